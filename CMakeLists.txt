@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.25)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# Machine code for every generation of GPU that the toolkit knows, and PTX for later ones.
+if(NOT CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES all-major)
+endif()
+
+project(runner VERSION 0.1.0 LANGUAGES CXX CUDA)
+
+option(RUNNER_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+option(RUNNER_TESTS "Build the tests and benchmarks" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+# CMake 3.25 can't ask nvcc for C++20.
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${RUNNER_WARNINGS_AS_ERRORS})
+
+include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
+
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
+# With the static libraries, this makes one binary that can be copied to any machine with a GPU.
+add_link_options(-static-libstdc++ -static-libgcc)
+
+add_subdirectory(kernels)
+add_subdirectory(runner)
+if(RUNNER_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,83 @@
+# A pointer-chasing kernel runs in one stream while a download runs in another.
+question: Does a download overlap a kernel, and does it matter how the host waits?
+
+sweep:
+  size: [50MB, 200MB]
+  hops: [10_000, 100_000]
+  memory: [pinned, pageable]
+let:
+  threads: 100_000
+  two_streams: case in ['device_sync', 'stream_sync', 'event_sync', 'blocking_event']
+
+buffers:
+  next:   {type: u32, count: threads, fill: permutation}
+  out:    {type: u32, count: threads}
+  source: {bytes: size}
+  target: {bytes: size, memory: memory, portable: true}
+streams: [compute, transfer]
+events:
+  # A wait for a blocking event puts the thread to sleep; the other waits spin.
+  copied: {blocking: case == 'blocking_event'}
+  chased: {blocking: case == 'blocking_event'}
+
+cases:
+  kernel_alone:
+    - &kernel {launch: chase, threads: threads, block: 256, args: [next, out, threads, hops], stream: compute}
+  copy_alone:
+    - &copy {copy: source, to: target, stream: transfer}
+  one_stream:
+    - {<<: *copy, stream: compute}
+    - *kernel
+
+  # Each mark keeps the time at which the wait before it returned.
+  device_sync:
+    - *copy
+    - *kernel
+    - sync: device
+    - mark: copy_done
+    - mark: kernel_done
+  stream_sync:
+    - *copy
+    - *kernel
+    - &wait_for_streams
+      - sync: transfer
+      - mark: copy_done
+      - sync: compute
+      - mark: kernel_done
+  event_sync: &with_events
+    - *copy
+    - {record: copied, stream: transfer}
+    - *kernel
+    - {record: chased, stream: compute}
+    - sync: copied
+    - mark: copy_done
+    - sync: chased
+    - mark: kernel_done
+  blocking_event: *with_events
+
+  # A copy into pageable memory holds the host until it is done, so only what was launched before it can overlap it.
+  kernel_first:
+    - *kernel
+    - *copy
+    - *wait_for_streams
+
+measure: {max_time: 400ms}
+baseline: {case: one_stream}
+metrics:
+  # 1 means that both together take as long as the longer one alone.
+  vs_longer: time / max(at(time, case='kernel_alone'), at(time, case='copy_alone'))
+  cpu_share: cpu / wall
+
+expect:
+  # With pinned memory, both together take about as long as the longer one, however the host waits.
+  - that: vs_longer < 1.15 and overlap > 1.05
+    if: memory == 'pinned' and two_streams and size >= 200MB
+  # A pageable copy that is issued first loses the overlap.
+  - that: overlap < 1.01
+    if: memory == 'pageable' and two_streams
+  # Launching the kernel first gets it back.
+  - that: overlap > 1.1 and speedup > 1.1
+    if: memory == 'pageable' and case == 'kernel_first' and hops >= 100_000
+  # A blocking event frees the core that the other waits keep busy.
+  - that: cpu_share < 0.3
+    if: memory == 'pinned' and case == 'blocking_event' and size >= 200MB

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+
+namespace kernels {
+
+// Unlike clock64(), this doesn't depend on the clock rate.
+__device__ inline uint64_t nanoseconds() {
+  uint64_t now = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+}  // namespace kernels

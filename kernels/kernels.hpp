@@ -1,0 +1,23 @@
+// Handles of the device code, for cudaLaunchKernel.
+#pragma once
+
+#include <string_view>
+
+namespace kernels {
+
+// The kernel that experiments know by this name, or null.
+const void* builtin(std::string_view name);
+
+// fill(void* out, uint64_t first, uint64_t count, uint64_t total, FillPattern pattern) writes the elements
+// [first, first + count) of a buffer of `total`. Any grid will do.
+const void* fill();
+
+struct GateFlags {
+  int open;
+  int timed_out;
+};
+
+// gate(volatile GateFlags* flags, uint64_t timeout_ns), for one thread, holds its stream until the host sets `open`.
+const void* gate();
+
+}  // namespace kernels

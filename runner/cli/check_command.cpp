@@ -1,0 +1,119 @@
+#include <map>
+
+#include <fmt/format.h>
+
+#include "runner/cli/commands.hpp"
+#include "runner/cli/json_output.hpp"
+#include "runner/device/model/model.hpp"
+#include "runner/plan/describe.hpp"
+#include "runner/store/names.hpp"
+#include "runner/support/units.hpp"
+#include "runner/sweep/rows.hpp"
+
+namespace runner {
+namespace {
+
+DeviceInfo device_to_check_against(const std::string& selector, const Gpus& gpus) {
+  if (selector.empty()) {
+    fmt::print(stderr, "assuming --device model:h100; to check against a GPU here, give its index: --device 0\n");
+    return load_model("h100").device;
+  }
+  if (const auto model = model_named_by(selector)) return load_model(*model).device;
+  const std::vector<DeviceInfo> all = gpus.list();
+  return all[find_gpu(all, selector)];
+}
+
+Words step_lines(const Plan& plan) {
+  Words lines;
+  const auto list = [&](const Operations& operations, std::string_view when) {
+    for (const Operation& operation : operations) {
+      lines.push_back(fmt::format("line {}{}: {}", operation.line, when, describe(plan, operation.action)));
+    }
+  };
+  list(plan.setup, " (setup)");
+  list(plan.before_each, " (before_each)");
+  list(plan.steps, "");
+  return lines;
+}
+
+Json point_fields(const Plan& plan, const DeviceInfo& device) {
+  const auto limit = limit_exceeded(plan, device);
+  const auto whole = [](double bytes) { return bytes < 0x1p63 ? Json(static_cast<int64_t>(bytes)) : Json(bytes); };
+  return {{"status", status_name(limit ? Status::skipped : Status::ok)},
+          {"error", text_or_null(limit.value_or(""))},
+          {"device_bytes", whole(device_bytes(plan))},
+          {"host_bytes", whole(host_bytes(plan))}};
+}
+
+void print_as_json(const Sweep& sweep, const DeviceInfo& device, bool list_steps) {
+  const Json header{
+      {"experiment", sweep.experiment->name}, {"gpu", device.name}, {"distinct_plans", sweep.distinct_plans}};
+  print_json_with_points(header, sweep.points.size(), [&](size_t position) {
+    const Plan plan = sweep.plan(position);
+    Json fields{{"params", Json::parse(params_json(sweep.space, sweep.points[position].index))}};
+    fields.update(point_fields(plan, device));
+    fields["findings"] = Json::array();
+    if (list_steps) fields["steps"] = step_lines(plan);
+    return fields;
+  });
+}
+
+void print_as_csv(const Sweep& sweep, const DeviceInfo& device, bool list_steps) {
+  Table table;
+  const std::vector<Parameter>& parameters = sweep.experiment->parameters;
+  for (size_t position = 0; position < sweep.points.size(); ++position) {
+    const Plan plan = sweep.plan(position);
+    Json fields = point_fields(plan, device);
+    if (list_steps) fields["steps"] = joined(step_lines(plan), "; ");
+    // Parameters go first, and win over a field of the same name.
+    Json row{{"experiment", sweep.experiment->name}};
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      row[column_name(parameters[i].name)] = to_text(sweep.space.value(sweep.points[position].index, i));
+    }
+    for (const auto& field : fields.items()) row.emplace(field.key(), Json(field.value()));
+    add_row(table, row);
+  }
+  print(render(table, Format::csv));
+}
+
+void print_summary(const Sweep& sweep, const DeviceInfo& device, const Options& options) {
+  constexpr size_t most_causes = 10;
+  const auto line = [&](std::string_view text) { print(render_line(text, options.format)); };
+  line(fmt::format("{}: {}, {} to measure; needs up to {} of device memory and {} of host memory",
+                   sweep.experiment->name, counted(std::ssize(sweep.points), "point"), sweep.distinct_plans,
+                   format_bytes(sweep.most_device_bytes), format_bytes(sweep.most_host_bytes)));
+  std::map<std::string, int64_t> skipped;
+  for (size_t position = 0; position < sweep.points.size(); ++position) {
+    const Plan plan = sweep.plan(position);
+    if (const auto limit = limit_exceeded(plan, device)) {
+      ++skipped[skipped.size() < most_causes || skipped.contains(*limit) ? *limit : "other limits"];
+    }
+    if (!options.list_steps) continue;
+    const std::string point = sweep.space.describe(sweep.points[position].index);
+    if (!point.empty()) line(point);
+    for (const std::string& step : step_lines(plan)) line("  " + step);
+  }
+  for (const auto& [cause, count] : skipped)
+    line(fmt::format("would be skipped ({}): {}", counted(count, "point"), cause));
+}
+
+}  // namespace
+
+int check_command(const Options& options, const Gpus& gpus) {
+  const std::vector<ExperimentFile> files = read_files(options.files);
+  const DeviceInfo device = device_to_check_against(options.device, gpus);
+  const auto sweeps = prepare_sweeps(files, options.filters, device);
+  if (!sweeps) return bad_input;
+  for (const Sweep& sweep : *sweeps) {
+    if (&sweep != sweeps->data() && options.format == Format::csv) print("\n");
+    switch (options.format) {
+      case Format::json: print_as_json(sweep, device, options.list_steps); break;
+      case Format::csv: print_as_csv(sweep, device, options.list_steps); break;
+      default: print_summary(sweep, device, options);
+    }
+    print_hints(sweep);
+  }
+  return success;
+}
+
+}  // namespace runner

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runner/cli/options.hpp"
+#include "runner/device/device.hpp"
+
+namespace runner {
+
+// How the program reaches GPUs. Tests put a scripted one in CUDA's place. Both throw DeviceUnavailable.
+struct Gpus {
+  std::vector<DeviceInfo> (*list)();
+  std::unique_ptr<Device> (*open)(const std::string& selector);
+};
+
+enum ExitCode : uint8_t { success = 0, something_failed = 1, bad_input = 2, unusable = 3, signal_base = 128 };
+
+// All of main(), given the arguments after the program's name.
+int run_program(const Words& arguments, const Gpus& gpus);
+
+int run_command(const Options& options);
+int check_command(const Options& options, const Gpus& gpus);
+
+struct ExperimentFile {
+  std::string path;
+  std::string text;
+};
+
+// Throws UsageError.
+std::vector<ExperimentFile> read_files(const Words& paths);
+
+// Prints the errors and warnings of all files. Nothing if any has an error.
+std::optional<std::vector<Sweep>> prepare_sweeps(const std::vector<ExperimentFile>& files, const Filters& filters,
+                                                 const DeviceInfo& device);
+
+void print_hints(const Sweep& sweep);
+
+}  // namespace runner

@@ -1,0 +1,136 @@
+// Stored runs as JSON and CSV. The fields have the names of the store's columns.
+#include "runner/cli/json_output.hpp"
+#include "runner/cli/report.hpp"
+#include "runner/store/names.hpp"
+
+namespace runner {
+namespace {
+
+template <class Number>
+Json or_null(const std::optional<Number>& number) {
+  return number ? Json(*number) : Json();
+}
+
+Json run_fields(const RunRecord& run) {
+  return {{"experiment", run.experiment},
+          {"run_id", run.run_id},
+          {"run_uuid", run.run_uuid},
+          {"batch", run.batch},
+          {"question", text_or_null(run.question)},
+          {"file", run.file},
+          {"started_at", run.started_at},
+          {"finished_at", text_or_null(run.finished_at)},
+          {"status", run.status},
+          {"filtered", run.filtered},
+          {"predicted", run.predicted},
+          {"planned_points", run.planned_points},
+          {"host", run.host},
+          {"gpu", run.gpu},
+          {"gpu_uuid", text_or_null(run.gpu_uuid)},
+          {"driver", text_or_null(run.driver)},
+          {"toolkit", text_or_null(run.toolkit)},
+          {"runner_version", run.runner_version},
+          {"git_commit", text_or_null(run.git_commit)},
+          {"git_dirty", or_null(run.git_dirty)},
+          {"seed", run.seed},
+          {"arguments", Json::parse(run.arguments)},
+          {"environment", Json::parse(run.environment)},
+          {"tags", Json::parse(run.tags)}};
+}
+
+Json result_fields(const PointRecord& point, bool predicted) {
+  return {{"status", point.status},
+          {"predicted", predicted},
+          {"median_us", or_null(point.median_us)},
+          {"min_us", or_null(point.min_us)},
+          {"ci_low_us", or_null(point.ci_low_us)},
+          {"ci_high_us", or_null(point.ci_high_us)},
+          {"speedup", or_null(point.speedup)},
+          {"overlap", or_null(point.overlap)},
+          {"concurrency", or_null(point.concurrency)},
+          {"ideal_us", or_null(point.ideal_us)},
+          {"samples", point.samples},
+          {"stop_reason", text_or_null(point.stop_reason)},
+          {"clock", point.clock},
+          {"cache", point.cache},
+          {"error", text_or_null(point.error)},
+          {"point_id", point.point_id},
+          {"baseline_id", or_null(point.baseline_id)},
+          {"same_as", or_null(point.same_as)}};
+}
+
+Json metric_fields(const StoredRun& run, const StoredPoint& point) {
+  Json metrics = Json::object();
+  for (size_t i = 0; i < run.columns.size(); ++i) {
+    if (run.columns[i].kind != Column::Kind::parameter) metrics[run.columns[i].name] = or_null(point.metrics[i]);
+  }
+  return metrics;
+}
+
+}  // namespace
+
+void print_run_as_json(const StoredRun& run) {
+  Json header = run_fields(run.record);
+  Json& expectations = header["expectations"] = Json::array();
+  for (const ExpectationRecord& expectation : run.expectations) {
+    expectations.push_back({{"number", expectation.number},
+                            {"line", expectation.line},
+                            {"that", expectation.that},
+                            {"condition", text_or_null(expectation.condition)},
+                            {"point_id", or_null(expectation.point_id)},
+                            {"outcome", expectation.outcome},
+                            {"detail", text_or_null(expectation.detail)}});
+  }
+  print_json_with_points(header, run.points.size(), [&](size_t i) {
+    const StoredPoint& point = run.points[i];
+    Json fields{{"params", Json::parse(point.record.params)}};
+    fields.update(result_fields(point.record, run.record.predicted));
+    fields["metrics"] = metric_fields(run, point);
+    fields["findings"] = Json::array();
+    return fields;
+  });
+}
+
+void print_run_as_csv(const StoredRun& run) {
+  Table table;
+  for (const StoredPoint& point : run.points) {
+    Json fields{{"experiment", run.record.experiment}, {"run_id", run.record.run_id}};
+    const Json params = Json::parse(point.record.params);
+    for (const Column& column : run.columns) {
+      if (column.kind == Column::Kind::parameter) fields[column_name(column.name)] = params.at(column.name);
+    }
+    fields.update(result_fields(point.record, run.record.predicted));
+    fields.update(metric_fields(run, point));
+    add_row(table, fields);
+  }
+  if (!table.rows.empty()) print(render(table, Format::csv));
+}
+
+void print_runs(const std::vector<RunSummary>& runs, Format format) {
+  const bool for_people = format == Format::table || format == Format::markdown;
+  std::vector<Json> objects;
+  for (const auto& [run, points, ok_points] : runs) {
+    if (!for_people) {
+      objects.push_back(run_fields(run));
+      objects.back().update({{"points", points}, {"ok_points", ok_points}});
+      continue;
+    }
+    Words tags;
+    for (const Json all = Json::parse(run.tags); const auto& tag : all.items()) {
+      tags.push_back(tag.key() + "=" + tag.value().get<std::string>());
+    }
+    objects.push_back(
+        {{"run", run.run_id},
+         {"experiment", run.experiment},
+         {"started (UTC)", run.started_at.substr(0, 10) + " " + run.started_at.substr(11, 8)},
+         {"status", run.status + (run.filtered ? ", filtered" : "") + (run.predicted ? ", predicted" : "")},
+         {"points", points},
+         {"ok", ok_points},
+         {"gpu", run.gpu},
+         {"commit", run.git_commit.substr(0, 8) + (run.git_dirty.value_or(false) ? " (dirty)" : "")},
+         {"tags", joined(tags)}});
+  }
+  print_objects(objects, format);
+}
+
+}  // namespace runner

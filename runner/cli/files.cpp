@@ -1,0 +1,50 @@
+// What `runner FILE...` and `runner check` share.
+#include <map>
+
+#include <fmt/format.h>
+
+#include "runner/cli/commands.hpp"
+#include "runner/experiment/load.hpp"
+
+namespace runner {
+
+std::vector<ExperimentFile> read_files(const Words& paths) {
+  std::vector<ExperimentFile> files;
+  for (const std::string& path : paths) files.push_back({path, read_experiment_file(path)});
+  return files;
+}
+
+std::optional<std::vector<Sweep>> prepare_sweeps(const std::vector<ExperimentFile>& files, const Filters& filters,
+                                                 const DeviceInfo& device) {
+  std::vector<Sweep> sweeps;
+  std::map<std::string, std::string> file_of_name;
+  bool failed = false;
+  for (const ExperimentFile& file : files) {
+    Diagnostics diagnostics;
+    if (auto sweep = prepare_sweep(file.path, file.text, filters, device, diagnostics)) {
+      const Experiment& experiment = *sweep->experiment;
+      if (const auto [other, added] = file_of_name.emplace(lowercase(experiment.name), file.path); !added) {
+        diagnostics.error(
+            experiment.name_span,
+            fmt::format("the experiment in {} is called '{}' too, and their results would mix; set another 'name:'",
+                        other->second, experiment.name));
+      }
+      sweeps.push_back(std::move(*sweep));
+    }
+    fmt::print(stderr, "{}", diagnostics.render());
+    failed = failed || diagnostics.failed();
+  }
+  if (failed) return std::nullopt;
+  return sweeps;
+}
+
+void print_hints(const Sweep& sweep) {
+  const bool clock_is_default = sweep.experiment->measure.clock_span.source == nullptr;
+  if (!sweep.only_single_launches || !clock_is_default) return;
+  fmt::print(stderr,
+             "hint: {} times single launches on the wall clock, which includes microseconds of launching and waiting; "
+             "for the kernel's own time, add 'measure: {{clock: gpu}}'\n",
+             sweep.experiment->name);
+}
+
+}  // namespace runner

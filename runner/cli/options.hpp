@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "runner/sweep/prepare.hpp"
+
+namespace runner {
+
+enum class Format : uint8_t { table, markdown, csv, json };
+
+struct Options {
+  enum class Command : uint8_t { run, check, show, runs, devices };
+  Command command = Command::run;
+  Words arguments;  // as typed
+  Words files;
+  std::string store = "results.db";
+  std::string device;  // empty if not given
+  Filters filters;
+  std::map<std::string, std::string> tags;
+  Format format = Format::table;
+  bool list_steps = false;
+  std::optional<int64_t> run_id;
+};
+
+// Nothing after --help or --version, which it prints. Throws UsageError.
+std::optional<Options> parse_options(const Words& arguments);
+
+// "h100" for "model:h100"; nothing for a real GPU.
+std::optional<std::string> model_named_by(const std::string& device);
+
+}  // namespace runner

@@ -1,0 +1,106 @@
+#include <cstdio>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include "runner/cli/commands.hpp"
+#include "runner/cli/json_output.hpp"
+#include "runner/cli/report.hpp"
+#include "runner/device/model/model_device.hpp"
+#include "runner/support/failure.hpp"
+#include "runner/support/units.hpp"
+#include "runner/sweep/interrupt.hpp"
+#include "runner/sweep/serve.hpp"
+#include "runner/sweep/worker.hpp"
+
+namespace runner {
+namespace {
+
+void complain(const std::string& message) {
+  static_cast<void>(std::fputs(("runner: " + printable(message) + '\n').c_str(), stderr));
+}
+
+void show_command(const Options& options) {
+  Store store(options.store, Store::Access::read);
+  const auto run = read_run(store, options.run_id);
+  if (!run && !options.run_id) throw UsageError(fmt::format("{} has no runs yet", options.store));
+  if (!run)
+    throw UsageError(
+        fmt::format("{} has no run {}; 'runner runs' lists them", options.store, options.run_id.value_or(0)));
+  print_run(*run, options.format);
+}
+
+void runs_command(const Options& options) {
+  Store store(options.store, Store::Access::read);
+  print_runs(list_runs(store), options.format);
+}
+
+Json device_fields(const std::string& selector, const DeviceInfo& device, Format format) {
+  Json fields{{"device", selector},
+              {"name", device.name},
+              {"uuid", text_or_null(device.uuid)},
+              {"driver", text_or_null(device.driver)}};
+  if (format == Format::table || format == Format::markdown) {
+    fields.update({{"sms", device.sms}, {"memory", format_bytes(static_cast<double>(device.memory_bytes))}});
+    return fields;
+  }
+  fields["predicted"] = device.predicted;
+  for (const auto& [name, member] : device_properties) fields[std::string(name)] = device.*member;
+  return fields;
+}
+
+void devices_command(const Options& options, const Gpus& gpus) {
+  std::vector<Json> devices;
+  try {
+    for (const DeviceInfo& gpu : gpus.list())
+      devices.push_back(device_fields(std::to_string(devices.size()), gpu, options.format));
+  } catch (const DeviceUnavailable& error) {
+    complain(fmt::format("no usable GPU: {}", error.what()));
+  }
+  devices.push_back(device_fields("model:h100", load_model("h100").device, options.format));
+  print_objects(devices, options.format);
+}
+
+int dispatch(const Words& arguments, const Gpus& gpus) {
+  if (arguments.size() == 2 && arguments[0] == worker_command) {
+    serve([&] {
+      const auto model = model_named_by(arguments[1]);
+      return model ? open_model_device(load_model(*model)) : gpus.open(arguments[1]);
+    });
+  }
+  const auto options = parse_options(arguments);
+  if (!options) return success;
+  switch (options->command) {
+    case Options::Command::run: return run_command(*options);
+    case Options::Command::check: return check_command(*options, gpus);
+    case Options::Command::show: show_command(*options); break;
+    case Options::Command::runs: runs_command(*options); break;
+    case Options::Command::devices: devices_command(*options, gpus); break;
+  }
+  return success;
+}
+
+}  // namespace
+
+int run_program(const Words& arguments, const Gpus& gpus) {
+  try {
+    const int code = dispatch(arguments, gpus);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      throw std::system_error(errno, std::generic_category(), "the output can't be written");
+    }
+    return code;
+  } catch (const UsageError& error) {
+    complain(error.what());
+    return bad_input;
+  } catch (const DeviceUnavailable& error) {
+    complain(fmt::format("no usable GPU: {}", error.what()));
+  } catch (const Interrupted& interrupted) {
+    complain("interrupted; the finished points are stored");
+    return signal_base + interrupted.signal;
+  } catch (const std::exception& error) {
+    complain(error.what());
+  }
+  return unusable;
+}
+
+}  // namespace runner

@@ -1,0 +1,63 @@
+#include "runner/cli/progress.hpp"
+
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+namespace runner {
+namespace {
+
+constexpr const char* erase_line = "\r\x1b[K";
+
+bool is_terminal() {
+  const char* kind = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+std::string rough_time(double seconds) {
+  if (seconds < 90) return fmt::format("{:.0f} s", std::ceil(seconds));
+  if (seconds < 90 * 60) return fmt::format("{:.0f} min", seconds / 60);
+  return fmt::format("{:.1f} h", seconds / 3600);
+}
+
+}  // namespace
+
+// Points come in a shuffled order, so those done are a fair sample of those left.
+std::string progress_text(const std::string& experiment, const Progress& progress, bool predicted, double elapsed_s) {
+  std::string text = fmt::format("{}: {} of {} {}", experiment, progress.measured, progress.total,
+                                 predicted ? "predicted" : "measured");
+  if (progress.measured > 0 && progress.measured < progress.total) {
+    const double share_left =
+        static_cast<double>(progress.total - progress.measured) / static_cast<double>(progress.measured);
+    text += fmt::format(", about {} left", rough_time(elapsed_s * share_left));
+  }
+  return progress.tracing ? text + ", tracing" : text;
+}
+
+ProgressLine::ProgressLine(std::string experiment, bool predicted)
+    : experiment_(std::move(experiment)), predicted_(predicted), terminal_(is_terminal()) {}
+
+void ProgressLine::update(const Progress& progress) {
+  const double now_s = stopwatch_.seconds();
+  const bool first_at_end = progress.measured == progress.total && !std::exchange(announced_end_, true);
+  if (now_s < next_print_s_ && !first_at_end) return;
+  // A log gets fewer lines the longer the run takes.
+  next_print_s_ = now_s + (terminal_ ? 0.1 : std::max(5.0, now_s / 10));
+  const std::string text = progress_text(experiment_, progress, predicted_, now_s);
+  fmt::print(stderr, "{}{}{}", terminal_ ? erase_line : "", text, terminal_ ? "" : "\n");
+  drawn_ = terminal_;
+}
+
+void ProgressLine::notice(const std::string& lines) {
+  clear();
+  fmt::print(stderr, "{}", lines);
+}
+
+void ProgressLine::clear() noexcept {
+  if (std::exchange(drawn_, false)) static_cast<void>(std::fputs(erase_line, stderr));
+}
+
+}  // namespace runner

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "runner/support/stopwatch.hpp"
+#include "runner/sweep/supervisor.hpp"
+
+namespace runner {
+
+// On standard error: one line that is redrawn on a terminal, and a plain line now and then elsewhere.
+class ProgressLine {
+ public:
+  ProgressLine(std::string experiment, bool predicted);
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() { clear(); }
+
+  void update(const Progress& progress);
+  void notice(const std::string& lines);
+
+ private:
+  void clear() noexcept;
+
+  std::string experiment_;
+  bool predicted_;
+  bool terminal_;
+  Stopwatch stopwatch_;
+  double next_print_s_ = 0;
+  bool drawn_ = false;
+  bool announced_end_ = false;
+};
+
+// "overlap_sweep: 12 of 54 measured, about 9 s left"
+std::string progress_text(const std::string& experiment, const Progress& progress, bool predicted, double elapsed_s);
+
+}  // namespace runner

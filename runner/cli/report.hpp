@@ -1,0 +1,18 @@
+// A stored run on standard output.
+#pragma once
+
+#include "runner/cli/options.hpp"
+#include "runner/store/read.hpp"
+
+namespace runner {
+
+// With `show_command`, a long table is cut to its best and worst rows, and that command is offered for the rest.
+void print_run(const StoredRun& run, Format format, const std::string& show_command = "");
+
+// For scripts: every point, with all digits.
+void print_run_as_json(const StoredRun& run);
+void print_run_as_csv(const StoredRun& run);
+
+void print_runs(const std::vector<RunSummary>& runs, Format format);
+
+}  // namespace runner

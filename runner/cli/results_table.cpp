@@ -1,0 +1,138 @@
+#include "runner/cli/results_table.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "runner/support/units.hpp"
+
+namespace runner {
+namespace {
+
+using Figure = std::function<std::optional<double>(const StoredPoint&)>;
+using Style = std::string (*)(double);
+
+struct FigureColumn {
+  std::string title;
+  Figure figure;
+  Style style;
+};
+
+std::string as_whole(double value) { return fmt::format("{:.0f}", value); }
+std::string as_speedup(double value) { return format_number(value) + "x"; }
+std::string as_spread(double share) { return fmt::format("±{:.1f}%", std::ceil(share * 1000) / 10); }
+
+// The longer side of the interval.
+std::optional<double> spread(const StoredPoint& point) {
+  const PointRecord& record = point.record;
+  if (!record.median_us || !record.ci_low_us || !record.ci_high_us || *record.median_us == 0) return std::nullopt;
+  return std::max(*record.median_us - *record.ci_low_us, *record.ci_high_us - *record.median_us) /
+         std::abs(*record.median_us);
+}
+
+std::vector<FigureColumn> figure_columns(const StoredRun& run) {
+  std::vector<FigureColumn> columns{
+      {"interval", spread, as_spread},
+      {"speed-up", [](const StoredPoint& point) { return point.record.speedup; }, as_speedup},
+      {"overlap", [](const StoredPoint& point) { return point.record.overlap; }, format_number},
+  };
+  if (std::ranges::any_of(run.points, [](const StoredPoint& point) { return point.record.concurrency > 1; })) {
+    columns.push_back({"concurrency",
+                       [](const StoredPoint& point) { return std::optional<double>(point.record.concurrency); },
+                       as_whole});
+  }
+  for (size_t i = 0; i < run.columns.size(); ++i) {
+    const std::string& name = run.columns[i].name;
+    const Figure stored = [i](const StoredPoint& point) { return point.metrics[i]; };
+    const auto is_whole = [&](const StoredPoint& point) {
+      const double value = stored(point).value_or(0);
+      return std::trunc(value) == value && std::abs(value) < 1e15;
+    };
+    if (run.columns[i].kind == Column::Kind::metric) {
+      columns.push_back({name, stored, std::ranges::all_of(run.points, is_whole) ? as_whole : format_number});
+    }
+    if (run.columns[i].kind == Column::Kind::timer)
+      columns.push_back({name.substr(0, name.rfind("_us")), stored, format_time});
+  }
+  return columns;
+}
+
+// Points that share a measurement can still differ in their baselines and metrics.
+std::string figure_cell(const StoredRun& run, const Row& row, const FigureColumn& column) {
+  std::vector<double> values;
+  for (const size_t point : row) {
+    if (const auto value = column.figure(run.points[point])) values.push_back(*value);
+  }
+  if (values.empty()) return "";
+  const std::string low = column.style(std::ranges::min(values));
+  const std::string high = column.style(std::ranges::max(values));
+  return low == high ? low : fmt::format("{}..{}", low, high);
+}
+
+std::string parameter_cell(const Row& row, const ShownParameters::Entry& parameter) {
+  constexpr size_t most_listed = 3;
+  std::set<std::string_view> seen;
+  Words values;
+  for (const size_t point : row) {
+    if (seen.insert(parameter.texts[point]).second) values.push_back(parameter.texts[point]);
+  }
+  if (values.size() == parameter.distinct) return "any";
+  return values.size() <= most_listed ? joined(values) : fmt::format("{} and {} more", values[0], values.size() - 1);
+}
+
+}  // namespace
+
+std::vector<Row> rows_of(const StoredRun& run) {
+  std::vector<Row> rows;
+  std::map<int64_t, size_t> row_of_measurement;
+  for (size_t point = 0; point < run.points.size(); ++point) {
+    const PointRecord& record = run.points[point].record;
+    const auto [entry, added] = row_of_measurement.try_emplace(record.same_as.value_or(record.point_id), rows.size());
+    if (added) rows.emplace_back();
+    rows[entry->second].push_back(point);
+  }
+  return rows;
+}
+
+std::vector<Row> ranked(const StoredRun& run, std::vector<Row> rows, std::string& criterion) {
+  const auto first = [&](const Row& row) -> const PointRecord& { return run.points[row[0]].record; };
+  std::erase_if(rows, [&](const Row& row) { return !first(row).median_us; });
+  const bool by_speedup = std::ranges::all_of(rows, [&](const Row& row) { return first(row).speedup.has_value(); });
+  criterion = by_speedup ? "speed-up" : "time";
+  std::ranges::stable_sort(rows, {}, [&](const Row& row) {
+    return by_speedup ? -first(row).speedup.value_or(0) : first(row).median_us.value_or(0);
+  });
+  return rows;
+}
+
+Table results_table(const StoredRun& run, const ShownParameters& parameters, const std::vector<Row>& rows) {
+  const std::vector<FigureColumn> figures = figure_columns(run);
+  Table table;
+  for (const ShownParameters::Entry& parameter : parameters.entries())
+    table.headings.push_back({parameter.name, parameter.numeric});
+  table.headings.push_back({run.record.predicted ? "predicted" : "time", true});
+  for (const FigureColumn& column : figures) table.headings.push_back({column.title, true});
+
+  for (const Row& row : rows) {
+    Words& cells = table.rows.emplace_back();
+    if (row.empty()) {
+      cells.resize(table.headings.size());
+      cells[parameters.entries().size()] = "...";
+      continue;
+    }
+    for (const ShownParameters::Entry& parameter : parameters.entries()) {
+      cells.push_back(parameter.distinct > 1 ? parameter_cell(row, parameter) : "");
+    }
+    const PointRecord& record = run.points[row[0]].record;
+    cells.push_back(record.median_us ? format_time(*record.median_us) : record.status);
+    for (const FigureColumn& column : figures) cells.push_back(figure_cell(run, row, column));
+  }
+  table.drop_empty_columns();
+  return table;
+}
+
+}  // namespace runner

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "runner/cli/parameters.hpp"
+#include "runner/cli/table.hpp"
+
+namespace runner {
+
+// The places in StoredRun::points of the points that share one measurement.
+using Row = std::vector<size_t>;
+
+std::vector<Row> rows_of(const StoredRun& run);
+
+// The rows with a time, best first: by speed-up where every one has it, else by time.
+std::vector<Row> ranked(const StoredRun& run, std::vector<Row> rows, std::string& criterion);
+
+// Parameters that never vary and columns with no values are left out. An empty row shows as an ellipsis.
+Table results_table(const StoredRun& run, const ShownParameters& parameters, const std::vector<Row>& rows);
+
+}  // namespace runner

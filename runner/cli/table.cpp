@@ -1,0 +1,114 @@
+#include "runner/cli/table.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include <fmt/format.h>
+
+namespace runner {
+namespace {
+
+std::string markdown_text(std::string_view text) {
+  const std::string plain = printable(text);
+  std::string escaped;
+  for (size_t i = 0; i < plain.size(); ++i) {
+    // An underscore inside a word has no meaning, and names are full of them.
+    const bool inside_word =
+        i > 0 && i + 1 < plain.size() && is_name_character(plain[i - 1]) && is_name_character(plain[i + 1]);
+    if (std::string_view("\\`*[]<>|&~#$").find(plain[i]) != std::string_view::npos ||
+        (plain[i] == '_' && !inside_word)) {
+      escaped += '\\';
+    }
+    escaped += plain[i];
+  }
+  return escaped;
+}
+
+// A spreadsheet would run a cell such as =1+1. The apostrophe makes it text.
+std::string csv_cell(std::string cell) {
+  double number = 0;
+  const bool numeric = std::from_chars(cell.data(), cell.data() + cell.size(), number).ptr == cell.data() + cell.size();
+  if (!numeric && std::string_view("=+-@\t\r").find(cell[0]) != std::string_view::npos) cell.insert(0, "'");
+  if (cell.find_first_of(",\"\r\n") == std::string::npos) return cell;
+  std::string quoted = "\"";
+  for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+std::vector<Words> with_heading_row(const Table& table, std::string (*escape)(std::string_view)) {
+  std::vector<Words> rows(1);
+  for (const Table::Heading& heading : table.headings) rows[0].push_back(heading.title);
+  rows.insert(rows.end(), table.rows.begin(), table.rows.end());
+  for (Words& row : rows) {
+    for (std::string& cell : row) cell = escape(cell);
+  }
+  return rows;
+}
+
+void pad(const Table& table, std::vector<Words>& rows, size_t least_width) {
+  for (size_t column = 0; column < table.headings.size(); ++column) {
+    size_t width = least_width;
+    for (const Words& row : rows) width = std::max(width, character_count(row[column]));
+    for (Words& row : rows) {
+      std::string& cell = row[column];
+      cell.insert(table.headings[column].numeric ? 0 : cell.size(), width - character_count(cell), ' ');
+    }
+  }
+}
+
+std::string as_text(const Table& table) {
+  std::vector<Words> rows = with_heading_row(table, printable);
+  pad(table, rows, 0);
+  std::string text;
+  for (const Words& row : rows) {
+    const std::string line = joined(row, "  ");
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return text;
+}
+
+std::string as_markdown(const Table& table) {
+  std::vector<Words> rows = with_heading_row(table, markdown_text);
+  pad(table, rows, 3);
+  Words rule;
+  for (size_t column = 0; column < table.headings.size(); ++column) {
+    rule.push_back(std::string(character_count(rows[0][column]) - 1, '-') +
+                   (table.headings[column].numeric ? ':' : '-'));
+  }
+  rows.insert(rows.begin() + 1, rule);
+  std::string text;
+  for (const Words& row : rows) text += fmt::format("| {} |\n", joined(row, " | "));
+  return text;
+}
+
+std::string as_csv(const Table& table) {
+  std::string text;
+  for (const Words& row : with_heading_row(table, [](std::string_view cell) { return csv_cell(std::string(cell)); })) {
+    text += joined(row, ",") + '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+void Table::drop_empty_columns() {
+  for (auto column = std::ssize(headings); column-- > 0;) {
+    if (std::ranges::any_of(rows, [&](const Words& row) { return !row[column].empty(); })) continue;
+    headings.erase(headings.begin() + column);
+    for (Words& row : rows) row.erase(row.begin() + column);
+  }
+}
+
+std::string render(const Table& table, Format format) {
+  if (format == Format::csv) return as_csv(table);
+  return format == Format::markdown ? as_markdown(table) : as_text(table);
+}
+
+// In Markdown, two spaces at the end keep the line break.
+std::string render_line(std::string_view text, Format format) {
+  return format == Format::markdown ? markdown_text(text) + "  \n" : printable(text) + '\n';
+}
+
+void print(std::string_view text) { fmt::print("{}", text); }
+
+}  // namespace runner

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runner/cli/options.hpp"
+
+namespace runner {
+
+struct Table {
+  struct Heading {
+    std::string title;
+    bool numeric = false;  // aligned to the right
+  };
+  std::vector<Heading> headings;
+  std::vector<Words> rows;
+
+  void drop_empty_columns();
+};
+
+// As aligned text, Markdown or CSV. In each, a cell's text stays text.
+std::string render(const Table& table, Format format);
+
+// A line of prose, as plain text or as Markdown.
+std::string render_line(std::string_view text, Format format);
+
+void print(std::string_view text);
+
+}  // namespace runner

@@ -1,0 +1,52 @@
+#include "runner/device/cuda/cuda_device.hpp"
+
+#include "runner/device/cuda/discovery.hpp"
+#include "runner/device/cuda/execution.hpp"
+#include "runner/support/failure.hpp"
+
+namespace runner {
+namespace {
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(DeviceInfo info) : info_(std::move(info)), workshop_(info_) {
+    // A binary with no code for this GPU fails here, once, and not at every point.
+    cuda::load_kernel(kernels::builtin("empty"));
+  }
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+
+  std::unique_ptr<PreparedPlan> prepare(const Plan& plan) override {
+    return std::make_unique<cuda::Execution>(plan, workshop_);
+  }
+
+  double timer_tick_us() override {
+    if (!tick_us_) tick_us_ = cuda::measure_event_tick_us();
+    return *tick_us_;
+  }
+
+  void start_tracing() override {
+    if (!workshop_.tracer) workshop_.tracer.emplace();
+  }
+  void stop_tracing() override { workshop_.tracer.reset(); }
+
+ private:
+  DeviceInfo info_;
+  cuda::Workshop workshop_;
+  std::optional<double> tick_us_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_cuda_device(const std::string& selector) {
+  const std::vector<DeviceInfo> gpus = list_gpus();
+  const size_t index = find_gpu(gpus, selector);
+  try {
+    cuda::check(cudaSetDevice(static_cast<int>(index)), "cudaSetDevice");
+    return std::make_unique<CudaDevice>(gpus[index]);
+  } catch (const PointError& error) {
+    throw DeviceUnavailable(gpus[index].name + " can't be used: " + error.what());
+  }
+}
+
+}  // namespace runner

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+
+#include "runner/device/cuda/calls.hpp"
+#include "runner/device/cuda/gate.hpp"
+#include "runner/device/cuda/memory.hpp"
+#include "runner/device/cuda/tracer.hpp"
+#include "runner/device/device.hpp"
+
+namespace runner::cuda {
+
+// What a worker keeps from point to point.
+struct Workshop {
+  explicit Workshop(const DeviceInfo& device) : scratch(device) {}
+
+  MemoryPool pool;
+  Scratch scratch;
+  Gate gate;
+  std::optional<Tracer> tracer;
+};
+
+// A plan on a real GPU.
+class Execution final : public PreparedPlan {
+ public:
+  Execution(const Plan& plan, Workshop& workshop);
+
+  void warm_up() override;
+  Sample sample() override;
+  Trace trace() override;
+
+  [[nodiscard]] void* buffer(size_t index) const { return handles_.buffers[index]; }
+
+ private:
+  void fill_buffers(bool only_those_to_reset);
+  void run_untimed(Calls& calls);
+  void prepare_pass();
+  template <class IssueSteps>
+  Sample pass(bool gated, const IssueSteps& issue_steps);
+
+  const Plan& plan_;
+  Workshop& workshop_;
+  Handles handles_;
+  Calls before_each_, steps_;
+  std::vector<cudaStream_t> gated_streams_;
+  std::vector<Elapsed> elapsed_;
+};
+
+}  // namespace runner::cuda

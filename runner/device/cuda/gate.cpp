@@ -1,0 +1,67 @@
+#include "runner/device/cuda/gate.hpp"
+
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "runner/device/device.hpp"
+
+namespace runner::cuda {
+
+Gate::Gate()
+    : flags_(make_pinned_memory(sizeof(kernels::GateFlags), cudaHostAllocMapped)),
+      start_(make_event(true)),
+      stop_(make_event(true)),
+      join_(make_event(false)) {
+  load_kernel(kernels::gate());
+}
+
+void Gate::close(const std::vector<cudaStream_t>& streams) {
+  flags().open = 0;
+  flags().timed_out = 0;
+  void* flags_on_device = flags_.get();
+  uint64_t timeout_ns = 2'000'000'000;
+  std::array<void*, 2> arguments{static_cast<void*>(&flags_on_device), &timeout_ns};
+  check(cudaLaunchKernel(kernels::gate(), 1, 1, arguments.data(), 0, streams[0]), "cudaLaunchKernel");
+  check(cudaEventRecord(start_.get(), streams[0]), "cudaEventRecord");
+  for (size_t i = 1; i < streams.size(); ++i)
+    check(cudaStreamWaitEvent(streams[i], start_.get()), "cudaStreamWaitEvent");
+}
+
+// A wait takes the event as it is at the call, so one event serves for every join.
+void Gate::open(const std::vector<cudaStream_t>& streams) {
+  for (size_t i = 1; i < streams.size(); ++i) {
+    check(cudaEventRecord(join_.get(), streams[i]), "cudaEventRecord");
+    check(cudaStreamWaitEvent(streams[0], join_.get()), "cudaStreamWaitEvent");
+  }
+  check(cudaEventRecord(stop_.get(), streams[0]), "cudaEventRecord");
+  flags().open = 1;
+}
+
+double Gate::elapsed() const {
+  if (flags().timed_out == 0) return elapsed_us(start_.get(), stop_.get());
+  throw PointError(Status::failed,
+                   "'clock: gpu' couldn't queue the steps ahead of the device: a call blocked the host, as calls do "
+                   "with a full queue, a profiler or CUDA_LAUNCH_BLOCKING; use 'clock: wall'");
+}
+
+double measure_event_tick_us() {
+  constexpr int intervals = 24;
+  const OwnedEvent from = make_event(true);
+  const OwnedEvent to = make_event(true);
+  int64_t tick_ns = 0;
+  for (int i = 0; i < intervals; ++i) {
+    double seconds = i * 0.37e-6;
+    void* argument = &seconds;
+    check(cudaEventRecord(from.get(), cudaStreamLegacy), "cudaEventRecord");
+    check(cudaLaunchKernel(kernels::builtin("spin"), 1, 1, &argument, 0, cudaStreamLegacy), "cudaLaunchKernel");
+    check(cudaEventRecord(to.get(), cudaStreamLegacy), "cudaEventRecord");
+    synchronize();
+    // A float holds whole nanoseconds only for short intervals.
+    if (const double us = elapsed_us(from.get(), to.get()); us < 1000)
+      tick_ns = std::gcd(tick_ns, std::llround(us * 1e3));
+  }
+  return static_cast<double>(tick_ns) / 1e3;
+}
+
+}  // namespace runner::cuda

@@ -1,0 +1,44 @@
+// Checked CUDA calls, and owners of what they create.
+#pragma once
+
+#include <memory>
+#include <type_traits>
+
+#include <cuda_runtime_api.h>
+
+namespace runner::cuda {
+
+// Throws PointError, with the status that the error means for a point.
+[[noreturn]] void fail(cudaError_t error, const char* call);
+
+inline void check(cudaError_t error, const char* call) {
+  if (error != cudaSuccess) [[unlikely]] {
+    fail(error, call);
+  }
+}
+
+// Teardown can't throw. It fails only in a context that is lost, which the next checked call reports.
+template <auto destroy>
+struct Destroyer {
+  template <class Handle>
+  void operator()(Handle handle) const noexcept {
+    static_cast<void>(destroy(handle));
+  }
+};
+
+using OwnedStream = std::unique_ptr<std::remove_pointer_t<cudaStream_t>, Destroyer<cudaStreamDestroy>>;
+using OwnedEvent = std::unique_ptr<std::remove_pointer_t<cudaEvent_t>, Destroyer<cudaEventDestroy>>;
+using OwnedMemory = std::unique_ptr<void, void (*)(void*)>;
+
+OwnedStream make_stream(bool non_blocking, int priority);
+OwnedEvent make_event(bool timing, bool blocking = false);
+OwnedMemory make_device_memory(size_t bytes);
+OwnedMemory make_pinned_memory(size_t bytes, unsigned flags);
+
+double elapsed_us(cudaEvent_t from, cudaEvent_t to);
+inline void synchronize() { check(cudaDeviceSynchronize(), "cudaDeviceSynchronize"); }
+
+// Kernels are loaded on first use, which waits for the device and so would deadlock behind the gate.
+void load_kernel(const void* kernel);
+
+}  // namespace runner::cuda

@@ -1,0 +1,173 @@
+#include "runner/device/cuda/tracer.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <unordered_map>
+
+#include <cuda_runtime_api.h>
+#include <cupti.h>
+#include <fmt/format.h>
+
+#include "runner/device/cuda/library.hpp"
+
+namespace runner::cuda {
+namespace {
+
+#if CUDA_VERSION >= 13000
+using KernelRecord = CUpti_ActivityKernel10;
+#else
+using KernelRecord = CUpti_ActivityKernel9;
+#endif
+
+// CUPTI ties work to our step numbers only through the records of the runtime's calls.
+constexpr std::array<CUpti_ActivityKind, 5> activities{
+    CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
+    CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION};
+constexpr auto step_numbers = CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM0;
+
+struct Interval {
+  uint32_t call;
+  uint64_t start_ns;
+  uint64_t end_ns;
+};
+
+// CUPTI's callbacks take no pointer of ours, and may run on a thread of its own.
+struct Inbox {
+  std::mutex mutex;
+  decltype(cuptiActivityGetNextRecord)* next_record = nullptr;
+  std::vector<Interval> intervals;
+  std::unordered_map<uint32_t, size_t> step_of_call;
+};
+
+Inbox& inbox() {
+  static Inbox instance;
+  return instance;
+}
+
+template <class Record>
+Interval interval_of(const CUpti_Activity* activity) {
+  const auto* record = reinterpret_cast<const Record*>(activity);
+  return {record->correlationId, record->start, record->end};
+}
+
+void CUPTIAPI lend_buffer(uint8_t** buffer, size_t* size, size_t* most_records) {
+  *size = 1U << 20U;
+  *buffer = static_cast<uint8_t*>(std::malloc(*size));
+  *most_records = 0;
+}
+
+void CUPTIAPI read_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* buffer, size_t /*size*/, size_t used) {
+  Inbox& box = inbox();
+  const std::scoped_lock lock(box.mutex);
+  for (CUpti_Activity* record = nullptr; box.next_record(buffer, used, &record) == CUPTI_SUCCESS;) {
+    switch (record->kind) {
+      case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: box.intervals.push_back(interval_of<KernelRecord>(record)); break;
+      case CUPTI_ACTIVITY_KIND_MEMCPY: box.intervals.push_back(interval_of<CUpti_ActivityMemcpy6>(record)); break;
+      case CUPTI_ACTIVITY_KIND_MEMSET: box.intervals.push_back(interval_of<CUpti_ActivityMemset4>(record)); break;
+      case CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION: {
+        const auto* link = reinterpret_cast<const CUpti_ActivityExternalCorrelation*>(record);
+        if (link->externalKind == step_numbers) box.step_of_call[link->correlationId] = link->externalId;
+        break;
+      }
+      default: break;
+    }
+  }
+  std::free(buffer);
+}
+
+}  // namespace
+
+#define RUNNER_CUPTI_FUNCTION(name) library.function<decltype(name)>(#name)
+
+struct Tracer::Api {
+  Library library{fmt::format("libcupti.so.{}", CUDA_VERSION / 1000), toolkit_library_folders()};
+  decltype(cuptiGetResultString)* result_string = RUNNER_CUPTI_FUNCTION(cuptiGetResultString);
+  decltype(cuptiActivityRegisterCallbacks)* register_callbacks = RUNNER_CUPTI_FUNCTION(cuptiActivityRegisterCallbacks);
+  decltype(cuptiActivityGetNextRecord)* next_record = RUNNER_CUPTI_FUNCTION(cuptiActivityGetNextRecord);
+  decltype(cuptiActivityEnable)* enable = RUNNER_CUPTI_FUNCTION(cuptiActivityEnable);
+  decltype(cuptiActivityDisable)* disable = RUNNER_CUPTI_FUNCTION(cuptiActivityDisable);
+  decltype(cuptiActivityFlushAll)* flush = RUNNER_CUPTI_FUNCTION(cuptiActivityFlushAll);
+  decltype(cuptiActivityPushExternalCorrelationId)* push =
+      RUNNER_CUPTI_FUNCTION(cuptiActivityPushExternalCorrelationId);
+  decltype(cuptiActivityPopExternalCorrelationId)* pop = RUNNER_CUPTI_FUNCTION(cuptiActivityPopExternalCorrelationId);
+  decltype(cuptiFinalize)* finalize = RUNNER_CUPTI_FUNCTION(cuptiFinalize);
+  bool attached = false;
+
+  Api() = default;
+  Api(const Api&) = delete;
+  Api& operator=(const Api&) = delete;
+
+  // Detaching is safe only with the device idle and the buffers flushed.
+  ~Api() {
+    if (!attached) return;
+    static_cast<void>(cudaDeviceSynchronize());
+    for (const CUpti_ActivityKind kind : activities) disable(kind);
+    flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    finalize();
+    const std::scoped_lock lock(inbox().mutex);
+    inbox().intervals.clear();
+    inbox().step_of_call.clear();
+  }
+
+  void check(CUptiResult result, const char* call) const {
+    if (result == CUPTI_SUCCESS) return;
+    const char* text = "an unknown error";
+    result_string(result, &text);
+    throw TraceUnavailable(fmt::format("{} gave {}; is another profiler attached?", call, text));
+  }
+};
+
+Tracer::Tracer() {
+  try {
+    api_ = std::make_unique<Api>();
+  } catch (const std::runtime_error& error) {
+    throw TraceUnavailable(error.what());
+  }
+  inbox().next_record = api_->next_record;
+  api_->check(api_->register_callbacks(lend_buffer, read_buffer), "cuptiActivityRegisterCallbacks");
+  api_->attached = true;
+  for (const CUpti_ActivityKind kind : activities) api_->check(api_->enable(kind), "cuptiActivityEnable");
+}
+
+Tracer::~Tracer() = default;
+
+void Tracer::enter_step(size_t step) {
+  api_->check(api_->push(step_numbers, step), "cuptiActivityPushExternalCorrelationId");
+}
+
+void Tracer::leave_step() {
+  uint64_t step = 0;
+  api_->check(api_->pop(step_numbers, &step), "cuptiActivityPopExternalCorrelationId");
+}
+
+Trace Tracer::collect() {
+  api_->check(api_->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "cuptiActivityFlushAll");
+  Inbox& box = inbox();
+  const std::scoped_lock lock(box.mutex);
+  // The driver may do one copy in several pieces. A record without times is one that CUPTI couldn't complete.
+  std::map<size_t, Interval> by_step;
+  for (const Interval& interval : box.intervals) {
+    const auto step = box.step_of_call.find(interval.call);
+    if (step == box.step_of_call.end() || interval.start_ns == 0 || interval.end_ns < interval.start_ns) continue;
+    Interval& whole = by_step.try_emplace(step->second, interval).first->second;
+    whole.start_ns = std::min(whole.start_ns, interval.start_ns);
+    whole.end_ns = std::max(whole.end_ns, interval.end_ns);
+  }
+  box.intervals.clear();
+  box.step_of_call.clear();
+
+  // Nanoseconds since 1970 don't fit a double, so they are taken from a nearby origin.
+  Trace trace;
+  for (const auto& [step, interval] : by_step) {
+    const uint64_t origin_ns = by_step.begin()->second.start_ns;
+    const auto since_origin_us = [&](uint64_t ns) {
+      return static_cast<double>(static_cast<int64_t>(ns - origin_ns)) / 1e3;
+    };
+    trace.push_back({step, since_origin_us(interval.start_ns), since_origin_us(interval.end_ns)});
+  }
+  return trace;
+}
+
+}  // namespace runner::cuda

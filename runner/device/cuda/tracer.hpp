@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "runner/device/device.hpp"
+
+namespace runner::cuda {
+
+// CUPTI's activity trace, attached for the life of this object. Every call is slower meanwhile, and some of that cost
+// stays until CUPTI is detached. Only one may exist at a time. Its functions throw TraceUnavailable.
+class Tracer {
+ public:
+  Tracer();
+  Tracer(const Tracer&) = delete;
+  Tracer& operator=(const Tracer&) = delete;
+  ~Tracer();
+
+  // Only work issued between these two is reported, as belonging to that step.
+  void enter_step(size_t step);
+  void leave_step();
+
+  // What ran since the last call. The device must be idle.
+  Trace collect();
+
+ private:
+  struct Api;
+  std::unique_ptr<Api> api_;
+};
+
+}  // namespace runner::cuda

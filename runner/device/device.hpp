@@ -1,0 +1,77 @@
+// All that measuring needs of a GPU, or of a model of one.
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "runner/device/device_info.hpp"
+#include "runner/plan/plan.hpp"
+
+namespace runner {
+
+enum class Status : uint8_t { ok, skipped, failed, crashed, timeout };
+
+// The point can't be measured. After `crashed`, neither can any other in this process.
+struct PointError : std::runtime_error {
+  PointError(Status outcome, const std::string& message) : std::runtime_error(message), status(outcome) {}
+  Status status;
+};
+
+// Tracing doesn't work here. Measuring still does.
+struct TraceUnavailable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Sample {
+  double wall_us = 0;
+  double issue_us = 0;
+  double cpu_us = 0;
+  double gpu_us = 0;              // only with `clock: gpu`
+  std::vector<double> timers_us;  // as in Plan::timers
+};
+
+struct TracedOperation {
+  size_t step = 0;  // in Plan::steps
+  double start_us = 0;
+  double end_us = 0;
+};
+using Trace = std::vector<TracedOperation>;
+
+// A plan with its memory filled and its setup done. Each function makes one pass, `before_each` included.
+class PreparedPlan {
+ public:
+  PreparedPlan() = default;
+  PreparedPlan(const PreparedPlan&) = delete;
+  PreparedPlan& operator=(const PreparedPlan&) = delete;
+  virtual ~PreparedPlan() = default;
+
+  virtual void warm_up() = 0;
+  virtual Sample sample() = 0;
+
+  // Only between Device::start_tracing and stop_tracing. Times have no fixed origin.
+  virtual Trace trace() = 0;
+};
+
+class Device {
+ public:
+  Device() = default;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual const DeviceInfo& info() const = 0;
+
+  // One prepared plan at a time, and `plan` must outlive it.
+  virtual std::unique_ptr<PreparedPlan> prepare(const Plan& plan) = 0;
+
+  // The smallest step of the timer behind `gpu` and `elapsed`.
+  virtual double timer_tick_us() = 0;
+
+  // Tracing slows every call, so nothing is sampled between these two. Either may be repeated.
+  virtual void start_tracing() = 0;
+  virtual void stop_tracing() = 0;
+};
+
+}  // namespace runner

@@ -1,0 +1,70 @@
+#include "runner/device/device_info.hpp"
+
+#include <fmt/format.h>
+
+#include "runner/plan/describe.hpp"
+#include "runner/support/failure.hpp"
+#include "runner/support/units.hpp"
+
+namespace runner {
+namespace {
+
+// The same on every GPU since compute capability 3.0.
+constexpr Extents largest_grid{INT32_MAX, 65'535, 65'535};
+constexpr int64_t largest_block_z = 64;
+
+std::optional<std::string> limit_exceeded(const Launch& launch, const DeviceInfo& device) {
+  if (volume(launch.block) > static_cast<double>(device.max_threads_per_block)) {
+    return fmt::format("a block of {} threads is past the device's limit of {}", describe(launch.block),
+                       device.max_threads_per_block);
+  }
+  if (launch.block[2] > largest_block_z) {
+    return fmt::format("a block of {} is past the device's limit of {} along z", describe(launch.block),
+                       largest_block_z);
+  }
+  for (size_t i = 0; i < largest_grid.size(); ++i) {
+    if (launch.grid.at(i) <= largest_grid.at(i)) continue;
+    return fmt::format("a grid of {} is past the device's limit of {}", describe(launch.grid), describe(largest_grid));
+  }
+  if (launch.shared_bytes > device.max_shared_bytes_per_block) {
+    return fmt::format("{} bytes of shared memory are past the device's limit of {} for a block", launch.shared_bytes,
+                       device.max_shared_bytes_per_block);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+size_t find_gpu(const std::vector<DeviceInfo>& gpus, const std::string& selector) {
+  const bool by_uuid = lowercase(selector).starts_with("gpu-");
+  std::vector<size_t> matches;
+  for (size_t index = 0; index < gpus.size(); ++index) {
+    if (by_uuid ? lowercase(gpus[index].uuid).starts_with(lowercase(selector)) : std::to_string(index) == selector) {
+      matches.push_back(index);
+    }
+  }
+  if (matches.size() == 1) return matches[0];
+  throw DeviceUnavailable(fmt::format("'{}' matches {} of the {} here; 'runner devices' lists them", selector,
+                                      matches.empty() ? "none" : "several", counted(std::ssize(gpus), "GPU")));
+}
+
+std::map<std::string, int64_t> gpu_facts(const DeviceInfo& device) {
+  std::map<std::string, int64_t> facts;
+  for (const auto& [name, member] : device_properties) facts[fmt::format("gpu.{}", name)] = device.*member;
+  return facts;
+}
+
+std::optional<std::string> limit_exceeded(const Plan& plan, const DeviceInfo& device) {
+  for (const Operations* operations : {&plan.setup, &plan.before_each, &plan.steps}) {
+    for (const Operation& operation : *operations) {
+      const auto* launch = std::get_if<Launch>(&operation.action);
+      if (launch == nullptr) continue;
+      if (auto limit = limit_exceeded(*launch, device)) return limit;
+    }
+  }
+  if (device_bytes(plan) <= static_cast<double>(device.memory_bytes)) return std::nullopt;
+  return fmt::format("the buffers need {} of device memory, and at most {} is free", format_bytes(device_bytes(plan)),
+                     format_bytes(static_cast<double>(device.memory_bytes)));
+}
+
+}  // namespace runner

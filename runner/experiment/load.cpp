@@ -1,0 +1,124 @@
+#include "runner/experiment/load.hpp"
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include <fmt/format.h>
+#include <utf8.h>
+
+#include "runner/experiment/sections.hpp"
+#include "runner/experiment/vocabulary.hpp"
+#include "runner/support/failure.hpp"
+
+namespace runner {
+namespace {
+
+void check_encoding(const Source& source) {
+  const std::string& text = source.text();
+  const size_t bad = std::min<size_t>(utf8::find_invalid(text.begin(), text.end()) - text.begin(), text.find('\0'));
+  if (bad < text.size()) throw InputError({&source, bad, 1}, "this isn't UTF-8 text; save the file as UTF-8");
+}
+
+std::string name_from_path(const std::string& path) {
+  std::string name;
+  for (const char c : std::filesystem::path(path).stem().string()) {
+    if (!is_utf8_continuation(c)) name += is_name_character(c) ? c : '_';
+  }
+  return name;
+}
+
+void load_header(Binder& binder, const Fields& file) {
+  Experiment& experiment = binder.experiment();
+  if (const Node* version = file.find("version"); version != nullptr && text_of(*version, "'version'") != "1") {
+    throw InputError(version->span, fmt::format("this runner reads format version 1, not {}", version->text));
+  }
+  binder.diagnostics().attempt([&] {
+    if (const Node* question = file.find("question"); question != nullptr && question->kind != Node::Kind::null) {
+      experiment.question = trimmed(text_of(*question, "'question'"));
+    }
+  });
+  binder.diagnostics().attempt([&] {
+    const Node* name = file.find("name");
+    if (name == nullptr || !binder.check_name(text_of(*name, "'name'"), name->span)) return;
+    experiment.name = name->text;
+    experiment.name_span = name->span;
+  });
+}
+
+// A `let` doesn't know which key will receive it, so it may hold any name or fixed word.
+Expected anything_nameable(const Binder& binder) {
+  Expected expected{"", binder.options().kernels, {}, true};
+  for (const auto kind : {Symbol::Kind::buffer, Symbol::Kind::stream, Symbol::Kind::event}) {
+    for (std::string& name : binder.experiment().names_of(kind)) expected.declared.push_back(std::move(name));
+  }
+  for (const Words& words : {memory_words(), cache_words(), fill_words(), priority_words(), builtin_stream_words()}) {
+    expected.fixed.insert(expected.fixed.end(), words.begin(), words.end());
+  }
+  return expected;
+}
+
+void load_sections(Binder& binder, const Node& root) {
+  const Fields file(&root, "an experiment",
+                    {"version", "name", "question", "sweep", "let", "where", "buffers", "streams", "events", "setup",
+                     "before_each", "before_verify", "steps", "cases", "measure", "baseline", "metrics", "expect"},
+                    binder.diagnostics());
+  Experiment& experiment = binder.experiment();
+  load_header(binder, file);
+  load_sweep(binder, file);
+  declare_resources(binder, file);
+  declare_definitions(binder, file.find("let"), Symbol::Kind::let, experiment.lets);
+  declare_definitions(binder, file.find("metrics"), Symbol::Kind::metric, experiment.metrics);
+
+  load_definitions(binder, file.find("let"), anything_nameable(binder), Reach::point, experiment.lets);
+  for (const Node* condition : items_of(file.find("where"))) experiment.where.push_back(binder.read(condition));
+  for (const std::string& condition : binder.options().only) {
+    experiment.only.push_back(
+        binder.read(binder.add_option_source("--only " + condition, condition), {}, Reach::filter));
+  }
+  experiment.filtered = !binder.options().sets.empty() || !binder.options().only.empty();
+  load_resources(binder, file);
+  load_steps(binder, file);
+  load_analysis(binder, file);
+}
+
+}  // namespace
+
+std::string read_experiment_file(const std::string& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) {
+    throw UsageError(fmt::format("{0} is a folder; name the files in it: {1}", path,
+                                 (std::filesystem::path(path) / "*.yaml").string()));
+  }
+  std::ifstream file(path, std::ios::binary);
+  std::string text(largest_file_bytes + 1, '\0');
+  file.read(text.data(), std::ssize(text));
+  if (!file.is_open() || file.bad()) throw UsageError(fmt::format("can't read {}: {}", path, std::strerror(errno)));
+  text.resize(static_cast<size_t>(file.gcount()));
+  text.shrink_to_fit();
+  if (text.size() > largest_file_bytes) throw UsageError(fmt::format("{} is past the limit of 1 MiB for a file", path));
+  return text;
+}
+
+bool load_experiment(const std::string& path, std::string text, const LoadOptions& options, Experiment& experiment,
+                     Diagnostics& diagnostics) {
+  // yaml-cpp would skip a byte-order mark, but then count its positions from behind it.
+  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark)) text.erase(0, mark.size());
+  const Source& source = *experiment.sources.emplace_back(std::make_unique<Source>(path, std::move(text)));
+  experiment.name = name_from_path(path);
+  experiment.name_span = {&source, 0, 0};
+  try {
+    check_encoding(source);
+    const NodePointer root = parse_yaml(source, diagnostics);
+    Binder binder(experiment, options, diagnostics);
+    load_sections(binder, *root);
+    return true;
+  } catch (const InputError& error) {
+    diagnostics.error(error.span, error.what());
+  } catch (const AlreadyReported&) {
+    return false;
+  }
+  return false;
+}
+
+}  // namespace runner

@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+
+#include "runner/experiment/sections.hpp"
+#include "runner/experiment/vocabulary.hpp"
+
+namespace runner {
+namespace {
+
+// Streams and events that need no settings can be given as a list of names.
+std::vector<Entry> declarations_in(const Node* section, std::string_view what) {
+  if (section == nullptr || section->kind != Node::Kind::list) return entries_of(section, what);
+  std::vector<Entry> entries;
+  for (const NodePointer& item : section->items) {
+    text_of(*item, fmt::format("each name listed in {}", what));
+    entries.push_back({item, nullptr});
+  }
+  return entries;
+}
+
+std::vector<Entry> declarations_in(Binder& binder, const Fields& file, const std::string& key) {
+  std::vector<Entry> entries;
+  binder.diagnostics().attempt([&] {
+    const Node* section = file.find(key);
+    const std::string what = fmt::format("'{}'", key);
+    entries = key == "buffers" ? entries_of(section, what) : declarations_in(section, what);
+  });
+  return entries;
+}
+
+void load_fill(Binder& binder, const Node* node, BufferDeclaration& buffer) {
+  if (node == nullptr || node->kind != Node::Kind::mapping) {
+    buffer.fill = binder.read(node, {"fill", {}, fill_words()});
+    return;
+  }
+  const Fields fields(node, "a fill", {"random", "seed"}, binder.diagnostics());
+  const Node& range = fields.require("random");
+  if (range.items.size() != 2) throw InputError(range.span, "'random' takes two numbers: [low, high]");
+  buffer.low = binder.read(range.items[0].get());
+  buffer.high = binder.read(range.items[1].get());
+  buffer.seed = binder.read(fields.find("seed"));
+}
+
+void load_buffer(Binder& binder, const Node* node, BufferDeclaration& buffer) {
+  const Fields fields(node, fmt::format("buffer '{}'", buffer.name),
+                      {"type", "count", "bytes", "memory", "portable", "fill", "reset"}, binder.diagnostics());
+  buffer.type = binder.read(fields.find("type"), {"type", {}, {}, true});
+  buffer.count = binder.read(fields.find("count"));
+  buffer.bytes = binder.read(fields.find("bytes"));
+  buffer.memory = binder.read(fields.find("memory"), {"kind of memory", {}, memory_words()});
+  buffer.portable = binder.read(fields.find("portable"));
+  buffer.reset = binder.read(fields.find("reset"));
+  load_fill(binder, fields.find("fill"), buffer);
+  fields.require_one("count", "bytes");
+  if (buffer.bytes && buffer.type) {
+    throw InputError(buffer.bytes.span,
+                     "a buffer has 'type' with 'count', or 'bytes' alone; count: size / sizeof(T) converts");
+  }
+  if (buffer.count) std::ignore = fields.require("type");
+}
+
+StreamDeclaration load_stream(Binder& binder, const Node* node) {
+  const Fields fields(node, "a stream", {"count", "non_blocking", "priority"}, binder.diagnostics());
+  return {binder.read(fields.find("count")), binder.read(fields.find("non_blocking")),
+          binder.read(fields.find("priority"), {"priority", {}, priority_words()})};
+}
+
+EventDeclaration load_event(Binder& binder, const Node* node) {
+  const Fields fields(node, "an event", {"count", "blocking", "timing"}, binder.diagnostics());
+  return {binder.read(fields.find("count")), binder.read(fields.find("blocking")), binder.read(fields.find("timing"))};
+}
+
+}  // namespace
+
+void declare_resources(Binder& binder, const Fields& file) {
+  const auto declare = [&](const std::string& key, Symbol::Kind kind) {
+    size_t slot = 0;
+    for (const Entry& entry : declarations_in(binder, file, key)) {
+      binder.declare(entry.key->text, entry.key->span, kind, slot++);
+    }
+  };
+  declare("buffers", Symbol::Kind::buffer);
+  declare("streams", Symbol::Kind::stream);
+  declare("events", Symbol::Kind::event);
+}
+
+void load_resources(Binder& binder, const Fields& file) {
+  Experiment& experiment = binder.experiment();
+  Diagnostics& diagnostics = binder.diagnostics();
+  for (const Entry& entry : declarations_in(binder, file, "buffers")) {
+    BufferDeclaration& buffer = experiment.buffers.emplace_back();
+    buffer.name = entry.key->text;
+    buffer.span = entry.key->span;
+    if (!diagnostics.attempt([&] { load_buffer(binder, entry.value.get(), buffer); })) {
+      buffer.type = literal(Unknown{}, buffer.span);
+    }
+  }
+  for (const Entry& entry : declarations_in(binder, file, "streams")) {
+    StreamDeclaration& stream = experiment.streams.emplace_back();
+    stream.count = literal(Unknown{}, entry.key->span);
+    diagnostics.attempt([&] { stream = load_stream(binder, entry.value.get()); });
+  }
+  for (const Entry& entry : declarations_in(binder, file, "events")) {
+    EventDeclaration& event = experiment.events.emplace_back();
+    event.count = literal(Unknown{}, entry.key->span);
+    diagnostics.attempt([&] { event = load_event(binder, entry.value.get()); });
+  }
+}
+
+}  // namespace runner

@@ -1,0 +1,23 @@
+// The fixed words of the format. Where an enumeration goes with a list, both have the same order.
+#pragma once
+
+#include <cstdint>
+
+#include "runner/support/text.hpp"
+
+namespace runner {
+
+enum class Memory : uint8_t { device, pinned, pageable };
+inline Words memory_words() { return {"device", "pinned", "pageable"}; }
+
+enum class Cache : uint8_t { warm, cold };
+inline Words cache_words() { return {"warm", "cold"}; }
+
+inline Words fill_words() { return {"permutation"}; }
+inline Words priority_words() { return {"high", "low"}; }
+inline Words builtin_stream_words() { return {"default", "per_thread"}; }
+
+// What `metrics` and `expect` can read of every point, besides its marks and elapsed times.
+inline Words result_words() { return {"time", "wall", "issue", "cpu", "speedup", "overlap", "concurrency"}; }
+
+}  // namespace runner

@@ -1,0 +1,81 @@
+#include "runner/experiment/yaml_mistakes.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "runner/expression/lexer.hpp"
+#include "runner/support/text.hpp"
+
+namespace runner {
+
+std::optional<size_t> end_of_quoted(std::string_view text, size_t start) {
+  const char quote = text[start];
+  for (size_t i = start + 1; i < text.size(); ++i) {
+    const bool escape = quote == '"' ? text[i] == '\\' : text.substr(i, 2) == "''";
+    if (escape) {
+      ++i;
+    } else if (text[i] == quote) {
+      return i + 1;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<InputError> find_cut_expression(Span scalar) {
+  constexpr size_t longest_expression = 1000;
+  const std::string_view rest = std::string_view(scalar.source->text()).substr(scalar.offset, longest_expression);
+  size_t end = 0;
+  int depth = 0;
+  for (; end < rest.size() && std::string_view("}\r\n#").find(rest[end]) == std::string_view::npos; ++end) {
+    const char c = rest[end];
+    if (depth == 0 && (c == ',' || c == ']' || c == ':')) break;
+    if (c == '(' || c == '[') ++depth;
+    if (c == ')' || c == ']') --depth;
+  }
+  const std::string_view meant = trimmed(rest.substr(0, end));
+  if (depth != 0 || meant.size() <= scalar.length) return std::nullopt;
+  return InputError(
+      {scalar.source, scalar.offset, meant.size()},
+      fmt::format("inside [...] or {{...}}, an expression with a comma or brackets needs quotes: \"{}\"", meant));
+}
+
+std::optional<InputError> find_thousands_comma(Span scalar) {
+  const std::string_view text = scalar.text();
+  size_t first = text.size();
+  while (first > 0 && is_digit(text[first - 1])) --first;
+  const std::string_view before = text.substr(first);
+  const bool part_of_a_word = first > 0 && (is_name_character(text[first - 1]) || text[first - 1] == '.');
+  if (before.empty() || before.size() > 3 || before[0] == '0' || part_of_a_word) return std::nullopt;
+
+  const std::string_view next = std::string_view(scalar.source->text()).substr(scalar.offset + scalar.length, 5);
+  if (next.size() < 4 || next[0] != ',' || !std::ranges::all_of(next.substr(1, 3), is_digit)) return std::nullopt;
+  if (next.size() == 5 && is_digit(next[4])) return std::nullopt;
+  return InputError({scalar.source, scalar.offset + first, before.size() + 4},
+                    ambiguous_comma_message(before, next.substr(1, 3)));
+}
+
+std::optional<InputError> find_tab_indentation(Span anywhere_in_line) {
+  const Source& source = *anywhere_in_line.source;
+  const std::string_view line = source.line_text(anywhere_in_line.offset);
+  const size_t tab = line.substr(0, line.find_first_not_of(" \t")).find('\t');
+  if (tab == std::string_view::npos) return std::nullopt;
+  return InputError({&source, source.line_start(anywhere_in_line.offset) + tab, 1},
+                    "a tab is used as indentation; YAML allows only spaces there");
+}
+
+std::optional<InputError> find_tag(Span anywhere_in_line) {
+  const Source& source = *anywhere_in_line.source;
+  const std::string_view line = source.line_text(anywhere_in_line.offset);
+  const size_t mark = line.substr(0, line.find('#')).find('!');
+  if (mark == std::string_view::npos) return std::nullopt;
+  const std::string_view before = trimmed(line.substr(0, mark));
+  if (!before.empty() && std::string_view(":-,[").find(before.back()) == std::string_view::npos) return std::nullopt;
+  return tag_error({&source, source.line_start(anywhere_in_line.offset) + mark, 1});
+}
+
+InputError tag_error(Span tag) {
+  return {tag, "YAML takes '!' for a tag, and experiments have none; to negate a condition, write 'not'"};
+}
+
+}  // namespace runner

@@ -1,0 +1,26 @@
+// Ways in which YAML reads a file differently from its author, found in the source text.
+#pragma once
+
+#include <optional>
+
+#include "runner/support/diagnostics.hpp"
+
+namespace runner {
+
+// The offset after the quote that closes the one at `start`, if there is one.
+std::optional<size_t> end_of_quoted(std::string_view text, size_t start);
+
+// Inside [...] or {...}, YAML cuts `min(n, 8)` at the comma and `pool[i]` at the bracket. `scalar` is the first piece.
+std::optional<InputError> find_cut_expression(Span scalar);
+
+// Inside [...] or {...}: a scalar followed by a comma and three digits, as in 65,530.
+std::optional<InputError> find_thousands_comma(Span scalar);
+
+std::optional<InputError> find_tab_indentation(Span anywhere_in_line);
+
+// A `!` that starts a value in this line.
+std::optional<InputError> find_tag(Span anywhere_in_line);
+
+InputError tag_error(Span tag);
+
+}  // namespace runner

@@ -1,0 +1,107 @@
+#include "runner/measure/measure.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runner/support/stopwatch.hpp"
+
+namespace runner {
+namespace {
+
+std::vector<Series> empty_series(const Plan& plan) {
+  Words names{"wall", "issue", "cpu"};
+  if (plan.method.gated()) names.emplace_back("gpu");
+  names.insert(names.end(), plan.timers.begin(), plan.timers.end());
+  std::vector<Series> series;
+  for (std::string& name : names) series.push_back({std::move(name), 0, {}});
+  return series;
+}
+
+void append(const Sample& sample, const Plan& plan, std::vector<Series>& series) {
+  auto next = series.begin();
+  for (const double value : {sample.wall_us, sample.issue_us, sample.cpu_us}) (next++)->samples_us.push_back(value);
+  if (plan.method.gated()) (next++)->samples_us.push_back(sample.gpu_us);
+  for (const double value : sample.timers_us) (next++)->samples_us.push_back(value);
+}
+
+// The least that two readings of the host's clock differ by.
+double host_tick_us() {
+  static const double tick_us = [] {
+    double least = 1;
+    for (int i = 0; i < 100; ++i) {
+      if (const double step = Stopwatch().microseconds(); step > 0) least = std::min(least, step);
+    }
+    return least;
+  }();
+  return tick_us;
+}
+
+bool clock_is_on_device(const Plan& plan) {
+  return plan.method.gated() || std::ranges::any_of(plan.steps, [&](const Operation& operation) {
+           const auto* elapsed = std::get_if<Elapsed>(&operation.action);
+           return elapsed != nullptr && plan.timers[elapsed->timer] == plan.method.clock;
+         });
+}
+
+}  // namespace
+
+Measurement unmeasured(Status status, std::string error) {
+  Measurement measurement;
+  measurement.status = status;
+  measurement.error = std::move(error);
+  return measurement;
+}
+
+void warm_up_device(Device& device) {
+  constexpr int passes_per_round = 15;
+  constexpr double shortest_s = 0.03;
+  constexpr double longest_s = 1;
+  Plan plan;
+  plan.buffers.push_back({"out", ElementType::f32, 256 * sizeof(float), Memory::device, false, false, {}});
+  plan.streams.push_back({"default", Stream::Kind::legacy});
+  Launch launch;
+  launch.kernel = "trig";
+  launch.grid[0] = device.info().sms * 4;
+  launch.block[0] = 256;
+  launch.arguments = {Address{}, int32_t{2000}};
+  plan.steps.push_back({launch});
+
+  const auto prepared = device.prepare(plan);
+  const Stopwatch stopwatch;
+  for (double previous_us = 0; stopwatch.seconds() < longest_s;) {
+    std::vector<double> round_us(passes_per_round);
+    for (double& wall_us : round_us) wall_us = prepared->sample().wall_us;
+    const double latest_us = median(round_us);
+    if (stopwatch.seconds() > shortest_s && std::abs(latest_us - previous_us) < 0.01 * latest_us) return;
+    previous_us = latest_us;
+  }
+}
+
+Measurement measure(Device& device, const Plan& plan) {
+  Measurement measurement;
+  measurement.series = empty_series(plan);
+  const Series& clock = *std::ranges::find(measurement.series, plan.method.clock, &Series::name);
+  const double tick_us = clock_is_on_device(plan) ? device.timer_tick_us() : host_tick_us();
+  const auto prepared = device.prepare(plan);
+
+  if (device.info().predicted) {
+    append(prepared->sample(), plan, measurement.series);
+    for (Series& series : measurement.series) series.median_us = std::exchange(series.samples_us, {}).front();
+    measurement.median_us = clock.median_us;
+    return measurement;
+  }
+
+  for (int64_t pass = 0; pass < plan.method.warmup; ++pass) prepared->warm_up();
+  StoppingRule rule(plan.method, tick_us);
+  for (const Stopwatch stopwatch; !measurement.stop_reason;) {
+    append(prepared->sample(), plan, measurement.series);
+    measurement.stop_reason = rule.after(clock.samples_us, stopwatch.seconds());
+  }
+  for (Series& series : measurement.series) series.median_us = median(series.samples_us);
+  measurement.median_us = clock.median_us;
+  measurement.min_us = std::ranges::min(clock.samples_us);
+  measurement.interval_us = median_interval(clock.samples_us, tick_us);
+  return measurement;
+}
+
+}  // namespace runner

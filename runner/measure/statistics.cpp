@@ -1,0 +1,53 @@
+#include "runner/measure/statistics.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace runner {
+namespace {
+
+// The most values that can be dropped from each end of `count` sorted ones, so that the rest span the median with
+// 95% confidence. How many fall below the median is binomial.
+size_t droppable(size_t count) {
+  double exactly = std::pow(0.5, count);
+  double at_most = exactly;
+  for (size_t dropped = 0;; ++dropped) {
+    exactly *= static_cast<double>(count - dropped) / static_cast<double>(dropped + 1);
+    at_most += exactly;
+    if (at_most > 0.025) return dropped;
+  }
+}
+
+// Blocks grow with the samples, so that slow drift widens the interval and more samples can't hide it.
+size_t block_count(size_t samples) {
+  constexpr size_t fewest = 10;
+  constexpr size_t most = 20;
+  return std::min(samples, std::clamp(static_cast<size_t>(std::sqrt(samples)), fewest, most));
+}
+
+}  // namespace
+
+double median(std::span<const double> values) {
+  std::vector<double> copy(values.begin(), values.end());
+  const auto middle = copy.begin() + std::ssize(copy) / 2;
+  std::ranges::nth_element(copy, middle);
+  if (copy.size() % 2 == 1) return *middle;
+  return (*std::max_element(copy.begin(), middle) + *middle) / 2;
+}
+
+std::optional<Interval> median_interval(std::span<const double> samples, double tick) {
+  if (samples.size() < fewest_samples_for_interval) return std::nullopt;
+  const size_t blocks = block_count(samples.size());
+  std::vector<double> medians;
+  for (size_t block = 0; block < blocks; ++block) {
+    const size_t first = block * samples.size() / blocks;
+    medians.push_back(median(samples.subspan(first, (block + 1) * samples.size() / blocks - first)));
+  }
+  std::ranges::sort(medians);
+  const size_t dropped = droppable(blocks);
+  const double centre = median(samples);
+  return Interval{std::min(medians[dropped], centre - tick / 2),
+                  std::max(medians[blocks - 1 - dropped], centre + tick / 2)};
+}
+
+}  // namespace runner

@@ -1,0 +1,101 @@
+#include "runner/measure/trace.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "runner/plan/describe.hpp"
+#include "runner/support/overloaded.hpp"
+#include "runner/support/stopwatch.hpp"
+
+namespace runner {
+namespace {
+
+// The device takes no part in a copy from host to host, or in one of no bytes.
+bool must_appear(const Plan& plan, const Operation::Action& action) {
+  const auto on_device = [&](const Address& address) { return plan.buffers[address.buffer].memory == Memory::device; };
+  return std::visit(
+      Overloaded{[](const Launch&) { return true; },
+                 [&](const Copy& copy) { return copy.bytes > 0 && (on_device(copy.from) || on_device(copy.to)); },
+                 [&](const Set& set) { return set.bytes > 0 && on_device(set.target); },
+                 [](const auto&) { return false; }},
+      action);
+}
+
+void require_complete(const Trace& trace, const Plan& plan) {
+  std::vector<bool> traced(plan.steps.size());
+  for (const TracedOperation& operation : trace) traced.at(operation.step) = true;
+  for (size_t step = 0; step < traced.size(); ++step) {
+    if (traced[step] || !must_appear(plan, plan.steps[step].action)) continue;
+    throw PointError(Status::failed,
+                     fmt::format("the trace has no record of '{}'", describe(plan, plan.steps[step].action)));
+  }
+}
+
+Trace from_zero(Trace trace) {
+  if (trace.empty()) return trace;
+  const double origin_us = std::ranges::min(trace, {}, &TracedOperation::start_us).start_us;
+  for (TracedOperation& operation : trace) {
+    operation.start_us -= origin_us;
+    operation.end_us -= origin_us;
+  }
+  return trace;
+}
+
+double length_us(const Trace& trace) {
+  return trace.empty() ? 0 : std::ranges::max(trace, {}, &TracedOperation::end_us).end_us;
+}
+
+}  // namespace
+
+Trace trace_plan(Device& device, const Plan& plan) {
+  // One pass can be an outlier, so short plans get three, and the middle one is kept.
+  constexpr double short_pass_s = 0.02;
+  device.start_tracing();
+  const auto prepared = device.prepare(plan);
+  if (plan.method.warmup > 0) prepared->warm_up();
+  const Stopwatch stopwatch;
+  std::vector<Trace> passes{from_zero(prepared->trace())};
+  if (stopwatch.seconds() < short_pass_s && !device.info().predicted) {
+    while (passes.size() < 3) passes.push_back(from_zero(prepared->trace()));
+  }
+  for (const Trace& pass : passes) require_complete(pass, plan);
+  std::ranges::sort(passes, {}, length_us);
+  return std::move(passes[passes.size() / 2]);
+}
+
+std::optional<double> overlap_of(const Trace& trace) {
+  Trace sorted = trace;
+  std::ranges::sort(sorted, {}, &TracedOperation::start_us);
+  double summed_us = 0;
+  double busy_us = 0;
+  double busy_until_us = std::numeric_limits<double>::lowest();
+  for (const TracedOperation& operation : sorted) {
+    summed_us += operation.end_us - operation.start_us;
+    busy_us += std::max(operation.end_us - std::max(operation.start_us, busy_until_us), 0.0);
+    busy_until_us = std::max(busy_until_us, operation.end_us);
+  }
+  if (busy_us <= 0) return std::nullopt;
+  return summed_us / busy_us;
+}
+
+int64_t concurrency_of(const Trace& trace, const Plan& plan) {
+  // At the same moment, an end sorts before a start.
+  std::vector<std::pair<double, int>> changes;
+  for (const TracedOperation& operation : trace) {
+    if (!std::holds_alternative<Launch>(plan.steps[operation.step].action)) continue;
+    changes.emplace_back(operation.start_us, 1);
+    changes.emplace_back(operation.end_us, -1);
+  }
+  std::ranges::sort(changes);
+  int64_t running = 0;
+  int64_t most = changes.empty() ? 0 : 1;
+  for (const auto& [time_us, change] : changes) {
+    running += change;
+    most = std::max(most, running);
+  }
+  return most;
+}
+
+}  // namespace runner

@@ -1,0 +1,110 @@
+#include <fmt/format.h>
+#include <xxhash.h>
+
+#include "runner/plan/resources.hpp"
+
+namespace runner {
+namespace {
+
+using kernels::FillPattern;
+
+FillPattern::Format format_of(ElementType type) {
+  switch (type) {
+    case ElementType::f16: return FillPattern::Format::f16;
+    case ElementType::bf16: return FillPattern::Format::bf16;
+    case ElementType::f32: return FillPattern::Format::f32;
+    case ElementType::f64: return FillPattern::Format::f64;
+    default: return FillPattern::Format::whole;
+  }
+}
+
+ElementType type_of(const Expr& expr, PointScope& scope) {
+  if (!expr) return ElementType::bytes;
+  const std::string name = require_word(scope.value(expr), expr.span);
+  if (const auto type = find_element_type(name)) return *type;
+  throw InputError(expr.span,
+                   fmt::format("no type named '{}'{}", name, suggestion_or_choices(name, element_type_names())));
+}
+
+// `excluded` is the high end of a range, which may be one past a whole type's largest value.
+Value element(const Expr& expr, PointScope& scope, const ElementTraits& type, bool excluded = false) {
+  const Value value = scope.value(expr);
+  const double number = require_number(value, expr.span);
+  if (number < type.lowest || number > type.highest + (excluded ? 1 : 0)) {
+    throw InputError(expr.span, fmt::format("{} is outside the range of {}, {} to {}", to_text(value), type.name,
+                                            type.lowest, type.highest));
+  }
+  return type.is_float ? Value(number) : require_whole(value, expr.span);
+}
+
+void set_random(const BufferDeclaration& declaration, PointScope& scope, const ElementTraits& type, FillPattern& fill) {
+  fill.kind = FillPattern::Kind::random;
+  const Value low = element(declaration.low, scope, type);
+  const Value high = element(declaration.high, scope, type, /*excluded=*/true);
+  if (declaration.seed) fill.seed = static_cast<uint64_t>(scope.whole(declaration.seed, "seed", INT64_MIN));
+  bool ordered = false;
+  if (type.is_float) {
+    fill.real_low = std::get<double>(low);
+    fill.real_high = std::get<double>(high);
+    ordered = fill.real_low < fill.real_high;
+  } else {
+    fill.whole_low = static_cast<uint64_t>(std::get<int64_t>(low));
+    fill.whole_range = static_cast<uint64_t>(std::get<int64_t>(high)) - fill.whole_low;
+    ordered = std::get<int64_t>(low) < std::get<int64_t>(high);
+  }
+  if (!ordered) {
+    throw InputError(declaration.high.span,
+                     fmt::format("the high end, {}, is excluded and must be above {}", to_text(high), to_text(low)));
+  }
+}
+
+void set_permutation(const Buffer& buffer, Span span, FillPattern& fill) {
+  const ElementTraits& type = traits_of(buffer.type);
+  const int64_t last_index = buffer.bytes / type.size - 1;
+  if (type.is_float || static_cast<double>(last_index) > type.highest) {
+    throw InputError(span, fmt::format("a permutation needs a whole type that holds every index, and {} can't hold {}",
+                                       type.name, type.is_float ? "them exactly" : std::to_string(last_index)));
+  }
+  fill.kind = FillPattern::Kind::permutation;
+}
+
+FillPattern fill_of(const BufferDeclaration& declaration, PointScope& scope, const Buffer& buffer) {
+  const ElementTraits& type = traits_of(buffer.type);
+  FillPattern fill;
+  fill.format = format_of(buffer.type);
+  fill.element_bytes = static_cast<int>(type.size);
+  fill.seed = XXH64(buffer.name.data(), buffer.name.size(), 0);
+  if (declaration.low) set_random(declaration, scope, type, fill);
+  if (!declaration.fill) return fill;
+  if (std::holds_alternative<std::string>(scope.value(declaration.fill))) {
+    scope.choice(declaration.fill, "fill", fill_words());
+    set_permutation(buffer, declaration.fill.span, fill);
+  } else if (const Value constant = element(declaration.fill, scope, type); type.is_float) {
+    fill.real_low = std::get<double>(constant);
+  } else {
+    fill.whole_low = static_cast<uint64_t>(std::get<int64_t>(constant));
+  }
+  return fill;
+}
+
+}  // namespace
+
+Buffer build_buffer(const BufferDeclaration& declaration, PointScope& scope) {
+  Buffer buffer;
+  buffer.name = declaration.name;
+  buffer.type = type_of(declaration.type, scope);
+  const int64_t element_bytes = traits_of(buffer.type).size;
+  buffer.bytes = declaration.bytes
+                     ? scope.whole(declaration.bytes, "bytes", 1)
+                     : scope.whole(declaration.count, "count", 1, INT64_MAX / element_bytes) * element_bytes;
+  if (declaration.memory) {
+    buffer.memory = static_cast<Memory>(scope.choice(declaration.memory, "kind of memory", memory_words()));
+  }
+  // Only pinned memory can be portable. Other kinds ignore the key, so that `memory` can follow an axis.
+  buffer.portable = scope.boolean(declaration.portable, false) && buffer.memory == Memory::pinned;
+  buffer.reset = scope.boolean(declaration.reset, false);
+  buffer.fill = fill_of(declaration, scope, buffer);
+  return buffer;
+}
+
+}  // namespace runner

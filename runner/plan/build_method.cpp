@@ -1,0 +1,41 @@
+#include "runner/plan/build_method.hpp"
+
+#include <fmt/format.h>
+
+namespace runner {
+namespace {
+
+double duration(const Expr& expr, std::string_view key, PointScope& scope) {
+  constexpr double week_s = 7 * 24 * 3600;
+  const double seconds = scope.number(expr, key);
+  if (seconds > 0 && seconds <= week_s) return seconds;
+  throw InputError(expr.span, fmt::format("'{}' must be above 0 and at most a week, but is {} s", key, seconds));
+}
+
+double precision(const Expr& expr, PointScope& scope) {
+  const double fraction = scope.number(expr, "precision");
+  if (fraction > 0 && fraction < 1) return fraction;
+  throw InputError(expr.span,
+                   fmt::format("'precision' is a share between 0 and 1, such as 1% or 0.01, but is {}", fraction));
+}
+
+}  // namespace
+
+Method build_method(PointScope& scope) {
+  const MeasureDeclaration& measure = scope.experiment().measure;
+  Method method;
+  method.clock = measure.clock;
+  method.cache = method.gated() ? Cache::cold : Cache::warm;
+  if (measure.cache)
+    method.cache = static_cast<Cache>(scope.choice(measure.cache, "state of the cache", cache_words()));
+  if (measure.precision) method.precision = precision(measure.precision, scope);
+  if (measure.min_samples) method.min_samples = scope.whole(measure.min_samples, "min_samples", 1, most_samples);
+  if (measure.max_time) method.max_time_s = duration(measure.max_time, "max_time", scope);
+  if (measure.samples) method.samples = scope.whole(measure.samples, "samples", 1, most_samples);
+  if (measure.warmup) method.warmup = scope.whole(measure.warmup, "warmup", 0, most_samples);
+  if (measure.timeout) method.timeout_s = duration(measure.timeout, "timeout", scope);
+  method.trace = scope.boolean(measure.trace, true);
+  return method;
+}
+
+}  // namespace runner

@@ -1,0 +1,71 @@
+#include "runner/plan/describe.hpp"
+
+#include <fmt/format.h>
+
+#include "runner/support/overloaded.hpp"
+#include "runner/support/units.hpp"
+
+namespace runner {
+namespace {
+
+class Describer {
+ public:
+  explicit Describer(const Plan& plan) : plan_(plan) {}
+
+  std::string operator()(const Launch& launch) const {
+    Words arguments;
+    for (const Argument& argument : launch.arguments) {
+      arguments.push_back(std::visit(Overloaded{[&](const Address& address) { return place(address); },
+                                                [](auto number) { return fmt::format("{}", number); }},
+                                     argument));
+    }
+    const std::string shared = launch.shared_bytes > 0 ? fmt::format(", {}", launch.shared_bytes) : "";
+    return fmt::format("launch {}<<<{}, {}{}>>>({})", launch.kernel, describe(launch.grid), describe(launch.block),
+                       shared, joined(arguments));
+  }
+  std::string operator()(const Copy& copy) const {
+    return fmt::format("copy {} from {} to {}{}", format_exact_bytes(copy.bytes), place(copy.from), place(copy.to),
+                       copy.blocking ? ", blocking," : "");
+  }
+  std::string operator()(const Set& set) const {
+    return fmt::format("set {} of {} to {}", format_exact_bytes(set.bytes), place(set.target), set.byte);
+  }
+  std::string operator()(const Record& record) const { return "record " + plan_.events[record.event].name; }
+  std::string operator()(const Wait& wait) const { return "wait for " + plan_.events[wait.event].name; }
+  std::string operator()(const Sync& sync) const {
+    if (sync.target == Sync::Target::device) return "sync device";
+    const bool stream = sync.target == Sync::Target::stream;
+    return fmt::format("sync {}{}", stream ? plan_.streams[sync.index].name : plan_.events[sync.index].name,
+                       sync.poll ? ", polling" : "");
+  }
+  std::string operator()(const Mark& mark) const { return "mark " + plan_.timers[mark.timer]; }
+  std::string operator()(const Elapsed& elapsed) const {
+    return fmt::format("elapsed {} from {} to {}", plan_.timers[elapsed.timer], plan_.events[elapsed.from_event].name,
+                       plan_.events[elapsed.to_event].name);
+  }
+
+ private:
+  [[nodiscard]] std::string place(const Address& address) const {
+    const Buffer& buffer = plan_.buffers[address.buffer];
+    if (address.offset_bytes == 0) return buffer.name;
+    return fmt::format("{} + {}", buffer.name, address.offset_bytes / traits_of(buffer.type).size);
+  }
+
+  const Plan& plan_;
+};
+
+}  // namespace
+
+std::string describe(const Extents& extents) {
+  int rank = 3;
+  while (rank > 1 && extents.at(rank - 1) == 1) --rank;
+  return fmt::format("{}", fmt::join(extents.begin(), extents.begin() + rank, "x"));
+}
+
+std::string describe(const Plan& plan, const Operation::Action& action) {
+  const std::string text = std::visit(Describer(plan), action);
+  const auto stream = stream_of(action);
+  return stream ? fmt::format("{} in {}", text, plan.streams[*stream].name) : text;
+}
+
+}  // namespace runner

@@ -1,0 +1,46 @@
+#include "runner/plan/gating.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace runner {
+
+void check_gateable(const Plan& plan, const Operation::Action& action, Span step) {
+  std::string_view what;
+  if (std::holds_alternative<Sync>(action)) what = "'sync'";
+  if (const auto* copy = std::get_if<Copy>(&action)) {
+    if (holds_the_host(plan, *copy)) what = "a copy with pageable memory, or from host to host,";
+    if (copy->blocking) what = "a blocking copy";
+  }
+  if (what.empty()) return;
+  throw InputError(step, fmt::format("{} can't be timed with 'clock: gpu': it makes the host wait for the device, "
+                                     "which is held until all steps are issued; use 'clock: wall'",
+                                     what));
+}
+
+void check_fits_behind_gate(const Plan& plan, Span clock) {
+  // Each stream but the first also waits for the start, records its end, and is joined.
+  const size_t streams = timed_streams(plan).size();
+  const auto queued = [](const Operation& operation) { return stream_of(operation.action).has_value(); };
+  const size_t calls =
+      static_cast<size_t>(std::ranges::count_if(plan.steps, queued)) + 3 * (std::max<size_t>(streams, 1) - 1);
+  if (calls <= most_calls_behind_gate) return;
+  throw InputError(clock, fmt::format("'clock: gpu' queues all steps before any runs, and their {} calls are past its "
+                                      "limit of {}; use 'clock: wall'",
+                                      calls, most_calls_behind_gate));
+}
+
+std::vector<size_t> timed_streams(const Plan& plan) {
+  std::vector<size_t> streams;
+  std::vector<bool> seen(plan.streams.size());
+  for (const Operation& operation : plan.steps) {
+    const auto stream = stream_of(operation.action);
+    if (!stream || seen[*stream]) continue;
+    seen[*stream] = true;
+    streams.push_back(*stream);
+  }
+  return streams;
+}
+
+}  // namespace runner

@@ -1,0 +1,92 @@
+#include "runner/plan/point_scope.hpp"
+
+#include <fmt/format.h>
+
+#include "runner/support/text.hpp"
+
+namespace runner {
+namespace {
+
+Value remembered(std::optional<Value>& known, const Definition& definition, Scope& scope) {
+  if (!known) known = evaluate(definition.value, scope);
+  return *known;
+}
+
+}  // namespace
+
+PointScope::PointScope(const Space& space, PointIndex point, Results* results)
+    : space_(space),
+      point_(point),
+      results_(results),
+      lets_(experiment().lets.size()),
+      metrics_(results != nullptr ? experiment().metrics.size() : 0) {}
+
+size_t PointScope::case_number() const {
+  return experiment().has_case_axis ? space_.row(point_, experiment().axes.size() - 1) : 0;
+}
+
+Value PointScope::metric(size_t slot) { return remembered(metrics_[slot], experiment().metrics[slot], *this); }
+
+Value PointScope::resolve(const Expr& name) {
+  switch (name.kind) {
+    case Expr::Kind::parameter: return space_.value(point_, name.slot);
+    case Expr::Kind::let: return remembered(lets_[name.slot], experiment().lets[name.slot], *this);
+    case Expr::Kind::loop_variable: return loops_[name.slot].value;
+    case Expr::Kind::metric: return metric(name.slot);
+    case Expr::Kind::result: return results_->result(point_, name.name);
+    default: break;
+  }
+  const auto other = select(name.operands, 1);
+  if (!other) return Unknown{};
+  results_->need(*other, name.span);
+  PointScope there(space_, *other, results_);
+  return evaluate(name.operands[0], there);
+}
+
+std::optional<PointIndex> PointScope::select(const std::vector<Expr>& arguments, size_t first) {
+  std::vector<Replacement> replacements;
+  for (size_t i = first; i < arguments.size(); ++i) {
+    if (arguments[i].kind != Expr::Kind::named_argument) return std::nullopt;
+    const Expr& given = arguments[i].operands[0];
+    replacements.push_back({arguments[i].slot, value(given), given.span});
+    if (is_unknown(replacements.back().value)) return std::nullopt;
+  }
+  return space_.replaced(point_, replacements);
+}
+
+double PointScope::number(const Expr& expr, std::string_view key) {
+  const double result = require_number(value(expr), expr.span);
+  if (result < 0) throw InputError(expr.span, fmt::format("'{}' can't be negative, but is {}", key, result));
+  return result;
+}
+
+int64_t PointScope::whole(const Expr& expr, std::string_view key, int64_t least, int64_t most) {
+  const int64_t result = require_whole(value(expr), expr.span);
+  if (result < least)
+    throw InputError(expr.span, fmt::format("'{}' must be at least {}, but is {}", key, least, result));
+  if (result > most) throw InputError(expr.span, fmt::format("'{}' is {}, past the limit of {}", key, result, most));
+  return result;
+}
+
+bool PointScope::boolean(const Expr& expr, bool otherwise) {
+  return expr ? require_boolean(value(expr), expr.span) : otherwise;
+}
+
+size_t PointScope::choice(const Expr& expr, std::string_view noun, const Words& words) {
+  const std::string word = require_word(value(expr), expr.span);
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (equal_ignoring_case(word, words[i])) return i;
+  }
+  throw InputError(expr.span, fmt::format("no {} named '{}'{}", noun, word, suggestion_or_choices(word, words)));
+}
+
+std::string PointScope::context() const {
+  Words parts;
+  if (!experiment().parameters.empty()) parts.push_back(space_.describe(point_));
+  for (const Loop& loop : loops_) {
+    if (!loop.variable->empty()) parts.push_back(fmt::format("{}={}", *loop.variable, loop.value));
+  }
+  return parts.empty() ? "" : fmt::format(" (at {})", joined(parts));
+}
+
+}  // namespace runner

@@ -1,0 +1,116 @@
+#include "runner/plan/resources.hpp"
+
+#include <fmt/format.h>
+
+namespace runner {
+namespace {
+
+constexpr int64_t largest_pool = 65'536;
+constexpr int64_t furthest_priority = 1000;
+
+std::string member_name(const Reference& reference) {
+  return reference.subscript ? to_text(reference) : reference.name;
+}
+
+int priority_of(const Expr& expr, PointScope& scope) {
+  if (!expr) return 0;
+  if (real_of(scope.value(expr))) {
+    return static_cast<int>(scope.whole(expr, "priority", -furthest_priority, furthest_priority));
+  }
+  return scope.choice(expr, "priority", priority_words()) == 0 ? -furthest_priority : furthest_priority;
+}
+
+}  // namespace
+
+size_t Resources::slot_of(const Reference& reference, Symbol::Kind kind, std::string_view noun, Span span) const {
+  const Experiment& experiment = scope_.experiment();
+  if (const Symbol* symbol = experiment.find(reference.name, kind)) return symbol->slot;
+  throw InputError(span, fmt::format("no {} named '{}'{}", noun, reference.name,
+                                     suggestion_or_choices(reference.name, experiment.names_of(kind))));
+}
+
+Address Resources::address(const Expr& expr) {
+  const Reference reference = require_reference(scope_.value(expr), expr.span, "a buffer");
+  const size_t slot = slot_of(reference, Symbol::Kind::buffer, "buffer", expr.span);
+  if (reference.subscript) {
+    throw InputError(expr.span,
+                     fmt::format("a buffer takes an offset, not an index: {} + {}", reference.name, reference.number));
+  }
+  if (!buffers_.contains(slot)) {
+    plan_.buffers.push_back(build_buffer(scope_.experiment().buffers[slot], scope_));
+    buffers_[slot] = plan_.buffers.size() - 1;
+  }
+  const size_t index = buffers_[slot];
+  const int64_t element_bytes = traits_of(plan_.buffers[index].type).size;
+  const int64_t count = plan_.buffers[index].bytes / element_bytes;
+  if (reference.number < 0 || reference.number > count) {
+    throw InputError(expr.span, fmt::format("the offset {} is outside '{}', which has {}", reference.number,
+                                            reference.name, counted(count, "element")));
+  }
+  return {index, reference.number * element_bytes};
+}
+
+void Resources::check_member(const Reference& reference, const Expr& count, Span span) {
+  const std::string& name = reference.name;
+  if (!count) {
+    if (!reference.subscript && reference.number == 0) return;
+    throw InputError(span, fmt::format("'{}' is a single one; give it a 'count' to use {}[i]", name, name));
+  }
+  const int64_t size = scope_.whole(count, "count", 0, largest_pool);
+  if (!reference.subscript) throw InputError(span, fmt::format("'{0}' has a 'count', so pick one: \"{0}[i]\"", name));
+  if (reference.number < 0 || reference.number >= size) {
+    throw InputError(span, fmt::format("there is no {}: '{}' has a count of {}", to_text(reference), name, size));
+  }
+}
+
+size_t Resources::builtin_stream(const std::string& name, Stream::Kind kind) {
+  const auto [entry, added] = builtin_streams_.try_emplace(kind, plan_.streams.size());
+  if (added) plan_.streams.push_back({name, kind});
+  return entry->second;
+}
+
+size_t Resources::stream(const Expr& expr) {
+  if (!expr) return builtin_stream("default", Stream::Kind::legacy);
+  return stream(require_reference(scope_.value(expr), expr.span, "a stream"), expr.span);
+}
+
+size_t Resources::stream(const Reference& reference, Span span) {
+  if (reference.name == "default" || reference.name == "per_thread") {
+    check_member(reference, {}, span);
+    return builtin_stream(reference.name,
+                          reference.name == "default" ? Stream::Kind::legacy : Stream::Kind::per_thread);
+  }
+  const Member member{slot_of(reference, Symbol::Kind::stream, "stream", span), reference.number};
+  const StreamDeclaration& declaration = scope_.experiment().streams[member.first];
+  check_member(reference, declaration.count, span);
+  if (!streams_.contains(member)) {
+    plan_.streams.push_back({member_name(reference), Stream::Kind::created,
+                             scope_.boolean(declaration.non_blocking, false),
+                             priority_of(declaration.priority, scope_)});
+    streams_[member] = plan_.streams.size() - 1;
+  }
+  return streams_[member];
+}
+
+size_t Resources::event(const Expr& expr) {
+  const Reference reference = require_reference(scope_.value(expr), expr.span, "an event");
+  const Member member{slot_of(reference, Symbol::Kind::event, "event", expr.span), reference.number};
+  const EventDeclaration& declaration = scope_.experiment().events[member.first];
+  check_member(reference, declaration.count, expr.span);
+  if (!events_.contains(member)) {
+    plan_.events.push_back({member_name(reference), scope_.boolean(declaration.blocking, false),
+                            scope_.boolean(declaration.timing, false)});
+    events_[member] = plan_.events.size() - 1;
+  }
+  return events_[member];
+}
+
+Sync Resources::sync_target(const Expr& expr) {
+  const Reference reference = require_reference(scope_.value(expr), expr.span, "'device', a stream or an event");
+  if (reference == Reference{"device"}) return {};
+  if (scope_.experiment().find(reference.name, Symbol::Kind::event) != nullptr)
+    return {Sync::Target::event, event(expr)};
+  return {Sync::Target::stream, stream(reference, expr.span)};
+}
+
+}  // namespace runner

@@ -1,0 +1,133 @@
+#include "runner/plan/selection.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "runner/plan/point_scope.hpp"
+
+namespace runner {
+namespace {
+
+// Evaluates `metrics` and `expect` with every result Unknown. That finds their errors, and the points they need.
+class Selector final : public Results {
+ public:
+  Selector(const Space& space, Diagnostics& diagnostics)
+      : space_(space),
+        experiment_(space.experiment()),
+        diagnostics_(diagnostics),
+        selected_(space.size()),
+        matched_(experiment_.expectations.size()) {}
+
+  std::vector<SelectedPoint> select() {
+    choose();
+    for (size_t i = 0; i < points_.size() && failures_ < most_failing_points; ++i) follow_needs(i);
+    for (size_t i = 0; i < matched_.size() && !diagnostics_.failed(); ++i) {
+      if (!matched_[i]) require_match(experiment_.expectations[i].condition);
+    }
+    std::ranges::sort(points_, {}, &SelectedPoint::index);
+    return std::move(points_);
+  }
+
+  void need(PointIndex point, Span by) override {
+    if (selected_[point] || !adding_) return;
+    PointScope scope(space_, point);
+    if (!all_hold(experiment_.where, scope)) {
+      throw InputError(by, fmt::format("this needs the point {}, which 'where' leaves out", space_.describe(point)));
+    }
+    add(point);
+  }
+
+  Value result(PointIndex /*point*/, const std::string& /*name*/) override { return Unknown{}; }
+
+ private:
+  template <class Work>
+  void attempt(const PointScope& scope, const Work& work) {
+    if (!diagnostics_.attempt(work, [&] { return scope.context(); })) ++failures_;
+  }
+
+  static bool all_hold(const std::vector<Expr>& conditions, PointScope& scope) {
+    return std::ranges::all_of(conditions, [&](const Expr& condition) { return scope.boolean(condition, true); });
+  }
+
+  void add(PointIndex point) {
+    selected_[point] = true;
+    points_.push_back({point, std::nullopt});
+  }
+
+  void choose() {
+    bool any_passed_where = false;
+    const PointIndex count = space_.chosen_count();
+    for (PointIndex ordinal = 0; ordinal < count && failures_ < most_failing_points; ++ordinal) {
+      const PointIndex point = space_.chosen(ordinal);
+      PointScope scope(space_, point);
+      attempt(scope, [&] {
+        if (!all_hold(experiment_.where, scope)) return;
+        any_passed_where = true;
+        if (all_hold(experiment_.only, scope)) add(point);
+      });
+    }
+    if (!points_.empty() || failures_ > 0 || count == 0) return;
+    const Expr& culprit = any_passed_where ? experiment_.only.front() : experiment_.where.front();
+    diagnostics_.error(culprit.span, fmt::format("no points: {} leaves none of {}",
+                                                 any_passed_where ? "--only" : "'where'", experiment_.file().name()));
+  }
+
+  void follow_needs(size_t position) {
+    PointScope scope(space_, points_[position].index, this);
+    if (!experiment_.baseline.empty()) {
+      attempt(scope, [&] {
+        const auto baseline = scope.select(experiment_.baseline, 0);
+        if (baseline) need(*baseline, experiment_.baseline[0].span);
+        points_[position].baseline = baseline;
+      });
+    }
+    for (size_t slot = 0; slot < experiment_.metrics.size(); ++slot) {
+      attempt(scope, [&] {
+        const Value value = scope.metric(slot);
+        if (is_unknown(value) || std::holds_alternative<bool>(value)) return;
+        require_number(value, experiment_.metrics[slot].value.span);
+      });
+    }
+    for (size_t i = 0; i < matched_.size(); ++i) {
+      attempt(scope, [&] {
+        if (!may_match(experiment_.expectations[i].condition, scope)) return;
+        matched_[i] = true;
+        evaluate_condition(experiment_.expectations[i].that, scope);
+      });
+    }
+  }
+
+  static bool may_match(const Expr& condition, PointScope& scope) {
+    return !condition || evaluate_condition(condition, scope).value_or(true);
+  }
+
+  // --set and --only may leave an expectation without points, but the whole file must not.
+  void require_match(const Expr& condition) {
+    adding_ = false;
+    for (PointIndex point = 0; experiment_.filtered && point < space_.size() && !diagnostics_.failed(); ++point) {
+      PointScope scope(space_, point, this);
+      bool matches = false;
+      attempt(scope, [&] { matches = all_hold(experiment_.where, scope) && may_match(condition, scope); });
+      if (matches) return;
+    }
+    diagnostics_.error(condition.span, "this 'if' matches no point, so the expectation would never be tested");
+  }
+
+  const Space& space_;
+  const Experiment& experiment_;
+  Diagnostics& diagnostics_;
+  std::vector<SelectedPoint> points_;
+  std::vector<bool> selected_;
+  std::vector<bool> matched_;
+  bool adding_ = true;
+  int failures_ = 0;
+};
+
+}  // namespace
+
+std::vector<SelectedPoint> select_points(const Space& space, Diagnostics& diagnostics) {
+  return Selector(space, diagnostics).select();
+}
+
+}  // namespace runner

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runner/plan/plan.hpp"
+#include "runner/plan/space.hpp"
+
+namespace runner {
+
+// Points refer to each other by their positions in the sweep.
+struct Point {
+  PointIndex index = 0;
+  std::optional<uint32_t> baseline;
+  uint32_t measured_at = 0;  // its own position, or that of the first point with an equal plan
+};
+
+// An experiment whose every point is known to have a valid plan. Plans aren't kept, since a million wouldn't fit.
+struct Sweep {
+  std::unique_ptr<const Experiment> experiment;
+  Space space;
+  std::vector<Point> points;
+  size_t distinct_plans = 0;
+  double most_device_bytes = 0;
+  double most_host_bytes = 0;
+  bool only_single_launches = true;
+  bool declares_bytes = false;
+  bool declares_flops = false;
+
+  [[nodiscard]] Plan plan(size_t position) const;
+  [[nodiscard]] std::optional<uint32_t> position_of(PointIndex index) const;
+};
+
+// The result is usable only if `diagnostics` has no error.
+Sweep expand(std::unique_ptr<const Experiment> experiment, Diagnostics& diagnostics);
+
+}  // namespace runner

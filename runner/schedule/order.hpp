@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "runner/plan/plan.hpp"
+
+namespace runner {
+
+// For each timed step, the earlier steps that CUDA finishes before it starts or, for a `sync`, before it returns.
+// Only direct predecessors are listed. That a step is issued after a `sync` returns is left to the caller.
+std::vector<std::vector<size_t>> predecessors(const Plan& plan);
+
+}  // namespace runner

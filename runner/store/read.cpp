@@ -1,0 +1,102 @@
+#include "runner/store/read.hpp"
+
+#include <algorithm>
+
+#include <SQLiteCpp/Transaction.h>
+#include <fmt/format.h>
+
+#include "runner/store/sql.hpp"
+
+namespace runner {
+namespace {
+
+constexpr std::string_view run_columns =
+    "run_id, run_uuid, batch, experiment, question, file, started_at, finished_at, status, filtered, predicted,"
+    " planned_points, host, gpu, gpu_uuid, driver, toolkit, runner_version, git_commit, git_dirty, seed, arguments,"
+    " environment, tags";
+
+template <class... Fields>
+bool next_run(SQLite::Statement& query, RunRecord& run, Fields&... more) {
+  return sql::next_row(query, run.run_id, run.run_uuid, run.batch, run.experiment, run.question, run.file,
+                       run.started_at, run.finished_at, run.status, run.filtered, run.predicted, run.planned_points,
+                       run.host, run.gpu, run.gpu_uuid, run.driver, run.toolkit, run.runner_version, run.git_commit,
+                       run.git_dirty, run.seed, run.arguments, run.environment, run.tags, more...);
+}
+
+void read_columns(Store& store, StoredRun& run) {
+  SQLite::Statement query(store.database(),
+                          "SELECT name, kind, unit FROM runner_columns WHERE run_id = ? ORDER BY position");
+  sql::with(query, run.record.run_id);
+  std::string kind;
+  for (Column column; sql::next_row(query, column.name, kind, column.unit);) {
+    column.kind = static_cast<Column::Kind>(std::ranges::find(sql::column_kinds, kind) - sql::column_kinds.begin());
+    run.columns.push_back(column);
+  }
+}
+
+void read_points(Store& store, StoredRun& run) {
+  SQLite::Statement points(store.database(),
+                           "SELECT point_id, position, params, status, error, clock, cache, samples, median_us, min_us,"
+                           " ci_low_us, ci_high_us, stop_reason, same_as, baseline_id, concurrency, speedup, overlap,"
+                           " ideal_us FROM runner_points WHERE run_id = ? ORDER BY position");
+  SQLite::Statement metrics(store.database(), "SELECT name, value FROM metrics WHERE point_id = ?");
+  sql::with(points, run.record.run_id);
+  for (PointRecord p; sql::next_row(points, p.point_id, p.position, p.params, p.status, p.error, p.clock, p.cache,
+                                    p.samples, p.median_us, p.min_us, p.ci_low_us, p.ci_high_us, p.stop_reason,
+                                    p.same_as, p.baseline_id, p.concurrency, p.speedup, p.overlap, p.ideal_us);) {
+    StoredPoint& point =
+        run.points.emplace_back(StoredPoint{p, std::vector<std::optional<double>>(run.columns.size())});
+    sql::with(metrics, p.point_id);
+    std::string name;
+    for (double value = 0; sql::next_row(metrics, name, value);) {
+      const auto column = std::ranges::find(run.columns, name, &Column::name);
+      if (column != run.columns.end()) point.metrics[static_cast<size_t>(column - run.columns.begin())] = value;
+    }
+  }
+}
+
+void read_expectations(Store& store, StoredRun& run) {
+  SQLite::Statement query(store.database(),
+                          "SELECT point_id, number, line, that, condition, outcome, detail FROM expectations"
+                          " WHERE run_id = ? ORDER BY number, rowid");
+  sql::with(query, run.record.run_id);
+  for (ExpectationRecord e;
+       sql::next_row(query, e.point_id, e.number, e.line, e.that, e.condition, e.outcome, e.detail);) {
+    run.expectations.push_back(e);
+  }
+}
+
+}  // namespace
+
+std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id) {
+  return sql::guarded(store, [&]() -> std::optional<StoredRun> {
+    // One snapshot, since the run may still be going.
+    const SQLite::Transaction snapshot(store.database());
+    SQLite::Statement query(
+        store.database(),
+        fmt::format("SELECT {}, source FROM runs WHERE run_id = coalesce(?, (SELECT max(run_id) FROM runs))",
+                    run_columns));
+    StoredRun run;
+    if (!next_run(sql::with(query, run_id), run.record, run.record.source)) return std::nullopt;
+    read_columns(store, run);
+    read_points(store, run);
+    read_expectations(store, run);
+    return run;
+  });
+}
+
+std::vector<RunSummary> list_runs(Store& store) {
+  return sql::guarded(store, [&] {
+    SQLite::Statement query(
+        store.database(),
+        fmt::format("SELECT {}, points, ok_points FROM runs LEFT JOIN (SELECT run_id, count(*) AS points,"
+                    " sum(status = 'ok') AS ok_points FROM runner_points GROUP BY run_id) USING (run_id)"
+                    " ORDER BY run_id",
+                    run_columns));
+    std::vector<RunSummary> runs;
+    for (RunSummary run; next_run(query, run.record, run.points, run.ok_points);) runs.push_back(run);
+    return runs;
+  });
+}
+
+}  // namespace runner

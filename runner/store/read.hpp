@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runner/store/records.hpp"
+#include "runner/store/store.hpp"
+
+namespace runner {
+
+struct StoredPoint {
+  PointRecord record;
+  std::vector<std::optional<double>> metrics;  // one for each of the run's columns; none for a parameter
+};
+
+struct StoredRun {
+  RunRecord record;
+  std::vector<Column> columns;
+  std::vector<StoredPoint> points;  // in the file's order
+  std::vector<ExpectationRecord> expectations;
+};
+
+struct RunSummary {
+  RunRecord record;  // without its source
+  int64_t points = 0;
+  int64_t ok_points = 0;
+};
+
+// Without an id, the latest. Nothing if there is no such run.
+std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id);
+
+// Oldest first.
+std::vector<RunSummary> list_runs(Store& store);
+
+}  // namespace runner

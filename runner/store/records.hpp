@@ -1,0 +1,63 @@
+// Rows of the store. docs/store.md says what the columns mean.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace runner {
+
+// Empty text is stored as NULL.
+struct RunRecord {
+  int64_t run_id = 0;
+  std::string run_uuid, batch, experiment, question, file;
+  std::string started_at, finished_at, status;
+  bool filtered = false;
+  bool predicted = false;
+  int64_t planned_points = 0;
+  std::string host, gpu, gpu_uuid, driver, toolkit, runner_version, git_commit;
+  std::optional<bool> git_dirty;
+  int64_t seed = 0;
+  std::string arguments, environment, tags;  // JSON
+  std::string source;
+};
+
+struct Column {
+  // `timer` is the median of a mark or an elapsed time; `clock`, that of wall, issue, cpu or gpu.
+  enum class Kind : uint8_t { parameter, metric, timer, clock };
+  std::string name;
+  Kind kind = Kind::parameter;
+  std::string unit;  // "bytes" or "seconds", if a parameter was written so
+};
+
+struct PointRecord {
+  int64_t point_id = 0;
+  int64_t position = 0;
+  std::string params;  // JSON
+  std::string status, error, clock, cache;
+  int64_t samples = 0;
+  std::optional<double> median_us, min_us, ci_low_us, ci_high_us;
+  std::string stop_reason;
+  std::optional<int64_t> same_as, baseline_id, concurrency;
+  std::optional<double> speedup, overlap, ideal_us;
+};
+
+struct OperationRecord {
+  int64_t step = 0;
+  int64_t step_line = 0;
+  std::string kind, name, stream;
+  double start_us = 0;
+  double end_us = 0;
+  std::optional<int64_t> bytes;
+  std::string grid, block;
+};
+
+struct ExpectationRecord {
+  std::optional<int64_t> point_id;
+  int64_t number = 0;
+  int64_t line = 0;
+  std::string that, condition, outcome, detail;
+};
+
+}  // namespace runner

@@ -1,0 +1,110 @@
+#include "runner/store/run_writer.hpp"
+
+#include "runner/store/sql.hpp"
+#include "runner/store/views.hpp"
+
+namespace runner {
+namespace {
+
+template <class... Fields>
+void execute(const Store& store, SQLite::Statement& statement, const Fields&... fields) {
+  sql::guarded(store, [&] {
+    // After a failure, reset() would throw that failure again.
+    statement.tryReset();
+    sql::with(statement, fields...).exec();
+  });
+}
+
+}  // namespace
+
+struct RunWriter::Statements {
+  SQLite::Database& database;
+  SQLite::Statement start{
+      database,
+      "INSERT INTO runs (started_at, status, run_uuid, batch, experiment, question, file, filtered, predicted,"
+      " planned_points, host, gpu, gpu_uuid, driver, toolkit, runner_version, git_commit, git_dirty, seed, arguments,"
+      " environment, tags, source) VALUES (strftime('%Y-%m-%dT%H:%M:%fZ'), 'running',"
+      " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+  SQLite::Statement finish{database,
+                           "UPDATE runs SET status = ?, finished_at = strftime('%Y-%m-%dT%H:%M:%fZ') WHERE run_id = ?"};
+  SQLite::Statement column{database,
+                           "INSERT INTO runner_columns (run_id, position, name, kind, unit) VALUES (?, ?, ?, ?, ?)"};
+  SQLite::Statement point{database,
+                          "INSERT INTO runner_points (run_id, position, params, status, error, clock, cache, samples,"
+                          " median_us, min_us, ci_low_us, ci_high_us, stop_reason, same_as)"
+                          " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+  SQLite::Statement sample{database, "INSERT INTO samples (point_id, metric, sample, value_us) VALUES (?, ?, ?, ?)"};
+  SQLite::Statement metric{database, "INSERT INTO metrics (point_id, name, value) VALUES (?, ?, ?)"};
+  SQLite::Statement operation{database,
+                              "INSERT INTO operations (point_id, step, step_line, kind, name, stream, start_us, end_us,"
+                              " bytes, grid, block) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+  SQLite::Statement expectation{
+      database,
+      "INSERT INTO expectations (run_id, point_id, number, line, that, condition, outcome, detail)"
+      " VALUES (?, ?, ?, ?, ?, ?, ?, ?)"};
+  SQLite::Statement overlap{database, "UPDATE runner_points SET overlap = ?, concurrency = ? WHERE point_id = ?"};
+  SQLite::Statement baseline{database, "UPDATE runner_points SET baseline_id = ?, speedup = ? WHERE point_id = ?"};
+};
+
+RunWriter::RunWriter(Store& store, const RunRecord& run, const std::vector<Column>& columns)
+    : store_(store),
+      experiment_(run.experiment),
+      statements_(sql::guarded(store, [&] { return std::make_unique<Statements>(store.database()); })) {
+  Transaction transaction(store_);
+  execute(store_, statements_->start, run.run_uuid, run.batch, run.experiment, run.question, run.file, run.filtered,
+          run.predicted, run.planned_points, run.host, run.gpu, run.gpu_uuid, run.driver, run.toolkit,
+          run.runner_version, run.git_commit, run.git_dirty, run.seed, run.arguments, run.environment, run.tags,
+          run.source);
+  run_id_ = store_.database().getLastInsertRowid();
+  for (size_t position = 0; position < columns.size(); ++position) {
+    const Column& column = columns[position];
+    execute(store_, statements_->column, run_id_, position, column.name,
+            std::string(sql::column_kinds.at(static_cast<size_t>(column.kind))), column.unit);
+  }
+  refresh_views(store_, experiment_);
+  transaction.commit();
+}
+
+RunWriter::~RunWriter() = default;
+
+int64_t RunWriter::add_point(const PointRecord& point) {
+  execute(store_, statements_->point, run_id_, point.position, point.params, point.status, point.error, point.clock,
+          point.cache, point.samples, point.median_us, point.min_us, point.ci_low_us, point.ci_high_us,
+          point.stop_reason, point.same_as);
+  return store_.database().getLastInsertRowid();
+}
+
+void RunWriter::add_samples(int64_t point_id, const std::string& metric, std::span<const double> values_us) {
+  for (size_t i = 0; i < values_us.size(); ++i) execute(store_, statements_->sample, point_id, metric, i, values_us[i]);
+}
+
+void RunWriter::add_metric(int64_t point_id, const std::string& name, double value) {
+  execute(store_, statements_->metric, point_id, name, value);
+}
+
+void RunWriter::add_operation(int64_t point_id, const OperationRecord& operation) {
+  execute(store_, statements_->operation, point_id, operation.step, operation.step_line, operation.kind, operation.name,
+          operation.stream, operation.start_us, operation.end_us, operation.bytes, operation.grid, operation.block);
+}
+
+void RunWriter::add_expectation(const ExpectationRecord& expectation) {
+  execute(store_, statements_->expectation, run_id_, expectation.point_id, expectation.number, expectation.line,
+          expectation.that, expectation.condition, expectation.outcome, expectation.detail);
+}
+
+void RunWriter::set_overlap(int64_t point_id, std::optional<double> overlap, int64_t concurrency) {
+  execute(store_, statements_->overlap, overlap, concurrency, point_id);
+}
+
+void RunWriter::set_baseline(int64_t point_id, int64_t baseline_id, std::optional<double> speedup) {
+  execute(store_, statements_->baseline, baseline_id, speedup, point_id);
+}
+
+void RunWriter::finish(const std::string& status) {
+  Transaction transaction(store_);
+  execute(store_, statements_->finish, status, run_id_);
+  refresh_views(store_, experiment_);
+  transaction.commit();
+}
+
+}  // namespace runner

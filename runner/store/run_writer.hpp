@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "runner/store/records.hpp"
+#include "runner/store/store.hpp"
+
+namespace runner {
+
+// Writes one run. The constructor and `finish` commit by themselves; the rest belongs in a caller's Transaction.
+class RunWriter {
+ public:
+  // Stores the run as `running`, dated now, and makes its experiment's views.
+  RunWriter(Store& store, const RunRecord& run, const std::vector<Column>& columns);
+  RunWriter(const RunWriter&) = delete;
+  RunWriter& operator=(const RunWriter&) = delete;
+  ~RunWriter();
+
+  [[nodiscard]] int64_t run_id() const { return run_id_; }
+
+  // Returns its point_id. What depends on the trace or on other points is set later.
+  int64_t add_point(const PointRecord& point);
+  void add_samples(int64_t point_id, const std::string& metric, std::span<const double> values_us);
+  void add_metric(int64_t point_id, const std::string& name, double value);
+  void add_operation(int64_t point_id, const OperationRecord& operation);
+  void add_expectation(const ExpectationRecord& expectation);
+  void set_overlap(int64_t point_id, std::optional<double> overlap, int64_t concurrency);
+  void set_baseline(int64_t point_id, int64_t baseline_id, std::optional<double> speedup);
+
+  void finish(const std::string& status);
+
+ private:
+  struct Statements;
+
+  Store& store_;
+  std::string experiment_;
+  int64_t run_id_ = 0;
+  std::unique_ptr<Statements> statements_;
+};
+
+}  // namespace runner

@@ -1,0 +1,75 @@
+// SQLiteCpp with our types. For this folder only.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <type_traits>
+
+#include <SQLiteCpp/Database.h>
+#include <SQLiteCpp/Statement.h>
+
+#include "runner/store/records.hpp"
+#include "runner/store/store.hpp"
+#include "runner/support/failure.hpp"
+
+namespace runner::sql {
+
+// In the order of Column::Kind.
+constexpr std::array<std::string_view, 4> column_kinds{"parameter", "metric", "timer", "clock"};
+
+template <class Work>
+auto guarded(const Store& store, const Work& work) {
+  try {
+    return work();
+  } catch (const SQLite::Exception& error) {
+    throw StoreError("the store " + store.path() + " can't be used: " + error.what());
+  }
+}
+
+template <class Field>
+void bind(SQLite::Statement& statement, int index, const Field& field) {
+  if constexpr (std::is_same_v<Field, std::string>) {
+    field.empty() ? statement.bind(index) : statement.bind(index, field);
+  } else if constexpr (std::is_integral_v<Field>) {
+    statement.bind(index, static_cast<int64_t>(field));
+  } else if constexpr (std::is_floating_point_v<Field>) {
+    statement.bind(index, field);
+  } else {
+    field ? bind(statement, index, *field) : statement.bind(index);
+  }
+}
+
+template <class... Fields>
+SQLite::Statement& with(SQLite::Statement& statement, const Fields&... fields) {
+  statement.reset();
+  [[maybe_unused]] int index = 0;
+  (sql::bind(statement, ++index, fields), ...);
+  return statement;
+}
+
+template <class Field>
+void read_column(const SQLite::Column& column, Field& field) {
+  if constexpr (std::is_same_v<Field, std::string>) {
+    field = column.getString();
+  } else if constexpr (std::is_integral_v<Field>) {
+    field = static_cast<Field>(column.getInt64());
+  } else if constexpr (std::is_floating_point_v<Field>) {
+    field = column.getDouble();
+  } else if (column.isNull()) {
+    field.reset();
+  } else {
+    read_column(column, field.emplace());
+  }
+}
+
+// Steps to the next row, if there is one.
+template <class... Fields>
+bool next_row(SQLite::Statement& statement, Fields&... fields) {
+  if (!statement.executeStep()) return false;
+  [[maybe_unused]] int index = 0;
+  (read_column(statement.getColumn(index++), fields), ...);
+  return true;
+}
+
+}  // namespace runner::sql

@@ -1,0 +1,96 @@
+#include "runner/store/views.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include "runner/store/names.hpp"
+#include "runner/store/sql.hpp"
+
+namespace runner {
+namespace {
+
+// Marks the views that are ours to replace. SQLite keeps a view's text, comments included.
+constexpr std::string_view signature = "/* made by runner */";
+
+// A view takes no bound values, so names go into its text through SQLite's own quoting.
+std::string quoted(const char* format, const std::string& text) {
+  const std::unique_ptr<char, decltype(&sqlite3_free)> result(sqlite3_mprintf(format, text.c_str()), sqlite3_free);
+  return result.get();
+}
+std::string sql_text(const std::string& text) { return quoted("%Q", text); }
+std::string sql_name(const std::string& name) { return quoted("\"%w\"", name); }
+
+// A name that changed its letter case or its kind between runs is one column with several sources.
+Words own_columns(Store& store, const std::string& which_runs) {
+  SQLite::Statement query(
+      store.database(),
+      fmt::format("SELECT c.name, c.kind = 'parameter' FROM runs AS r JOIN runner_columns AS c USING (run_id)"
+                  " WHERE {} GROUP BY 1, 2 ORDER BY 2 DESC, min(c.position), 1",
+                  which_runs));
+  std::vector<std::pair<std::string, Words>> columns;
+  std::string name;
+  for (bool is_parameter = false; sql::next_row(query, name, is_parameter);) {
+    const std::string title = is_parameter ? column_name(name) : name;
+    auto column =
+        std::ranges::find_if(columns, [&](const auto& known) { return equal_ignoring_case(known.first, title); });
+    if (column == columns.end()) column = columns.insert(column, {title, {}});
+    column->second.push_back(
+        is_parameter
+            ? fmt::format("json_extract(p.params, {})", sql_text("$." + name))
+            : fmt::format("(SELECT value FROM metrics WHERE point_id = p.point_id AND name = {})", sql_text(name)));
+  }
+  Words selected;
+  for (const auto& [title, sources] : columns) {
+    const std::string value = sources.size() == 1 ? sources[0] : fmt::format("coalesce({})", joined(sources));
+    selected.push_back(fmt::format("{} AS {}", value, sql_name(title)));
+  }
+  return selected;
+}
+
+void replace_view(Store& store, const std::string& name, const Words& run_columns, const std::string& which_runs) {
+  Words columns;
+  for (const std::string& column : result_columns()) {
+    columns.push_back(fmt::format("{}.{}", column == "experiment" || column == "predicted" ? "r" : "p", column));
+  }
+  for (const std::string& column : run_columns) columns.push_back("r." + column);
+  for (std::string& column : own_columns(store, which_runs)) columns.push_back(std::move(column));
+  store.database().exec(
+      fmt::format("DROP VIEW IF EXISTS {0}; CREATE VIEW {0} AS {1}\nSELECT {2}\nFROM runs AS r JOIN runner_points AS p "
+                  "USING (run_id)\n"
+                  "WHERE {3}\nORDER BY r.run_id, p.position",
+                  sql_name(name), signature, joined(columns, ",\n  "), which_runs));
+}
+
+}  // namespace
+
+void check_views_are_free(Store& store, const std::string& experiment) {
+  sql::guarded(store, [&] {
+    SQLite::Statement query(store.database(),
+                            "SELECT type, name FROM sqlite_schema WHERE name COLLATE NOCASE IN (?1, ?1 || '_history')"
+                            " AND type != 'trigger' AND NOT instr(sql, ?2)");
+    std::string type;
+    std::string name;
+    if (!sql::next_row(sql::with(query, experiment, std::string(signature)), type, name)) return;
+    throw StoreError(fmt::format("the store {} has a {} '{}' that isn't runner's; rename it, or the experiment",
+                                 store.path(), type, name));
+  });
+}
+
+void refresh_views(Store& store, const std::string& experiment) {
+  check_views_are_free(store, experiment);
+  const std::string all_runs = "r.experiment = " + sql_text(experiment);
+  const std::string latest_batch = fmt::format(
+      "{} AND r.batch = (\n  SELECT batch FROM runs WHERE experiment = {} GROUP BY batch\n"
+      "  ORDER BY min(status = 'complete' AND NOT filtered AND NOT predicted) DESC, max(started_at) DESC, max(run_id) "
+      "DESC\n"
+      "  LIMIT 1)",
+      all_runs, sql_text(experiment));
+  sql::guarded(store, [&] {
+    replace_view(store, experiment, {"gpu"}, latest_batch);
+    replace_view(store, experiment + "_history", {"gpu", "started_at", "driver", "git_commit"}, all_runs);
+  });
+}
+
+}  // namespace runner

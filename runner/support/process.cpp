@@ -1,0 +1,79 @@
+#include "runner/support/process.hpp"
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace runner {
+
+Process::Process(const Words& command, int child_descriptor, bool quiet) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "socketpair");
+  }
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], child_descriptor);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (quiet) posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  if (child_descriptor != STDOUT_FILENO) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+
+  Words words = command;
+  std::vector<char*> arguments;
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  const int error = posix_spawnp(&id_, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  if (error != 0) {
+    close(ends[0]);
+    throw std::system_error(error, std::generic_category(), "can't start " + command[0]);
+  }
+  socket_ = ends[0];
+}
+
+Process::~Process() {
+  if (id_ != 0) {
+    kill(id_, SIGKILL);
+    wait();
+  }
+  close(socket_);
+}
+
+int Process::wait() {
+  int status = 0;
+  while (waitpid(id_, &status, 0) < 0 && errno == EINTR) {
+  }
+  id_ = 0;
+  return status;
+}
+
+std::string describe_exit(int status) {
+  if (!WIFSIGNALED(status)) return fmt::format("exited with code {}", WEXITSTATUS(status));
+  return fmt::format("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
+}
+
+std::optional<std::string> output_of(const Words& command) {
+  try {
+    Process process(command, STDOUT_FILENO, /*quiet=*/true);
+    std::string output;
+    std::array<char, 4096> block{};
+    for (ssize_t size = 0; (size = read(process.socket(), block.data(), block.size())) > 0;) {
+      output.append(block.data(), static_cast<size_t>(size));
+    }
+    if (process.wait() != 0) return std::nullopt;
+    return output;
+  } catch (const std::system_error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace runner

@@ -1,0 +1,103 @@
+#include "runner/support/text.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+
+namespace runner {
+namespace {
+
+char lowered(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+// Insertions, deletions, replacements and swaps of neighbours, ignoring letter case.
+size_t typing_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> two_back(b.size() + 1);
+  std::vector<size_t> previous(b.size() + 1);
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(previous.begin(), previous.end(), 0);
+  for (size_t i = 1; i <= a.size(); ++i) {
+    row[0] = i;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t replace = lowered(a[i - 1]) == lowered(b[j - 1]) ? 0 : 1;
+      row[j] = std::min({previous[j] + 1, row[j - 1] + 1, previous[j - 1] + replace});
+      const bool swapped = i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1];
+      if (swapped) row[j] = std::min(row[j], two_back[j - 2] + 1);
+    }
+    two_back.swap(previous);
+    previous.swap(row);
+  }
+  return previous[b.size()];
+}
+
+}  // namespace
+
+std::string lowercase(std::string_view text) {
+  std::string result(text);
+  std::ranges::transform(result, result.begin(), lowered);
+  return result;
+}
+
+bool equal_ignoring_case(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, {}, lowered, lowered);
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  const size_t first = text.find_first_not_of(blanks);
+  if (first == std::string_view::npos) return text.substr(0, 0);
+  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+bool is_name(std::string_view text) {
+  return !text.empty() && is_letter(text.front()) && std::ranges::all_of(text, is_name_character);
+}
+
+size_t character_count(std::string_view text) {
+  return text.size() - static_cast<size_t>(std::ranges::count_if(text, is_utf8_continuation));
+}
+
+std::string printable(std::string_view text) {
+  std::string result(text);
+  std::ranges::replace_if(result, [](unsigned char c) { return c < 0x20 || c == 0x7F; }, ' ');
+  return result;
+}
+
+bool contains(const Words& words, std::string_view word) { return std::ranges::find(words, word) != words.end(); }
+
+std::string joined(const Words& words, std::string_view separator) {
+  return fmt::format("{}", fmt::join(words, separator));
+}
+
+std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string did_you_mean(std::string_view word, const Words& candidates) {
+  constexpr size_t longest_word = 64;
+  if (word.size() > longest_word) return "";
+  size_t best = (word.size() + 1) / 3 + 1;
+  const std::string* closest = nullptr;
+  for (const std::string& candidate : candidates) {
+    if (candidate.size() > longest_word) continue;
+    if (const size_t distance = typing_distance(word, candidate); distance < best) {
+      best = distance;
+      closest = &candidate;
+    }
+  }
+  return closest != nullptr ? fmt::format("; did you mean '{}'?", *closest) : "";
+}
+
+std::string suggestion_or_choices(std::string_view word, const Words& candidates) {
+  constexpr size_t most_shown = 20;
+  std::string suggestion = did_you_mean(word, candidates);
+  if (!suggestion.empty() || candidates.empty()) return suggestion;
+  Words shown = candidates;
+  if (shown.size() > most_shown) {
+    shown.resize(most_shown);
+    shown.emplace_back("...");
+  }
+  return "; expected one of: " + joined(shown);
+}
+
+}  // namespace runner

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace runner {
+
+using Words = std::vector<std::string>;
+
+// These work on ASCII and leave other bytes alone, whatever the locale.
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+constexpr bool is_name_character(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
+constexpr bool is_utf8_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
+std::string lowercase(std::string_view text);
+bool equal_ignoring_case(std::string_view a, std::string_view b);
+std::string_view trimmed(std::string_view text);
+
+// Whether the text matches [A-Za-z][A-Za-z0-9_]*.
+bool is_name(std::string_view text);
+
+// Code points in UTF-8 text.
+size_t character_count(std::string_view text);
+
+// Control characters become spaces, so that users' text can't steer a terminal or break a row.
+std::string printable(std::string_view text);
+
+bool contains(const Words& words, std::string_view word);
+std::string joined(const Words& words, std::string_view separator = ", ");
+
+// "1 point", "2 points".
+std::string counted(int64_t count, std::string_view noun);
+
+// "; did you mean 'x'?" when a candidate is a likely correction, else nothing.
+std::string did_you_mean(std::string_view word, const Words& candidates);
+
+// The same, but when no candidate is close: "; expected one of: a, b".
+std::string suggestion_or_choices(std::string_view word, const Words& candidates);
+
+}  // namespace runner

@@ -1,0 +1,84 @@
+#include "runner/sweep/channel.hpp"
+
+#include <cstring>
+#include <sstream>
+
+#include <cereal/archives/binary.hpp>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "runner/plan/plan_wire.hpp"
+#include "runner/sweep/interrupt.hpp"
+
+namespace runner {
+
+RUNNER_WIRE_FIELDS(DeviceInfo, name, uuid, driver, toolkit, predicted, compute_capability, sms, warp_size,
+                   max_threads_per_block, max_threads_per_sm, max_blocks_per_sm, max_shared_bytes_per_block,
+                   shared_bytes_per_sm, l2_bytes, memory_bytes, copy_engines)
+RUNNER_WIRE_FIELDS(Interval, low, high)
+RUNNER_WIRE_FIELDS(Series, name, median_us, samples_us)
+RUNNER_WIRE_FIELDS(Measurement, status, error, series, median_us, min_us, interval_us, stop_reason)
+RUNNER_WIRE_FIELDS(TracedOperation, step, start_us, end_us)
+RUNNER_WIRE_FIELDS(Hello, device, error)
+RUNNER_WIRE_FIELDS(Request, task, plan)
+RUNNER_WIRE_FIELDS(Reply, measurement, trace, tracing_unavailable)
+
+// In slices, since a signal that comes just before poll() doesn't end it.
+void Channel::wait_for(short event) const {
+  constexpr int slice_ms = 50;
+  for (pollfd watched{socket_, event, 0}; poll(&watched, 1, slice_ms) <= 0;) {
+    throw_if_interrupted();
+    if (stopwatch_.seconds() > timeout_s_) throw ChannelTimedOut();
+  }
+}
+
+void Channel::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    wait_for(POLLOUT);
+    const ssize_t sent = ::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (sent < 0 && errno != EAGAIN) throw ChannelClosed();
+    if (sent > 0) bytes.remove_prefix(static_cast<size_t>(sent));
+  }
+}
+
+std::string Channel::read(size_t size) const {
+  std::string bytes(size, '\0');
+  for (size_t done = 0; done < size;) {
+    wait_for(POLLIN);
+    const ssize_t received = recv(socket_, &bytes[done], size - done, 0);
+    if (received <= 0) throw ChannelClosed();
+    done += static_cast<size_t>(received);
+  }
+  return bytes;
+}
+
+template <class Message>
+void Channel::send(const Message& message) const {
+  std::ostringstream stream;
+  cereal::BinaryOutputArchive archive(stream);
+  archive(uint64_t{0}, message);
+  std::string bytes = std::move(stream).str();
+  const uint64_t size = bytes.size() - sizeof size;
+  std::memcpy(bytes.data(), &size, sizeof size);
+  write(bytes);
+}
+
+template <class Message>
+Message Channel::receive() const {
+  uint64_t size = 0;
+  std::memcpy(&size, read(sizeof size).data(), sizeof size);
+  std::istringstream stream(read(size));
+  cereal::BinaryInputArchive archive(stream);
+  Message message;
+  archive(message);
+  return message;
+}
+
+template void Channel::send(const Hello&) const;
+template void Channel::send(const Request&) const;
+template void Channel::send(const Reply&) const;
+template Hello Channel::receive() const;
+template Request Channel::receive() const;
+template Reply Channel::receive() const;
+
+}  // namespace runner

@@ -1,0 +1,58 @@
+// The messages between the supervisor and a worker. Both ends are the same binary, so the format has no version.
+#pragma once
+
+#include <limits>
+#include <stdexcept>
+
+#include "runner/measure/measure.hpp"
+#include "runner/support/stopwatch.hpp"
+
+namespace runner {
+
+// A worker's first message.
+struct Hello {
+  DeviceInfo device;
+  std::string error;
+};
+
+struct Request {
+  enum class Task : uint8_t { measure, trace };
+  Task task = Task::measure;
+  Plan plan;
+};
+
+// For a trace, `measurement` holds only the status and the error.
+struct Reply {
+  Measurement measurement;
+  Trace trace;
+  bool tracing_unavailable = false;
+};
+
+struct ChannelClosed : std::exception {};
+struct ChannelTimedOut : std::exception {};
+
+constexpr int worker_descriptor = 3;
+
+// One exchange over a socket, with one time limit for all of it. Both functions throw ChannelClosed,
+// ChannelTimedOut and Interrupted.
+class Channel {
+ public:
+  explicit Channel(int socket, double timeout_s = std::numeric_limits<double>::infinity())
+      : socket_(socket), timeout_s_(timeout_s) {}
+
+  template <class Message>
+  void send(const Message& message) const;
+  template <class Message>
+  [[nodiscard]] Message receive() const;
+
+ private:
+  void wait_for(short event) const;
+  void write(std::string_view bytes) const;
+  [[nodiscard]] std::string read(size_t size) const;
+
+  int socket_;
+  double timeout_s_;
+  Stopwatch stopwatch_;
+};
+
+}  // namespace runner

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "runner/device/device_info.hpp"
+#include "runner/plan/sweep.hpp"
+#include "runner/support/text.hpp"
+
+namespace runner {
+
+struct Filters {
+  Words sets;
+  Words only;
+};
+
+// From a file's text to a sweep that is ready to run. Nothing if there is any error.
+std::optional<Sweep> prepare_sweep(const std::string& path, std::string text, const Filters& filters,
+                                   const DeviceInfo& device, Diagnostics& diagnostics);
+
+}  // namespace runner

@@ -1,0 +1,89 @@
+#include "runner/sweep/provenance.hpp"
+
+#include <filesystem>
+#include <random>
+
+#include <fmt/format.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "runner/support/json.hpp"
+#include "runner/support/process.hpp"
+
+namespace runner {
+namespace {
+
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return static_cast<const char*>(system.nodename);
+}
+
+std::map<std::string, std::string> cuda_environment() {
+  std::map<std::string, std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const size_t equals = text.find('=');
+    if (text.starts_with("CUDA_") && equals != std::string_view::npos) {
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+  return variables;
+}
+
+// Dirty means that the commit doesn't tell what ran: a tracked file has changed, or the experiment isn't tracked.
+// Other untracked files, such as the store, don't count.
+void describe_repository(const std::filesystem::path& file, RunRecord& run) {
+  const auto git = [&](const Words& arguments) {
+    Words command{"git", "--no-optional-locks", "--literal-pathspecs", "-C", file.parent_path().string()};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    return output_of(command);
+  };
+  const auto commit = git({"rev-parse", "--verify", "HEAD"});
+  if (!commit) return;
+  run.git_commit = trimmed(*commit);
+  const auto changes = git({"status", "--porcelain", "--untracked-files=no"});
+  if (changes)
+    run.git_dirty = !changes->empty() || !git({"ls-files", "--error-unmatch", "--", file.filename().string()});
+}
+
+}  // namespace
+
+std::string random_uuid() {
+  std::random_device random;
+  return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:04x}{:08x}", random(), random() & 0xFFFFU, random() & 0xFFFU,
+                     0x8000U | (random() & 0x3FFFU), random() & 0xFFFFU, random());
+}
+
+RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invocation& invocation) {
+  const Experiment& experiment = *sweep.experiment;
+  RunRecord run;
+  run.run_uuid = random_uuid();
+  run.batch = invocation.batch;
+  run.experiment = experiment.name;
+  run.question = experiment.question;
+  run.file = experiment.file().name();
+  run.source = experiment.file().text();
+  run.filtered = experiment.filtered;
+  run.planned_points = std::ssize(sweep.points);
+  run.predicted = device.predicted;
+  run.host = host_name();
+  run.gpu = device.name;
+  run.gpu_uuid = device.uuid;
+  run.driver = device.driver;
+  run.toolkit = device.toolkit;
+  run.runner_version = RUNNER_VERSION;
+  run.seed = std::random_device()();
+  run.arguments = json_text(Json(invocation.arguments));
+  run.environment = json_text(Json(cuda_environment()));
+  run.tags = json_text(Json(invocation.tags));
+  // A pipe has no place on disk, and so no repository.
+  std::error_code no_place;
+  if (const auto file = std::filesystem::canonical(run.file, no_place); !no_place) {
+    run.file = file.string();
+    describe_repository(file, run);
+  }
+  return run;
+}
+
+}  // namespace runner

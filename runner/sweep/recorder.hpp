@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "runner/measure/measure.hpp"
+#include "runner/plan/sweep.hpp"
+#include "runner/store/run_writer.hpp"
+
+namespace runner {
+
+// What is kept in memory of a stored point, for the values that depend on other points.
+struct Outcome {
+  int64_t point_id = 0;  // 0 until it is stored
+  Status status = Status::skipped;
+  std::optional<double> median_us, overlap;
+  std::optional<int64_t> concurrency;
+  std::vector<std::pair<std::string, double>> medians_us;
+};
+
+// Commits a measurement or a trace for its point and for all the points with an equal plan.
+class Recorder {
+ public:
+  Recorder(const Sweep& sweep, Store& store, RunWriter& writer);
+
+  [[nodiscard]] const std::vector<Outcome>& outcomes() const { return outcomes_; }
+
+  void record_measurement(uint32_t position, const Plan& plan, const Measurement& measurement);
+  void record_trace(uint32_t position, const Plan& plan, const Trace& trace);
+
+ private:
+  // The position itself comes first.
+  [[nodiscard]] std::vector<uint32_t> sharing(uint32_t position) const;
+
+  const Sweep& sweep_;
+  Store& store_;
+  RunWriter& writer_;
+  std::vector<Outcome> outcomes_;
+  std::vector<uint32_t> by_plan_;  // all positions, sorted by where they are measured
+};
+
+}  // namespace runner

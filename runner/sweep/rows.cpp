@@ -1,0 +1,103 @@
+#include "runner/sweep/rows.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "runner/plan/describe.hpp"
+#include "runner/support/overloaded.hpp"
+
+namespace runner {
+namespace {
+
+// Each in the order of its enumeration.
+constexpr std::array<const char*, 5> status_names{"ok", "skipped", "failed", "crashed", "timeout"};
+constexpr std::array<const char*, 3> stop_reason_names{"precision", "max_time", "samples"};
+constexpr std::array<const char*, 3> unit_names{"", "bytes", "seconds"};
+
+}  // namespace
+
+std::string params_json(const Space& space, PointIndex point) {
+  nlohmann::json params = nlohmann::json::object();
+  const std::vector<Parameter>& parameters = space.experiment().parameters;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    nlohmann::json& field = params[parameters[i].name];
+    const Value& value = space.value(point, i);
+    std::visit(Overloaded{[&](int64_t whole) { field = whole; }, [&](double real) { field = real; },
+                          [&](bool boolean) { field = boolean; }, [&](const auto&) { field = to_text(value); }},
+               value);
+  }
+  return params.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string status_name(Status status) { return status_names.at(static_cast<size_t>(status)); }
+
+bool is_name_free(const Experiment& experiment, const std::string& name) {
+  const auto takes_it = [&](const auto& declared) { return equal_ignoring_case(declared.name, name); };
+  return std::ranges::none_of(experiment.parameters, takes_it) && std::ranges::none_of(experiment.metrics, takes_it);
+}
+
+std::vector<Column> columns_of(const Sweep& sweep) {
+  const Experiment& experiment = *sweep.experiment;
+  std::vector<Column> columns;
+  for (const Parameter& parameter : experiment.parameters) {
+    columns.push_back({parameter.name, Column::Kind::parameter, unit_names.at(static_cast<size_t>(parameter.unit))});
+  }
+  for (const Definition& metric : experiment.metrics) columns.push_back({metric.name, Column::Kind::metric, ""});
+  const auto offer = [&](const std::string& name, Column::Kind kind) {
+    if (is_name_free(experiment, name)) columns.push_back({name, kind, ""});
+  };
+  if (sweep.declares_bytes) offer("gb_per_s", Column::Kind::metric);
+  if (sweep.declares_flops) offer("gflop_per_s", Column::Kind::metric);
+  for (const std::string& timer : experiment.timers) offer(timer + "_us", Column::Kind::timer);
+  for (const char* clock : {"wall_us", "issue_us", "cpu_us"}) offer(clock, Column::Kind::clock);
+  if (experiment.measure.clock == "gpu") offer("gpu_us", Column::Kind::clock);
+  return columns;
+}
+
+PointRecord point_record(const Method& method, const Measurement& measurement) {
+  PointRecord record;
+  record.status = status_name(measurement.status);
+  record.error = measurement.error;
+  record.clock = method.clock;
+  record.cache = cache_words()[static_cast<size_t>(method.cache)];
+  record.samples = measurement.series.empty() ? 0 : std::ssize(measurement.series[0].samples_us);
+  record.median_us = measurement.median_us;
+  record.min_us = measurement.min_us;
+  if (measurement.interval_us) {
+    record.ci_low_us = measurement.interval_us->low;
+    record.ci_high_us = measurement.interval_us->high;
+  }
+  if (measurement.stop_reason) record.stop_reason = stop_reason_names.at(static_cast<size_t>(*measurement.stop_reason));
+  return record;
+}
+
+OperationRecord operation_record(const Plan& plan, const TracedOperation& traced) {
+  const Operation& operation = plan.steps[traced.step];
+  OperationRecord record;
+  record.step = static_cast<int64_t>(traced.step);
+  record.step_line = operation.line;
+  record.stream = plan.streams[stream_of(operation.action).value_or(0)].name;
+  record.start_us = traced.start_us;
+  record.end_us = traced.end_us;
+  if (const auto* launch = std::get_if<Launch>(&operation.action)) {
+    record.kind = "kernel";
+    record.name = launch->kernel;
+    record.grid = describe(launch->grid);
+    record.block = describe(launch->block);
+    if (launch->bytes > 0 && launch->bytes < 0x1p63) record.bytes = static_cast<int64_t>(launch->bytes);
+  } else if (const auto* copy = std::get_if<Copy>(&operation.action)) {
+    record.kind = "copy";
+    record.name = fmt::format("{} -> {}", plan.buffers[copy->from.buffer].name, plan.buffers[copy->to.buffer].name);
+    record.bytes = copy->bytes;
+  } else {
+    const auto& set = std::get<Set>(operation.action);
+    record.kind = "set";
+    record.name = plan.buffers[set.target.buffer].name;
+    record.bytes = set.bytes;
+  }
+  return record;
+}
+
+}  // namespace runner

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+
+#include "runner/store/store.hpp"
+#include "runner/sweep/provenance.hpp"
+#include "runner/sweep/worker.hpp"
+
+namespace runner {
+
+// Counts are of distinct plans.
+struct Progress {
+  size_t measured = 0;
+  size_t total = 0;
+  bool tracing = false;
+};
+
+struct Listener {
+  std::function<void(const Progress&)> progress;
+  std::function<void(const std::string&)> notice;
+};
+
+struct RunResult {
+  int64_t run_id = 0;
+  bool anything_failed = false;
+  // Interrupted or DeviceUnavailable, if one ended the run early. What had finished is stored all the same.
+  std::exception_ptr cut_short;
+};
+
+// Measures, traces and stores a sweep. A point that fails is recorded, and the rest go on. Throws StoreError.
+RunResult run_sweep(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store,
+                    const Listener& listener);
+
+}  // namespace runner

@@ -1,0 +1,2 @@
+add_executable(plain_overlap benchmarks/plain_overlap.cpp)
+target_link_libraries(plain_overlap PRIVATE kernels)
