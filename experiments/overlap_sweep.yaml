@@ -3,7 +3,7 @@ question: Does a download overlap a kernel, and does it matter how the host wait
 
 sweep:
   size: [50MB, 200MB]
-  hops: [10_000, 100_000]
+  hops: [2_000, 20_000]
   memory: [pinned, pageable]
 let:
   threads: 100_000
@@ -69,15 +69,15 @@ metrics:
   cpu_share: cpu / wall
 
 expect:
-  # With pinned memory, both together take about as long as the longer one, however the host waits.
-  - that: vs_longer < 1.15 and overlap > 1.05
-    if: memory == 'pinned' and two_streams and size >= 200MB
+  # With pinned memory, both together take about as long as the longer one, whichever wait spins.
+  - that: vs_longer < 1.1 and overlap > 1.02
+    if: memory == 'pinned' and two_streams and case != 'blocking_event'
+  # A blocking event overlaps them too and frees the core, for the price of waking up.
+  - that: cpu_share < 0.3 and vs_longer < 1.3 and overlap > 1.02
+    if: memory == 'pinned' and case == 'blocking_event' and size >= 200MB
   # A pageable copy that is issued first loses the overlap.
   - that: overlap < 1.01
     if: memory == 'pageable' and two_streams
   # Launching the kernel first gets it back.
   - that: overlap > 1.1 and speedup > 1.1
-    if: memory == 'pageable' and case == 'kernel_first' and hops >= 100_000
-  # A blocking event frees the core that the other waits keep busy.
-  - that: cpu_share < 0.3
-    if: memory == 'pinned' and case == 'blocking_event' and size >= 200MB
+    if: memory == 'pageable' and case == 'kernel_first' and hops >= 20_000

@@ -1,2 +1,33 @@
+# Tests run from the source folder, and find the programs that they start beside their own.
+add_library(test_support STATIC support/workspace.cpp support/experiments.cpp support/doctest.cpp)
+target_link_libraries(test_support PUBLIC runner_cli)
+
+add_executable(scripted_runner support/scripted_runner.cpp)
+target_link_libraries(scripted_runner PRIVATE runner_cli)
+
+set(folders expression experiment plan schedule kernels device measure store sweep cli)
+list(TRANSFORM folders APPEND /*.cpp OUTPUT_VARIABLE patterns)
+file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+add_executable(runner_tests support/main.cpp ${sources})
+target_link_libraries(runner_tests PRIVATE test_support)
+add_dependencies(runner_tests runner scripted_runner)
+foreach(folder ${folders})
+  add_test(NAME ${folder} COMMAND runner_tests --source-file=*tests/${folder}/* WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${folder} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS gpu/*.cpp)
+add_executable(gpu_tests ${sources})
+target_link_libraries(gpu_tests PRIVATE test_support runner_device_cuda)
+add_dependencies(gpu_tests runner)
+add_test(NAME gpu COMMAND gpu_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME gpu_sanitizer COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu/sanitize $<TARGET_FILE:gpu_tests>)
+set_tests_properties(gpu gpu_sanitizer PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RUN_SERIAL TRUE)
+
+# Optimising the assertions would double the time that they take to build.
+foreach(target test_support runner_tests gpu_tests)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
+
 add_executable(plain_overlap benchmarks/plain_overlap.cpp)
 target_link_libraries(plain_overlap PRIVATE kernels)

@@ -29,6 +29,11 @@ class TreeBuilder : public YAML::EventHandler {
     if (auto mistake = find_tab_indentation(where)) return *mistake;
     if (auto mistake = find_tag(where)) return *mistake;
     if (long_quote_) return {*long_quote_, "this quote isn't closed on its line, and what follows isn't valid YAML"};
+    if (error.msg == YAML::ErrorMsg::FLOW_END)
+      return {where, "invalid YAML: this bracket doesn't match the last one opened"};
+    if (error.msg == YAML::ErrorMsg::MAP_VALUE) {
+      return {where, "invalid YAML: no key can start here; check the indentation, and quote text that has ': ' in it"};
+    }
     if (!open_.empty() && open_.back().flow) {
       const Span opener = open_.back().node->span;
       return {where, fmt::format("invalid YAML: {}; is a comma missing, or the '{}' of line {} left open?", error.msg,

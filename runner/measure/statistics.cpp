@@ -41,7 +41,9 @@ std::optional<Interval> median_interval(std::span<const double> samples, double 
   std::vector<double> medians;
   for (size_t block = 0; block < blocks; ++block) {
     const size_t first = block * samples.size() / blocks;
-    medians.push_back(median(samples.subspan(first, (block + 1) * samples.size() / blocks - first)));
+    const size_t size = (block + 1) * samples.size() / blocks - first;
+    // An odd count: the mean of a middle pair of skewed times is above the true median more often than below.
+    medians.push_back(median(samples.subspan(first, size % 2 == 1 ? size : size - 1)));
   }
   std::ranges::sort(medians);
   const size_t dropped = droppable(blocks);

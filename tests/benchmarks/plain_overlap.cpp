@@ -135,7 +135,7 @@ int main() {
   check(cudaHostAlloc(&pinned, largest, cudaHostAllocPortable));
   std::vector<char> pageable(largest);
   for (const size_t size : {largest / 4, largest}) {
-    for (const int hops : {10'000, 100'000}) {
+    for (const int hops : {2'000, 20'000}) {
       sweep.measure(size, hops, "pinned", pinned);
       sweep.measure(size, hops, "pageable", pageable.data());
     }

@@ -1,0 +1,115 @@
+#include "runner/measure/stopping.hpp"
+
+#include <bit>
+#include <functional>
+
+#include "kernels/fill_pattern.hpp"
+#include "runner/measure/statistics.hpp"
+#include "tests/support/check.hpp"
+
+namespace runner::test {
+namespace {
+
+// Skewed, as timings are. Its median is 0.
+double noise(uint64_t seed, uint64_t index) {
+  return -std::log((static_cast<double>(kernels::random_bits(seed, index) >> 11U) + 1) / 0x1p53) - std::log(2.0);
+}
+
+Interval interval_of(const std::vector<double>& samples, double tick = 0) {
+  return median_interval(samples, tick).value_or(Interval{-1, -1});
+}
+
+struct Stop {
+  size_t samples;
+  StopReason reason;
+};
+
+Stop run(const Method& method, double seconds_per_sample, const std::function<double(size_t)>& sample,
+         double tick_us = 0) {
+  StoppingRule rule(method, tick_us);
+  for (std::vector<double> samples;;) {
+    samples.push_back(sample(samples.size()));
+    const auto reason = rule.after(samples, seconds_per_sample * static_cast<double>(samples.size()));
+    if (reason) return {samples.size(), *reason};
+  }
+}
+
+TEST_CASE("the median of an even count lies between the middle two") {
+  CHECK(median(std::vector<double>{5, 1, 3}) == 3);
+  CHECK(median(std::vector<double>{4, 1, 100, 2}) == 3);
+}
+
+TEST_CASE("the interval has the ranks of the binomial table") {
+  CHECK_FALSE(median_interval(std::vector<double>{1, 2, 3, 4, 5}, 0).has_value());
+  CHECK(interval_of({1, 2, 3, 4, 5, 6}).low == 1);
+  CHECK(interval_of({1, 2, 3, 4, 5, 6}).high == 6);
+  CHECK(interval_of({1, 2, 3, 4, 5, 6, 7, 8, 9, 10}).low == 2);
+  CHECK(interval_of({1, 2, 3, 4, 5, 6, 7, 8, 9, 10}).high == 9);
+}
+
+TEST_CASE("the interval is never narrower than a tick") {
+  const Interval interval = interval_of(std::vector<double>(100, 4.0), 0.5);
+  CHECK(interval.high - interval.low == 0.5);
+}
+
+TEST_CASE("the interval covers the median even when neighbours are alike") {
+  for (const size_t alike : {1, 8}) {
+    int covered = 0;
+    for (uint64_t seed = 0; seed < 1000; ++seed) {
+      std::vector<double> samples(240);
+      for (size_t i = 0; i < samples.size(); ++i) samples[i] = noise(seed << 32U, i / alike);
+      const Interval interval = interval_of(samples);
+      covered += static_cast<int>(interval.low <= 0 && 0 <= interval.high);
+    }
+    CHECK(covered >= 930);
+    CHECK(covered < 1000);
+  }
+}
+
+TEST_CASE("steady samples stop at the minimum and one outlier doesn't change that") {
+  const Stop stop = run({}, 1e-5, [](size_t i) { return i == 7 ? 5000 : 100; });
+  CHECK(stop.samples == 30);
+  CHECK((stop.reason == StopReason::precision));
+}
+
+TEST_CASE("noisy samples go on to a doubled count") {
+  const Stop stop = run({}, 1e-5, [](size_t i) { return 100 + 10 * noise(1, i); });
+  CHECK((stop.reason == StopReason::precision));
+  CHECK(stop.samples > 30);
+  CHECK(std::has_single_bit(stop.samples / 30));
+  CHECK(stop.samples % 30 == 0);
+}
+
+TEST_CASE("drift is never taken for precision") {
+  const Stop stop = run({}, 1e-3, [](size_t i) { return 100 + static_cast<double>(i); });
+  CHECK((stop.reason == StopReason::max_time));
+  CHECK(stop.samples == 1000);
+}
+
+TEST_CASE("values a tick apart are as precise as the timer allows") {
+  const Stop stop = run({}, 1e-5, [](size_t i) { return 2 + 0.5 * static_cast<double>(i / 3 % 2); }, 0.5);
+  CHECK((stop.reason == StopReason::precision));
+}
+
+TEST_CASE("max_time wins over min_samples down to six") {
+  CHECK(run({}, 0.1, [](size_t) { return 1; }).samples == 10);
+  CHECK(run({}, 5, [](size_t) { return 1; }).samples == 6);
+}
+
+TEST_CASE("sampling ends before the timeout would") {
+  Method method;
+  method.max_time_s = 100;
+  method.timeout_s = 10;
+  CHECK(run(method, 1, [](size_t) { return 1; }).samples == 8);
+}
+
+TEST_CASE("a fixed count ignores time and precision") {
+  Method method;
+  method.samples = 45;
+  const Stop stop = run(method, 1, [](size_t) { return 1; });
+  CHECK(stop.samples == 45);
+  CHECK((stop.reason == StopReason::samples));
+}
+
+}  // namespace
+}  // namespace runner::test

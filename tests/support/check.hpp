@@ -1,0 +1,24 @@
+#pragma once
+
+#include <ostream>
+#include <string>
+
+#include <doctest/doctest.h>
+
+namespace runner::test {
+
+// Text that compares equal to any text that holds it, so that a failure shows both.
+struct Part {
+  std::string text;
+  friend bool operator==(const std::string& whole, const Part& part) {
+    return whole.find(part.text) != std::string::npos;
+  }
+  friend std::ostream& operator<<(std::ostream& stream, const Part& part) {
+    return stream << "..." << part.text << "...";
+  }
+};
+
+}  // namespace runner::test
+
+#define CHECK_HAS(text, part) CHECK(std::string(text) == runner::test::Part{part})
+#define CHECK_LACKS(text, part) CHECK_FALSE(std::string(text) == runner::test::Part{part})

@@ -1,0 +1,106 @@
+// The runner with a scripted GPU in CUDA's place, so that sampling, tracing and faults are tested where there is none.
+// Times are the model's, plus 0, 1, 2, 0, ... ns. A first step `spin` with a negative argument picks a Fault.
+// The file "calls" in the working folder gets a letter for each thing that the device does.
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "runner/cli/commands.hpp"
+#include "runner/device/model/model_device.hpp"
+#include "runner/support/failure.hpp"
+
+namespace runner::test {
+namespace {
+
+enum class Fault : uint8_t { none, fail, lose_context, die, hang, break_gpu, lose_record };
+
+void note(char call) { std::ofstream("calls", std::ios::app) << call; }
+
+Fault fault_of(const Plan& plan) {
+  const auto* launch = plan.steps.empty() ? nullptr : std::get_if<Launch>(&plan.steps[0].action);
+  if (launch == nullptr || launch->kernel != "spin") return Fault::none;
+  return static_cast<Fault>(std::max(-std::get<double>(launch->arguments[0]), 0.0));
+}
+
+class ScriptedPlan final : public PreparedPlan {
+ public:
+  ScriptedPlan(std::unique_ptr<PreparedPlan> prediction, Fault fault)
+      : prediction_(std::move(prediction)), fault_(fault) {}
+
+  void warm_up() override {
+    if (fault_ == Fault::fail) throw PointError(Status::failed, "a scripted failure");
+    if (fault_ == Fault::lose_context) throw PointError(Status::crashed, "a scripted illegal address");
+    if (fault_ == Fault::break_gpu) std::ofstream("broken") << "for good";
+    if (fault_ == Fault::die || fault_ == Fault::break_gpu) static_cast<void>(std::raise(SIGKILL));
+    if (fault_ != Fault::hang) return;
+    note('H');
+    std::this_thread::sleep_for(std::chrono::seconds(20));
+  }
+
+  Sample sample() override {
+    Sample sample = prediction_->sample();
+    const double noise_us = (taken_++ % 3) * 0.001;
+    sample.wall_us += noise_us;
+    sample.gpu_us += noise_us;
+    return sample;
+  }
+
+  Trace trace() override { return fault_ == Fault::lose_record ? Trace() : prediction_->trace(); }
+
+ private:
+  std::unique_ptr<PreparedPlan> prediction_;
+  Fault fault_;
+  int taken_ = 0;
+};
+
+std::vector<DeviceInfo> list_scripted() {
+  if (std::filesystem::exists("broken")) throw DeviceUnavailable("it fell off the bus");
+  DeviceInfo info = load_model("h100").device;
+  info.name = "Scripted GPU";
+  info.uuid = "GPU-0123abcd";
+  info.driver = "1.2.3";
+  info.toolkit = "4.5";
+  info.predicted = false;
+  return {info};
+}
+
+class ScriptedDevice final : public Device {
+ public:
+  explicit ScriptedDevice(DeviceInfo info) : info_(std::move(info)) { note('O'); }
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+
+  std::unique_ptr<PreparedPlan> prepare(const Plan& plan) override {
+    // The first plan is the device's warm-up.
+    if (std::exchange(warm_, true)) note(tracing_ ? 't' : 'm');
+    return std::make_unique<ScriptedPlan>(model_->prepare(plan), fault_of(plan));
+  }
+
+  double timer_tick_us() override { return 0.032; }
+
+  void start_tracing() override {
+    if (std::getenv("ANOTHER_PROFILER") != nullptr) throw TraceUnavailable("another profiler is attached");
+    tracing_ = true;
+  }
+  void stop_tracing() override { tracing_ = false; }
+
+ private:
+  DeviceInfo info_;
+  std::unique_ptr<Device> model_ = open_model_device(load_model("h100"));
+  bool warm_ = false;
+  bool tracing_ = false;
+};
+
+std::unique_ptr<Device> open_scripted(const std::string& selector) {
+  const std::vector<DeviceInfo> gpus = list_scripted();
+  return std::make_unique<ScriptedDevice>(gpus[find_gpu(gpus, selector)]);
+}
+
+}  // namespace
+}  // namespace runner::test
+
+int main(int argc, char** argv) {
+  return runner::run_program({argv + 1, argv + argc}, {runner::test::list_scripted, runner::test::open_scripted});
+}

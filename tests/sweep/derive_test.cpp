@@ -1,0 +1,66 @@
+#include "tests/support/experiments.hpp"
+#include "tests/support/workspace.hpp"
+
+namespace runner::test {
+namespace {
+
+std::string two_spins(const std::string& more) {
+  return "sweep: {s: [1, 4]}\nsteps: {launch: spin, grid: 1, block: 1, args: [s], bytes: 8GB, flops: 2e9}\n" + more;
+}
+
+TEST_CASE("speed-up is the baseline's time over the point's") {
+  Workspace folder("scripted_runner");
+  folder.run_text(two_spins("baseline: {s: 4}\n"));
+  CHECK(folder.query("SELECT round(speedup, 2), baseline_id = (SELECT point_id FROM test WHERE s = 4) FROM test") ==
+        "4.0|1\n1.0|1");
+}
+
+TEST_CASE("metrics see seconds and other metrics and other points") {
+  Workspace folder("scripted_runner");
+  folder.run_text(two_spins("metrics:\n  twice: 2 * t\n  t: time\n  other: at(t, s=5 - s)\n  slow: wall > 2\n"));
+  CHECK(folder.query("SELECT round(t), round(twice), round(other), slow FROM test") ==
+        "1.0|2.0|4.0|0.0\n4.0|8.0|1.0|1.0");
+}
+
+TEST_CASE("throughput follows from bytes and flops and yields its name to the file") {
+  Workspace folder("scripted_runner");
+  folder.run_text(two_spins(""));
+  CHECK(folder.query("SELECT round(gb_per_s, 2), round(gflop_per_s, 2) FROM test") == "8.0|2.0\n2.0|0.5");
+  folder.run_text(two_spins("metrics: {gb_per_s: 7}\n"));
+  CHECK(folder.query("SELECT DISTINCT gb_per_s FROM test") == "7.0");
+}
+
+TEST_CASE("a metric without a value is NULL") {
+  Workspace folder("scripted_runner");
+  const Finished done =
+      folder.run_text("cases: {a: {mark: m}, b: []}\nmetrics: {seen: m >= 0, broken: 1 / (time - time)}\n");
+  CHECK(folder.query("SELECT seen, broken FROM test") == "1.0|\n|");
+  CHECK_HAS(done.err, "warning: 'broken' has no value: 1 is divided by zero");
+}
+
+TEST_CASE("a failed expectation shows its values and sets the exit code") {
+  Workspace folder("scripted_runner");
+  CHECK(folder.run_text(two_spins("expect: [time > 0, {that: time < 2 s, if: s == 1}]\n")).code == 0);
+  CHECK(folder.query("SELECT number, outcome FROM expectations ORDER BY 1") == "1|held\n1|held\n2|held");
+  const Finished done = folder.run_text(two_spins("expect: time < 2 s\n"));
+  CHECK(done.code == 1);
+  CHECK_HAS(done.out, "FAILED at 1 point, held at 1 point: time < 2 s\n  s=4: time = 4\n");
+}
+
+TEST_CASE("an expectation that isn't a condition fails") {
+  Workspace folder("scripted_runner");
+  const Finished done = folder.run_text(two_spins("expect: time\n"));
+  CHECK(done.code == 1);
+  CHECK_HAS(done.out, "expected true or false");
+}
+
+TEST_CASE("an expectation is not evaluated on a prediction or without its points") {
+  Workspace folder("scripted_runner");
+  const std::string text = two_spins("expect: {that: time < 0, if: s == 4}\n");
+  CHECK(folder.predict(text).code == 0);
+  CHECK(folder.run_text(text, {"--only", "s == 1"}).code == 0);
+  CHECK(folder.query("SELECT run_id, outcome FROM expectations") == "1|not_evaluated\n2|not_evaluated");
+}
+
+}  // namespace
+}  // namespace runner::test
