@@ -61,7 +61,7 @@ cases:
     - *copy
     - *wait_for_streams
 
-measure: {max_time: 400ms}
+measure: {max_time: 300ms}
 baseline: {case: one_stream}
 metrics:
   # 1 means that both together take as long as the longer one alone.

@@ -44,10 +44,10 @@ void* random_cycle() {
   return memory;
 }
 
-// Of 30 passes, or of as many as 0.4 s allow, after one that isn't counted.
+// Of 30 passes, or of as many as 0.3 s allow, after one that isn't counted.
 double median_us(const std::function<void()>& steps) {
   std::vector<double> times;
-  for (double total_us = 0; times.size() <= 30 && (total_us < 4e5 || times.size() <= 6); total_us += times.back()) {
+  for (double total_us = 0; times.size() <= 30 && (total_us < 3e5 || times.size() <= 6); total_us += times.back()) {
     const auto start = std::chrono::steady_clock::now();
     steps();
     check(cudaDeviceSynchronize());
