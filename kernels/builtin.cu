@@ -1,4 +1,5 @@
 // The kernels that experiments can launch without declaring them. runner/plan/signature.cpp has their signatures.
+#include <cmath>
 #include <cstdint>
 
 #include "kernels/device_clock.cuh"

@@ -5,8 +5,8 @@
 namespace kernels {
 
 // Unlike clock64(), this doesn't depend on the clock rate.
-__device__ inline uint64_t nanoseconds() {
-  uint64_t now = 0;
+static __device__ inline uint64_t nanoseconds() {
+  uint64_t now = 0;  // NOLINT(misc-const-correctness): the instruction writes it
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
   return now;
 }
