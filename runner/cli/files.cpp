@@ -39,12 +39,20 @@ std::optional<std::vector<Sweep>> prepare_sweeps(const std::vector<ExperimentFil
 }
 
 void print_hints(const Sweep& sweep) {
-  const bool clock_is_default = sweep.experiment->measure.clock_span.source == nullptr;
+  const Experiment& experiment = *sweep.experiment;
+  // A forgotten axis would otherwise look like one that makes no difference.
+  for (const size_t number : sweep.space.replicate_axes()) {
+    const Axis& axis = experiment.axes[number];
+    if (axis.chosen_rows.size() < 2) continue;
+    fmt::print(stderr, "note: {} doesn't use '{}', so its values are replicates: the same steps, measured again\n",
+               experiment.name, experiment.parameters[axis.parameters[0]].name);
+  }
+  const bool clock_is_default = experiment.measure.clock_span.source == nullptr;
   if (!sweep.only_single_launches || !clock_is_default) return;
   fmt::print(stderr,
              "hint: {} times single launches on the wall clock, which includes microseconds of launching and waiting; "
              "for the kernel's own time, add 'measure: {{clock: gpu}}'\n",
-             sweep.experiment->name);
+             experiment.name);
 }
 
 }  // namespace runner

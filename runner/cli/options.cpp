@@ -23,6 +23,11 @@ constexpr const char* examples = R"(Examples:
 Exit codes: 0 all went well, 1 a point or an expectation failed, 2 bad file or usage,
 3 no usable GPU or store, 130 and 143 interrupted.)";
 
+std::string check_run_number(const std::string& text) {
+  if (std::ranges::all_of(text, is_digit)) return "";
+  return fmt::format("a run is named by its number, not '{}', and 'runner runs' lists them", text);
+}
+
 class CommandLine {
  public:
   explicit CommandLine(Options& options) : options_(options) {
@@ -38,7 +43,7 @@ class CommandLine {
     add_sweep_options(check);
     check.add_flag("--steps", options_.list_steps, "List each point's operations");
     CLI::App& show = add_command(Command::show, "show", "Print a stored run");
-    show.add_option("RUN", options_.run_id, "Its number (default: the latest)");
+    show.add_option("RUN", options_.run_id, "Its number (default: the latest)")->check(check_run_number);
     add_store(show);
     add_store(add_command(Command::runs, "runs", "List the stored runs"));
     add_command(Command::devices, "devices", "List the GPUs and models at hand");
@@ -117,6 +122,7 @@ class CommandLine {
     const std::string& first = options_.files[0];
     std::error_code ignored;
     if (options_.command == Command::check || !is_name(first) || std::filesystem::exists(first, ignored)) return;
+    if (first == "run") throw UsageError("running takes no command word: runner FILE...");
     throw UsageError(fmt::format("no file or command named '{}'{}", first, suggestion_or_choices(first, commands_)));
   }
 

@@ -17,6 +17,9 @@ bool is_terminal() {
   return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
+// A terminal that has gone away must not end the run before it is stored.
+void show(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
+
 std::string rough_time(double seconds) {
   if (seconds < 90) return fmt::format("{:.0f} s", std::ceil(seconds));
   if (seconds < 90 * 60) return fmt::format("{:.0f} min", seconds / 60);
@@ -47,13 +50,13 @@ void ProgressLine::update(const Progress& progress) {
   // A log gets fewer lines the longer the run takes.
   next_print_s_ = now_s + (terminal_ ? 0.1 : std::max(5.0, now_s / 10));
   const std::string text = progress_text(experiment_, progress, predicted_, now_s);
-  fmt::print(stderr, "{}{}{}", terminal_ ? erase_line : "", text, terminal_ ? "" : "\n");
+  show(terminal_ ? erase_line + text : text + '\n');
   drawn_ = terminal_;
 }
 
 void ProgressLine::notice(const std::string& lines) {
   clear();
-  fmt::print(stderr, "{}", lines);
+  show(lines);
 }
 
 void ProgressLine::clear() noexcept {

@@ -38,7 +38,7 @@ class Report {
     if (rows.size() > most_rows && !show_command.empty()) {
       const size_t all = rows.size();
       std::string criterion;
-      rows = ranked(run_, std::move(rows), criterion);
+      rows = ranked(run_, std::move(rows), best_and_worst, criterion);
       omission = fmt::format("Only rows with a time are shown, by {}", criterion);
       if (rows.size() > 2 * best_and_worst) {
         rows.insert(rows.erase(rows.begin() + best_and_worst, rows.end() - best_and_worst), Row());

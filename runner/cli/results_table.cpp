@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -73,15 +74,37 @@ std::string figure_cell(const StoredRun& run, const Row& row, const FigureColumn
   return low == high ? low : fmt::format("{}..{}", low, high);
 }
 
-std::string parameter_cell(const Row& row, const ShownParameters::Entry& parameter) {
-  constexpr size_t most_listed = 3;
+Words values_in(const Row& row, const ShownParameters::Entry& parameter, bool each_once) {
   std::set<std::string_view> seen;
   Words values;
   for (const size_t point : row) {
-    if (seen.insert(parameter.texts[point]).second) values.push_back(parameter.texts[point]);
+    if (seen.insert(parameter.texts[point]).second || !each_once) values.push_back(parameter.texts[point]);
   }
-  if (values.size() == parameter.distinct) return "any";
-  return values.size() <= most_listed ? joined(values) : fmt::format("{} and {} more", values[0], values.size() - 1);
+  return values;
+}
+
+// Columns can be read apart only if the row has every combination of their values. Otherwise each lists the points.
+Words parameter_cells(const Row& row, const ShownParameters& parameters) {
+  constexpr size_t most_values = 3;
+  double combinations = 1;
+  for (const auto& parameter : parameters.entries()) {
+    combinations *= static_cast<double>(values_in(row, parameter, true).size());
+  }
+  const bool has_all = combinations == static_cast<double>(row.size());
+  Words cells;
+  for (const auto& parameter : parameters.entries()) {
+    Words values = values_in(row, parameter, true);
+    if (!has_all && values.size() > 1) values = values_in(row, parameter, false);
+    if (parameter.distinct == 1) {
+      cells.emplace_back();
+    } else if (has_all && values.size() == parameter.distinct) {
+      cells.emplace_back("any");
+    } else {
+      cells.push_back(values.size() <= most_values ? joined(values)
+                                                   : fmt::format("{} and {} more", values[0], values.size() - 1));
+    }
+  }
+  return cells;
 }
 
 }  // namespace
@@ -98,14 +121,19 @@ std::vector<Row> rows_of(const StoredRun& run) {
   return rows;
 }
 
-std::vector<Row> ranked(const StoredRun& run, std::vector<Row> rows, std::string& criterion) {
+std::vector<Row> ranked(const StoredRun& run, std::vector<Row> rows, size_t best, std::string& criterion) {
   const auto first = [&](const Row& row) -> const PointRecord& { return run.points[row[0]].record; };
   std::erase_if(rows, [&](const Row& row) { return !first(row).median_us; });
   const bool by_speedup = std::ranges::all_of(rows, [&](const Row& row) { return first(row).speedup.has_value(); });
   criterion = by_speedup ? "speed-up" : "time";
-  std::ranges::stable_sort(rows, {}, [&](const Row& row) {
-    return by_speedup ? -first(row).speedup.value_or(0) : first(row).median_us.value_or(0);
-  });
+  const auto cost = [&](size_t point) {
+    const PointRecord& record = run.points[point].record;
+    return by_speedup ? -record.speedup.value_or(1) : record.median_us.value_or(0);
+  };
+  // A row's points can have different baselines, so it is among the best by its best and the worst by its worst.
+  std::ranges::stable_sort(rows, {}, [&](const Row& row) { return cost(std::ranges::min(row, {}, cost)); });
+  std::ranges::stable_sort(std::span(rows).subspan(std::min(best, rows.size())), {},
+                           [&](const Row& row) { return cost(std::ranges::max(row, {}, cost)); });
   return rows;
 }
 
@@ -124,9 +152,7 @@ Table results_table(const StoredRun& run, const ShownParameters& parameters, con
       cells[parameters.entries().size()] = "...";
       continue;
     }
-    for (const ShownParameters::Entry& parameter : parameters.entries()) {
-      cells.push_back(parameter.distinct > 1 ? parameter_cell(row, parameter) : "");
-    }
+    cells = parameter_cells(row, parameters);
     const PointRecord& record = run.points[row[0]].record;
     cells.push_back(record.median_us ? format_time(*record.median_us) : record.status);
     for (const FigureColumn& column : figures) cells.push_back(figure_cell(run, row, column));

@@ -126,6 +126,7 @@ bool Binder::bind_symbol(Expr& expr, Reach reach) {
       return bound(Kind::metric, metric->slot);
     }
     if (contains(result_words(), expr.name) || experiment_.find(expr.name, Symbol::Kind::timer) != nullptr) {
+      warn_if_never_measured(expr);
       if (parameter == nullptr && let == nullptr) return bound(Kind::result, 0);
       throw InputError(expr.span, fmt::format("'{}' could be the measured value or the name on line {}; rename that",
                                               expr.name, (let != nullptr ? let : parameter)->span.line()));
@@ -135,6 +136,16 @@ bool Binder::bind_symbol(Expr& expr, Reach reach) {
   if (parameter == nullptr) return false;
   if (reach != Reach::filter) experiment_.parameters[parameter->slot].referred_to = true;
   return bound(Kind::parameter, parameter->slot);
+}
+
+// An expectation on such a value would never fail.
+void Binder::warn_if_never_measured(const Expr& result) const {
+  if (result.name == "speedup" && experiment_.baseline.empty()) {
+    diagnostics_.warning(result.span, "'speedup' never has a value, since there is no 'baseline'");
+  }
+  if ((result.name == "overlap" || result.name == "concurrency") && experiment_.measure.trace.value == Value(false)) {
+    diagnostics_.warning(result.span, fmt::format("'{}' never has a value, since 'trace' is off", result.name));
+  }
 }
 
 void Binder::bind_name(Expr& expr, const Expected& expected, Reach reach) {
@@ -186,6 +197,7 @@ std::string Binder::unknown_name_message(const std::string& name, const Expected
     return fmt::format("unknown name '{}': an axis value is a constant or one word; quote other text twice: \"'a-b'\"",
                        name);
   }
+  if (name == "gpu" && reach == Reach::results) return "unknown name 'gpu'; the time on the clock is called 'time'";
   if (contains(result_words(), name)) {
     return fmt::format("'{}' can't be used here: it is {}", name, noun_for(Symbol::Kind::timer));
   }
@@ -206,8 +218,9 @@ void Binder::bind_replacement(Expr& argument, Reach reach) {
                                  suggestion_or_choices(argument.name, experiment_.names_of(Symbol::Kind::parameter))));
   }
   argument.slot = symbol->slot;
-  Parameter& parameter = experiment_.parameters[symbol->slot];
-  parameter.referred_to = true;
+  // Picking a point by an axis leaves it a replicate, or comparing replicates would compare one measurement with
+  // itself.
+  const Parameter& parameter = experiment_.parameters[symbol->slot];
   const Words words = words_of(parameter);
   bind(argument.operands[0], {fmt::format("value of '{}'", parameter.name), words, words}, reach);
 }
@@ -244,8 +257,12 @@ void Binder::bind_call(Expr& expr, Reach reach) {
 
 // A misspelt word would make the condition quietly false at every point.
 void Binder::match_words_to_axis(Expr& comparison) {
-  const auto axis = std::ranges::find(comparison.operands, Kind::parameter, &Expr::kind);
-  if (axis == comparison.operands.end()) return;
+  const Expr* axis = nullptr;
+  for (const Expr& operand : comparison.operands) {
+    const Expr& named = operand.kind == Kind::let ? experiment_.lets[operand.slot].value : operand;
+    if (named.kind == Kind::parameter) axis = &named;
+  }
+  if (axis == nullptr) return;
   for (Expr& operand : comparison.operands) {
     auto* word = std::get_if<std::string>(&operand.value);
     if (word == nullptr) continue;

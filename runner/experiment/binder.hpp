@@ -57,6 +57,7 @@ class Binder {
   void bind(Expr& expr, const Expected& expected, Reach reach);
   void bind_name(Expr& expr, const Expected& expected, Reach reach);
   bool bind_symbol(Expr& expr, Reach reach);
+  void warn_if_never_measured(const Expr& result) const;
   void bind_call(Expr& expr, Reach reach);
   void bind_replacement(Expr& argument, Reach reach);
   void match_words_to_axis(Expr& comparison);

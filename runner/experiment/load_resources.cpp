@@ -28,6 +28,9 @@ std::vector<Entry> declarations_in(Binder& binder, const Fields& file, const std
 }
 
 void load_fill(Binder& binder, const Node* node, BufferDeclaration& buffer) {
+  if (node != nullptr && node->text == "random" && !binder.experiment().symbols.contains("random")) {
+    throw InputError(node->span, "a random fill needs its range: fill: {random: [low, high]}");
+  }
   if (node == nullptr || node->kind != Node::Kind::mapping) {
     buffer.fill = binder.read(node, {"fill", {}, fill_words()});
     return;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -15,11 +16,18 @@
 namespace runner {
 namespace {
 
-using Kind = Node::Kind;
+constexpr size_t most_bytes_read_again = 500'000;
+
+// YAML has cut in two what the author meant as one value.
+struct CutValue : InputError {
+  CutValue(const InputError& mistake, size_t value_offset) : InputError(mistake), offset(value_offset) {}
+  size_t offset;
+};
 
 class TreeBuilder : public YAML::EventHandler {
  public:
-  TreeBuilder(const Source& source, Diagnostics& diagnostics) : source_(source), diagnostics_(diagnostics) {}
+  TreeBuilder(const Source& source, const std::set<size_t>& broken_at, Diagnostics& diagnostics)
+      : source_(source), broken_at_(broken_at), diagnostics_(diagnostics) {}
 
   [[nodiscard]] NodePointer root() const { return root_; }
 
@@ -48,7 +56,7 @@ class TreeBuilder : public YAML::EventHandler {
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     // yaml-cpp marks a missing value at the token after it, often on a later line. Its key is the better place.
     const bool has_key = !open_.empty() && open_.back().key;
-    add(make_node(Kind::null, has_key ? open_.back().key->span : span_at(mark)), anchor);
+    add(make_node(Node::Kind::null, has_key ? open_.back().key->span : span_at(mark)), anchor);
   }
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -63,27 +71,29 @@ class TreeBuilder : public YAML::EventHandler {
                 const std::string& value) override {
     const std::string& text = source_.text();
     const size_t start = content_start(mark, tag);
-    auto node = make_node(Kind::scalar, {&source_, start, 0});
+    auto node = make_node(Node::Kind::scalar, {&source_, start, 0});
     node->text = value;
-    if (text[start] == '"' || text[start] == '\'') {
+    if (broken_at_.contains(start)) {
+      node->kind = Node::Kind::broken;
+    } else if (text[start] == '"' || text[start] == '\'') {
       const auto end = end_of_quoted(text, start);
       if (!end) throw InputError({&source_, start, 1}, "this quote is never closed");
       node->span = {&source_, start + 1, *end - start - 2};
       if (!long_quote_ && node->span.text().find('\n') != std::string::npos) long_quote_ = Span{&source_, start, 1};
     } else if (text.compare(start, value.size(), value) == 0) {
       node->span.length = value.size();
-      if (!open_.empty() && open_.back().flow) check_flow_scalar(*node);
+      if (!open_.empty() && open_.back().flow) check_flow_scalar(node->span);
     }
     add(node, anchor);
   }
 
   void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value style) override {
-    open(Kind::list, content_start(mark, tag), anchor, style);
+    open(Node::Kind::list, content_start(mark, tag), anchor, style);
   }
   void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value style) override {
-    open(Kind::mapping, content_start(mark, tag), anchor, style);
+    open(Node::Kind::mapping, content_start(mark, tag), anchor, style);
   }
   void OnSequenceEnd() override { close(); }
   void OnMapEnd() override { close(); }
@@ -98,7 +108,7 @@ class TreeBuilder : public YAML::EventHandler {
     std::vector<NodePointer> merged;
   };
 
-  static std::shared_ptr<Node> make_node(Kind kind, Span span) {
+  static std::shared_ptr<Node> make_node(Node::Kind kind, Span span) {
     auto node = std::make_shared<Node>();
     node->kind = kind;
     node->span = span;
@@ -120,19 +130,12 @@ class TreeBuilder : public YAML::EventHandler {
     return start;
   }
 
-  // The pieces that YAML cut off after such a mistake are dropped, or each would get an error of its own.
-  void check_flow_scalar(Node& node) {
-    if (node.span.offset < dropped_until_) return;
-    auto mistake = find_cut_expression(node.span);
-    if (!mistake) mistake = find_thousands_comma(node.span);
-    if (!mistake) return;
-    if (mistake->span.text().find('[') != std::string_view::npos) throw InputError(*mistake);
-    diagnostics_.error(mistake->span, mistake->what());
-    node.kind = Kind::broken;
-    dropped_until_ = mistake->span.offset + mistake->span.length;
+  static void check_flow_scalar(Span scalar) {
+    if (const auto mistake = find_cut_expression(scalar)) throw CutValue(*mistake, scalar.offset);
+    if (const auto mistake = find_thousands_comma(scalar)) throw CutValue(*mistake, scalar.offset);
   }
 
-  void open(Kind kind, size_t start, YAML::anchor_t anchor, YAML::EmitterStyle::value style) {
+  void open(Node::Kind kind, size_t start, YAML::anchor_t anchor, YAML::EmitterStyle::value style) {
     Collection& collection = open_.emplace_back();
     collection.node = make_node(kind, {&source_, start, 1});
     collection.anchor = anchor;
@@ -169,8 +172,8 @@ class TreeBuilder : public YAML::EventHandler {
     if (!parent.flow && node->span.offset >= parent.node->span.offset) {
       if (auto mistake = find_tab_indentation(node->span)) throw InputError(*mistake);
     }
-    if (parent.node->kind == Kind::list) {
-      if (!is_dropped(*node, parent)) parent.node->items.push_back(node);
+    if (parent.node->kind == Node::Kind::list) {
+      parent.node->items.push_back(node);
     } else if (!parent.key) {
       parent.key = node;
     } else {
@@ -178,19 +181,15 @@ class TreeBuilder : public YAML::EventHandler {
     }
   }
 
-  [[nodiscard]] bool is_dropped(const Node& node, const Collection& parent) const {
-    const bool written_here = node.span.offset > parent.node->span.offset;
-    return node.kind == Kind::scalar && written_here && node.span.offset < dropped_until_;
-  }
-
   void add_entry(Collection& parent, const Entry& entry) {
     const Node& key = *entry.key;
-    if (key.kind == Kind::broken || is_dropped(key, parent)) return;
-    if (key.kind != Kind::scalar) return diagnostics_.error(key.span, "a key must be a plain name");
+    if (key.kind == Node::Kind::broken) return;
+    if (key.kind != Node::Kind::scalar) return diagnostics_.error(key.span, "a key must be a plain name");
     if (key.text == "<<") {
-      const bool several = entry.value->kind == Kind::list;
+      const bool several = entry.value->kind == Node::Kind::list;
       for (const NodePointer& mapping : several ? entry.value->items : std::vector{entry.value}) {
-        if (mapping->kind != Kind::mapping) diagnostics_.error(key.span, "'<<' merges a mapping, or a list of them");
+        if (mapping->kind != Node::Kind::mapping)
+          diagnostics_.error(key.span, "'<<' merges a mapping, or a list of them");
         parent.merged.push_back(mapping);
       }
       return;
@@ -202,28 +201,27 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   void finish_document(const NodePointer& node) {
-    if (node->kind == Kind::null) return;
+    if (node->kind == Node::Kind::null) return;
     if (root_) throw InputError(document_start_, "a second YAML document starts here; a file holds one experiment");
     root_ = node;
   }
 
   const Source& source_;
+  const std::set<size_t>& broken_at_;
   Diagnostics& diagnostics_;
   NodePointer root_;
   std::vector<Collection> open_;
   std::map<YAML::anchor_t, NodePointer> anchors_;
   Span document_start_;
   std::optional<Span> long_quote_;
-  size_t dropped_until_ = 0;
 };
 
-}  // namespace
-
-NodePointer parse_yaml(const Source& source, Diagnostics& diagnostics) {
+NodePointer read_tree(const Source& source, const std::string& text, const std::set<size_t>& broken_at,
+                      Diagnostics& diagnostics) {
   // yaml-cpp reads a stray comma as endless empty documents, so their number is bounded.
   constexpr int most_documents = 4;
-  std::istringstream stream(source.text());
-  TreeBuilder builder(source, diagnostics);
+  std::istringstream stream(text);
+  TreeBuilder builder(source, broken_at, diagnostics);
   try {
     YAML::Parser parser(stream);
     for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {
@@ -234,6 +232,25 @@ NodePointer parse_yaml(const Source& source, Diagnostics& diagnostics) {
   }
   if (!builder.root()) throw InputError({&source, 0, 0}, "the file is empty");
   return builder.root();
+}
+
+}  // namespace
+
+// A cut value is reported and blanked out, and the text is read again, so that the file's other errors come too.
+NodePointer parse_yaml(const Source& source, Diagnostics& diagnostics) {
+  std::string text = source.text();
+  std::set<size_t> broken_at;
+  for (size_t bytes_read = text.size();; bytes_read += text.size()) {
+    try {
+      return read_tree(source, text, broken_at, diagnostics);
+    } catch (const CutValue& cut) {
+      if (bytes_read > most_bytes_read_again) throw;
+      diagnostics.error(cut.span, cut.what());
+      const size_t length = cut.span.offset + cut.span.length - cut.offset;
+      text.replace(cut.offset, length, length, '_');
+      broken_at.insert(cut.offset);
+    }
+  }
 }
 
 }  // namespace runner

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "runner/expression/lexer.hpp"
+#include "runner/expression/parser.hpp"
 #include "runner/support/text.hpp"
 
 namespace runner {
@@ -106,11 +107,23 @@ class NumberReader {
     return negative ? -size : size;
   }
 
+  // A '%' is the remainder where a value follows it. A sign could start one, so there the spacing decides.
+  [[nodiscard]] bool is_percent(size_t gap) const {
+    const std::string_view after = trimmed(input_.text.substr(position_ + gap + 1));
+    if (after.starts_with('+') || after.starts_with('-')) {
+      if (gap > 0 || peek(1) == ' ') return gap == 0;
+      fail(fmt::format("'{0}%{1}' is ambiguous: write '{0}% {1} ' for a percentage, or '{0} % {1}' for a remainder",
+                       so_far(), after[0]));
+    }
+    const std::string_view word(after.begin(), std::ranges::find_if_not(after, is_name_character));
+    return word.empty() ? after.find_first_of("(.") != 0 : is_expression_keyword(word) || word == "in";
+  }
+
   Suffix suffix() {
     const std::string_view rest = input_.text.substr(position_);
     const size_t gap = std::min(rest.find_first_not_of(' '), rest.size());
-    if (trimmed(rest) == "%") {
-      position_ += rest.size();
+    if (peek(gap) == '%' && is_percent(gap)) {
+      position_ += gap + 1;
       return percent;
     }
     size_t end = gap;

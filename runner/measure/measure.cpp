@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/format.h>
+
 #include "runner/support/stopwatch.hpp"
 
 namespace runner {
@@ -41,6 +43,13 @@ bool clock_is_on_device(const Plan& plan) {
            const auto* elapsed = std::get_if<Elapsed>(&operation.action);
            return elapsed != nullptr && plan.timers[elapsed->timer] == plan.method.clock;
          });
+}
+
+// Any other `elapsed` may be negative: it tells which of two streams came first.
+double time_on(const Series& clock) {
+  if (clock.median_us >= 0) return clock.median_us;
+  throw PointError(Status::failed,
+                   fmt::format("the clock '{}' is negative: its event 'to' comes before its event 'from'", clock.name));
 }
 
 }  // namespace
@@ -87,7 +96,7 @@ Measurement measure(Device& device, const Plan& plan) {
   if (device.info().predicted) {
     append(prepared->sample(), plan, measurement.series);
     for (Series& series : measurement.series) series.median_us = std::exchange(series.samples_us, {}).front();
-    measurement.median_us = clock.median_us;
+    measurement.median_us = time_on(clock);
     return measurement;
   }
 
@@ -98,7 +107,7 @@ Measurement measure(Device& device, const Plan& plan) {
     measurement.stop_reason = rule.after(clock.samples_us, stopwatch.seconds());
   }
   for (Series& series : measurement.series) series.median_us = median(series.samples_us);
-  measurement.median_us = clock.median_us;
+  measurement.median_us = time_on(clock);
   measurement.min_us = std::ranges::min(clock.samples_us);
   measurement.interval_us = median_interval(clock.samples_us, tick_us);
   return measurement;

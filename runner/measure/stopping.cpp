@@ -11,10 +11,7 @@ namespace runner {
 StoppingRule::StoppingRule(const Method& method, double tick_us)
     : method_(method),
       tick_us_(tick_us),
-      next_look_(std::max(static_cast<size_t>(method.min_samples), fewest_samples_for_interval)) {
-  // A noisy point should end with a wide interval, not as a timeout.
-  method_.max_time_s = std::min(method.max_time_s, 0.8 * method.timeout_s);
-}
+      next_look_(std::max(static_cast<size_t>(method.min_samples), fewest_samples_for_interval)) {}
 
 // Nothing can be known better than to a tick, so that is precise enough for any request.
 bool StoppingRule::precise(std::span<const double> samples_us) const {

@@ -1,5 +1,7 @@
 #include "runner/plan/build_method.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 namespace runner {
@@ -21,7 +23,7 @@ double precision(const Expr& expr, PointScope& scope) {
 
 }  // namespace
 
-Method build_method(PointScope& scope) {
+Method build_method(PointScope& scope, Diagnostics& diagnostics) {
   const MeasureDeclaration& measure = scope.experiment().measure;
   Method method;
   method.clock = measure.clock;
@@ -34,6 +36,13 @@ Method build_method(PointScope& scope) {
   if (measure.samples) method.samples = scope.whole(measure.samples, "samples", 1, most_samples);
   if (measure.warmup) method.warmup = scope.whole(measure.warmup, "warmup", 0, most_samples);
   if (measure.timeout) method.timeout_s = duration(measure.timeout, "timeout", scope);
+  // A noisy point should end with a wide interval, not as a timeout.
+  const double longest_s = 0.8 * method.timeout_s;
+  if (measure.max_time && method.max_time_s > longest_s) {
+    diagnostics.warning(measure.max_time.span,
+                        fmt::format("sampling ends after {:g} s, at 80% of 'timeout'; raise that too", longest_s));
+  }
+  method.max_time_s = std::min(method.max_time_s, longest_s);
   method.trace = scope.boolean(measure.trace, true);
   return method;
 }

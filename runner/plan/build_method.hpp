@@ -8,6 +8,6 @@ namespace runner {
 constexpr int64_t most_samples = 1'000'000;
 
 // `measure` at one point, with its defaults. Throws InputError.
-Method build_method(PointScope& scope);
+Method build_method(PointScope& scope, Diagnostics& diagnostics);
 
 }  // namespace runner

@@ -20,7 +20,7 @@ class PlanBuilder {
 
   std::optional<Plan> build() {
     const Experiment& experiment = scope_.experiment();
-    attempt([&] { plan_.method = build_method(scope_); });
+    attempt([&] { plan_.method = build_method(scope_, diagnostics_); });
     add(experiment.setup, plan_.setup);
     add(experiment.before_each, plan_.before_each);
     add(experiment.cases[scope_.case_number()], plan_.steps);
@@ -32,7 +32,8 @@ class PlanBuilder {
  private:
   struct EventUse {
     Span span;
-    bool needs_timed_record;
+    bool needs_timed_record = false;
+    bool awaited_after_record = false;
   };
 
   template <class Work>
@@ -137,9 +138,13 @@ class PlanBuilder {
     return Record{resources_.event(step.event), resources_.stream(step.stream)};
   }
 
+  void note_wait(size_t event, Span span) {
+    event_uses_.try_emplace(event, EventUse{span}).first->second.awaited_after_record = recorded_.contains(event);
+  }
+
   Operation::Action resolve(const WaitStep& step, Span /*span*/) {
     const Wait wait{resources_.event(step.event), resources_.stream(step.stream)};
-    event_uses_.try_emplace(wait.event, EventUse{step.event.span, false});
+    note_wait(wait.event, step.event.span);
     return wait;
   }
 
@@ -149,7 +154,7 @@ class PlanBuilder {
     if (sync.poll && sync.target == Sync::Target::device) {
       throw InputError(step.poll.span, "CUDA can poll a stream or an event, but not the device");
     }
-    if (sync.target == Sync::Target::event) event_uses_.try_emplace(sync.index, EventUse{step.target.span, false});
+    if (sync.target == Sync::Target::event) note_wait(sync.index, step.target.span);
     return sync;
   }
 
@@ -178,6 +183,11 @@ class PlanBuilder {
     if (!recorded_.contains(event)) throw InputError(use.span, fmt::format("the event '{}' is never recorded", name));
     if (use.needs_timed_record && !recorded_while_timed_.contains(event)) {
       throw InputError(use.span, fmt::format("'elapsed' needs '{}' to be recorded among the timed steps", name));
+    }
+    // Not an error, since a loop may wait in its first turn for what it records for the next.
+    if (!use.needs_timed_record && !use.awaited_after_record) {
+      diagnostics_.warning(use.span, fmt::format("'{}' is recorded only after this, so this waits for nothing{}", name,
+                                                 scope_.context()));
     }
   }
 

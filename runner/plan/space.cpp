@@ -78,9 +78,13 @@ PointIndex Space::replaced(PointIndex point, const std::vector<Replacement>& rep
               ? "no row of this axis has all these values"
               : fmt::format("{} rows of this lockstep axis match; add a parameter that tells them apart", rows.size()));
     }
-    point = point - row(point, axis) * strides_[axis] + rows[0] * strides_[axis];
+    point = with_row(point, axis, rows[0]);
   }
   return point;
+}
+
+PointIndex Space::with_row(PointIndex point, size_t axis, size_t new_row) const {
+  return point - row(point, axis) * strides_[axis] + new_row * strides_[axis];
 }
 
 PointIndex Space::replicate_number(PointIndex point) const {

@@ -34,7 +34,12 @@ class Space {
   // The point with these parameters replaced. Throws InputError if a value isn't on its axis.
   [[nodiscard]] PointIndex replaced(PointIndex point, const std::vector<Replacement>& replacements) const;
 
-  // Differs between points that differ on an axis that nothing refers to.
+  [[nodiscard]] PointIndex with_row(PointIndex point, size_t axis, size_t new_row) const;
+
+  // The axes that nothing refers to.
+  [[nodiscard]] const std::vector<size_t>& replicate_axes() const { return replicate_axes_; }
+
+  // Differs between points that differ on one of those.
   [[nodiscard]] PointIndex replicate_number(PointIndex point) const;
 
   // "n=1024, block=64"

@@ -34,6 +34,35 @@ void summarise(const Plan& plan, Sweep& sweep) {
   }
 }
 
+// Whether each point shares the measurement of the one before it on this axis.
+bool changes_no_plan(const Sweep& sweep, size_t axis) {
+  bool compared = false;
+  for (const Point& point : sweep.points) {
+    const size_t row = sweep.space.row(point.index, axis);
+    const auto before = row > 0 ? sweep.position_of(sweep.space.with_row(point.index, axis, row - 1)) : std::nullopt;
+    if (before && sweep.points[*before].measured_at != point.measured_at) return false;
+    compared = compared || before;
+  }
+  return compared;
+}
+
+void warn_of_what_has_no_effect(const Sweep& sweep, const std::set<std::string>& used_buffers,
+                                Diagnostics& diagnostics) {
+  const Experiment& experiment = *sweep.experiment;
+  for (const BufferDeclaration& buffer : experiment.buffers) {
+    if (used_buffers.contains(buffer.name)) continue;
+    diagnostics.warning(buffer.span, fmt::format("no step uses '{}', so it is never allocated", buffer.name));
+  }
+  for (size_t axis = 0; axis < experiment.axes.size() - (experiment.has_case_axis ? 1 : 0); ++axis) {
+    if (!changes_no_plan(sweep, axis)) continue;
+    const Parameter& parameter = experiment.parameters[experiment.axes[axis].parameters[0]];
+    diagnostics.warning(parameter.span,
+                        fmt::format("'{}' changes nothing that runs, so its values share one measurement; "
+                                    "an axis is a replicate only if no expression uses it",
+                                    parameter.name));
+  }
+}
+
 void plan_every_point(Sweep& sweep, Diagnostics& diagnostics) {
   const auto first_word = [](const PlanHash& hash) { return hash[0]; };
   std::unordered_map<PlanHash, uint32_t, decltype(first_word)> first_with_hash(sweep.points.size(), first_word);
@@ -54,10 +83,7 @@ void plan_every_point(Sweep& sweep, Diagnostics& diagnostics) {
     for (const Buffer& buffer : plan->buffers) used_buffers.insert(buffer.name);
   }
   if (failures > 0 || diagnostics.failed() || sweep.experiment->filtered) return;
-  for (const BufferDeclaration& buffer : sweep.experiment->buffers) {
-    if (used_buffers.contains(buffer.name)) continue;
-    diagnostics.warning(buffer.span, fmt::format("no step uses '{}', so it is never allocated", buffer.name));
-  }
+  warn_of_what_has_no_effect(sweep, used_buffers, diagnostics);
 }
 
 }  // namespace

@@ -30,6 +30,11 @@ void check_experiment_name(const Experiment& experiment, Diagnostics& diagnostic
   if (as_prefix.starts_with("sqlite_") || as_prefix.starts_with("runner_"))
     reason = "sqlite_ and runner_ start its own names";
   if (contains(tables, lower)) reason = "it has a table of that name";
+  if (reason.empty() && lower.find_first_of("0123456789") == 0) {
+    return diagnostics.warning(
+        experiment.name_span,
+        fmt::format("'{0}' starts with a digit; in queries, write it as \"{0}\"", experiment.name));
+  }
   if (reason.empty()) return warn_of_keyword(experiment.name, experiment.name_span, diagnostics);
   diagnostics.error(
       experiment.name_span,

@@ -10,7 +10,7 @@
 namespace runner {
 namespace {
 
-constexpr std::string_view run_columns =
+constexpr std::string_view columns_of_runs =
     "run_id, run_uuid, batch, experiment, question, file, started_at, finished_at, status, filtered, predicted,"
     " planned_points, host, gpu, gpu_uuid, driver, toolkit, runner_version, git_commit, git_dirty, seed, arguments,"
     " environment, tags";
@@ -75,7 +75,7 @@ std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id) {
     SQLite::Statement query(
         store.database(),
         fmt::format("SELECT {}, source FROM runs WHERE run_id = coalesce(?, (SELECT max(run_id) FROM runs))",
-                    run_columns));
+                    columns_of_runs));
     StoredRun run;
     if (!next_run(sql::with(query, run_id), run.record, run.record.source)) return std::nullopt;
     read_columns(store, run);
@@ -92,7 +92,7 @@ std::vector<RunSummary> list_runs(Store& store) {
         fmt::format("SELECT {}, points, ok_points FROM runs LEFT JOIN (SELECT run_id, count(*) AS points,"
                     " sum(status = 'ok') AS ok_points FROM runner_points GROUP BY run_id) USING (run_id)"
                     " ORDER BY run_id",
-                    run_columns));
+                    columns_of_runs));
     std::vector<RunSummary> runs;
     for (RunSummary run; next_run(query, run.record, run.points, run.ok_points);) runs.push_back(run);
     return runs;

@@ -9,7 +9,7 @@ struct Interrupted : std::exception {
   int signal;
 };
 
-// From here on, SIGINT and SIGTERM ask for an orderly stop. The same signal again ends the process at once.
+// From here on, SIGINT, SIGTERM and SIGHUP ask for an orderly stop. The same signal again ends the process at once.
 void catch_interrupts();
 
 void throw_if_interrupted();

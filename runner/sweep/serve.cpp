@@ -43,8 +43,7 @@ Hello start(const std::function<std::unique_ptr<Device>()>& open_device, std::un
 
 void serve(const std::function<std::unique_ptr<Device>()>& open_device) {
   // Ctrl-C reaches the whole process group. If it ended the worker, the point in hand would look crashed.
-  static_cast<void>(std::signal(SIGINT, SIG_IGN));
-  static_cast<void>(std::signal(SIGTERM, SIG_IGN));
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) static_cast<void>(std::signal(number, SIG_IGN));
   // If the supervisor died before this call, the socket is closed, and that ends the loop below.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_NAME, "runner-worker");

@@ -88,6 +88,18 @@ TEST_CASE("a file of single launches gets a hint until it names a clock") {
   CHECK_LACKS(folder.predict(clean_and("  - sync: device\n")).err, "hint");
 }
 
+TEST_CASE("an axis that the file forgot to use is pointed out") {
+  Workspace folder;
+  CHECK_HAS(folder.predict(clean_with("block: block", "block: 256")).err, "doesn't use 'block'");
+  CHECK_LACKS(folder.predict(clean_file).err, "replicates");
+}
+
+TEST_CASE("a guessed command says what to type") {
+  Workspace folder;
+  CHECK_HAS(folder.run({"run", "test.yaml"}).err, "runner FILE...");
+  CHECK_HAS(folder.run({"show", "test"}).err, "'runner runs' lists them");
+}
+
 TEST_CASE("the store is chosen by --db and then by RUNNER_DB") {
   Workspace folder;
   folder.set_variable("RUNNER_DB=from variable.db");

@@ -60,6 +60,30 @@ TEST_CASE("a long sweep prints its best and worst rows and show prints all") {
   CHECK(std::ranges::count(folder.run({"show", "--db", "my store.db"}).out, '\n') > 100);
 }
 
+TEST_CASE("a shared row is among the best or the worst by its most extreme point") {
+  Workspace folder;
+  const std::string out = folder
+                              .predict(R"(sweep: {s: {from: 1, to: 100}}
+cases:
+  swept: {launch: spin, grid: 1, block: 1, args: [s]}
+  quick: {launch: spin, grid: 1, block: 1, args: [0.5]}
+  slow: {launch: spin, grid: 1, block: 1, args: [200]}
+baseline: {case: swept}
+)")
+                              .out;
+  CHECK(out.find("quick") < out.find("swept"));
+  CHECK(out.find("slow") > out.rfind("swept"));
+  CHECK_HAS(out, "2.00x..200x");
+}
+
+TEST_CASE("a shared row claims only the combinations that it has") {
+  Workspace folder;
+  const std::string out =
+      folder.predict("sweep: {a: [1, 2], b: [1, 2]}\nsteps: {launch: spin, grid: 1, block: 1, args: [a * b]}\n").out;
+  CHECK_HAS(out, "1, 2  2, 1  ");
+  CHECK_LACKS(out, "any");
+}
+
 TEST_CASE("JSON is one line for each experiment with points in the file's order") {
   Workspace folder;
   folder.write("other.yaml", "steps: []\n");

@@ -61,6 +61,8 @@ TEST_CASE("a misspelling gets a suggestion and no second error") {
   CHECK_HAS(errors_of(clean_with("launch:", "lanch:")), "unknown step 'lanch'; did you mean 'launch'?");
   CHECK_HAS(errors_of(clean_with("scale", "scael")), "no kernel named 'scael'; did you mean 'scale'?");
   CHECK_HAS(errors_of(clean_with("count: n}", "count: n, memory: pined}")), "did you mean 'pinned'?");
+  CHECK_HAS(errors_of(clean_with("count: n}", "count: n, fill: random}")), "fill: {random: [low, high]}");
+  CHECK_HAS(errors_of(clean_and("metrics: {m: gpu}\n")), "is called 'time'");
   CHECK_HAS(errors_of(clean_with("block: block", "block: blokc")), "unknown name 'blokc'; did you mean 'block'?");
 }
 
@@ -99,6 +101,7 @@ TEST_CASE("a word in a condition is quoted and is checked against its axis") {
   CHECK_HAS(errors_of(text + "where: m == pinned\n"), "a word is quoted: m == 'pinned'");
   CHECK_HAS(warnings_of(text + "where: m != 'pined'\n"), "warning: 'm' is never 'pined'; did you mean 'pinned'?");
   CHECK(warnings_of(text + "where: m != 'pinned'\n").empty());
+  CHECK(points_of(sweep_of(text + "let: {kind: m}\nwhere: kind == 'PINNED'\n")) == "m=pinned\n");
 }
 
 TEST_CASE("results are out of reach before measuring") {
@@ -113,6 +116,12 @@ TEST_CASE("a file has steps or cases and one clock and a known version") {
   CHECK_HAS(errors_of(clean_and("measure: {clock: n}\n")), "one clock");
   CHECK_HAS(errors_of(clean_and("version: 2\n")), "reads format version 1, not 2");
   CHECK_HAS(errors_of(clean_and("setup: {mark: early}\n")), "belong among the timed steps");
+}
+
+TEST_CASE("a result that the file never measures gets a warning") {
+  CHECK_HAS(warnings_of(clean_and("expect: speedup > 1\n")), "there is no 'baseline'");
+  CHECK_HAS(warnings_of(clean_and("expect: overlap > 1\nmeasure: {trace: false}\n")), "'trace' is off");
+  CHECK(warnings_of(clean_and("expect: speedup > overlap\nbaseline: {block: 64}\n")).empty());
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "tests/support/experiments.hpp"
 
 namespace runner::test {
@@ -74,6 +76,15 @@ TEST_CASE("an expression that YAML cuts is shown with its quotes") {
   CHECK_HAS(errors_of(clean_with("count: n}", "count: min(n, 8)}")), "needs quotes: \"min(n, 8)\"");
   CHECK_HAS(errors_of(clean_with("block: block", "stream: pool[i], block: block")), "needs quotes: \"pool[i]\"");
   CHECK_HAS(errors_of(clean_with("block: block", "if: n in [1, 2], block: block")), "needs quotes: \"n in [1, 2]\"");
+}
+
+TEST_CASE("a value that YAML cuts gives one error and hides no other") {
+  const auto count = [](const std::string& text) { return std::ranges::count(errors_of(text), '\n') / 3; };
+  CHECK(count(clean_with("[1024, 4096]", "[65,530]")) == 1);
+  CHECK(count(clean_with("[64, 256]", "[64,128,256]")) == 1);
+  CHECK(count(clean_with("y, n, 0.5", "y, min(n, 8), 0.5")) == 1);
+  CHECK(count(clean_with("count: n}", "count: min(n, 8)}")) == 1);
+  CHECK(count(clean_and("  - {sync: pool[0]}\n  - {sync: pool[1]}\n  - {sink: device}\n")) == 3);
 }
 
 TEST_CASE("an exclamation mark isn't swallowed as a tag") {

@@ -63,6 +63,18 @@ TEST_CASE("units scale a number in any letter case and after a space") {
                 {"7 % 4", "3"}});
 }
 
+TEST_CASE("a percent sign is a unit unless a value follows it") {
+  check_values({{"100% - 25%", "0.75"},
+                {"50% + 1", "1.5"},
+                {"(50 %) * 3", "1.5"},
+                {"50% < 1 and 0.1 < 20% and true", "true"},
+                {"7%4", "3"},
+                {"7%(4)", "3"},
+                {"7% gpu.sms", "7"},
+                {"7 % -3", "-2"}});
+  check_errors({{"10%+1", "'10%+' is ambiguous"}});
+}
+
 TEST_CASE("an ambiguous number is refused with the ways to write it") {
   check_errors({{"4M", "write 4MB, 4MiB or 4e6"},
                 {"4 k", "write 4KB, 4KiB or 4e3"},

@@ -96,13 +96,6 @@ TEST_CASE("max_time wins over min_samples down to six") {
   CHECK(run({}, 5, [](size_t) { return 1; }).samples == 6);
 }
 
-TEST_CASE("sampling ends before the timeout would") {
-  Method method;
-  method.max_time_s = 100;
-  method.timeout_s = 10;
-  CHECK(run(method, 1, [](size_t) { return 1; }).samples == 8);
-}
-
 TEST_CASE("a fixed count ignores time and precision") {
   Method method;
   method.samples = 45;

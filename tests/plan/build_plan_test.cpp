@@ -148,5 +148,16 @@ TEST_CASE("a fill must fit its type") {
   CHECK(plan_of(filled("u8", "{random: [0, 256], seed: 7}")).buffers[0].fill.seed == 7);
 }
 
+TEST_CASE("a wait that comes before every record gets a warning") {
+  CHECK_HAS(warnings_of(with_steps("[{wait: e, stream: s}, {record: e}]")), "this waits for nothing");
+  CHECK_LACKS(warnings_of(with_steps("{repeat: 2, do: [{wait: e, stream: s}, {record: e}]}")), "waits for nothing");
+}
+
+TEST_CASE("sampling ends before the timeout would") {
+  const std::string text = clean_and("measure: {max_time: 100 s, timeout: 10 s}\n");
+  CHECK(plan_of(text).method.max_time_s == 8);
+  CHECK_HAS(warnings_of(text), "sampling ends after 8 s");
+}
+
 }  // namespace
 }  // namespace runner::test

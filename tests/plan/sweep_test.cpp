@@ -42,6 +42,13 @@ TEST_CASE("an axis that nothing refers to is a replicate") {
   CHECK(sweep_of("sweep: {trial: [1, 2, 3]}\nsteps: []\n", {{}, {"trial < 3"}}).distinct_plans == 2);
 }
 
+TEST_CASE("replicates stay apart when they are compared") {
+  const std::string text = "sweep: {trial: [1, 2, 3]}\nsteps: []\n";
+  CHECK(measured_at(text + "baseline: {trial: 1}\nmetrics:\n  drift: time / at(time, trial=1)\n") == "012");
+  CHECK(warnings_of(text + "baseline: {trial: 1}\n").empty());
+  CHECK_HAS(warnings_of(text + "where: trial > 1\n"), "'trial' changes nothing that runs");
+}
+
 TEST_CASE("a baseline is the point with those parameters replaced") {
   const Sweep sweep = sweep_of(clean_and("baseline: {block: 256}\n"));
   CHECK(sweep.points[0].baseline.value_or(9) == 1);

@@ -20,6 +20,13 @@ TEST_CASE("names that the store can't take are refused") {
   CHECK_HAS(errors_of(clean_and("name: a\"b'); DROP TABLE runs;--\n")), "can't be a name");
 }
 
+TEST_CASE("a name that starts with a digit gets a warning and works as a view") {
+  Workspace folder;
+  folder.write("01-first.yaml", "steps: []\n");
+  CHECK_HAS(folder.run({"01-first.yaml", "--device", "model:h100"}).err, "write it as \"01_first\"");
+  CHECK(folder.query("SELECT status FROM \"01_first\"") == "ok");
+}
+
 TEST_CASE("a keyword gets a warning and works as a column") {
   Workspace folder;
   CHECK_HAS(folder.predict("sweep: {order: [1, 2]}\nsteps: []\n").err, "warning: 'order' is an SQL keyword");

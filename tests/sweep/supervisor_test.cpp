@@ -134,7 +134,9 @@ TEST_CASE("without a whole trace a point keeps its time and has no overlap") {
 }
 
 TEST_CASE("a signal ends the run and its worker and keeps what was finished") {
-  for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
+  // The runner would inherit nohup from the tests.
+  REQUIRE((std::signal(SIGHUP, SIG_DFL) != SIG_ERR));
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGKILL}) {
     Workspace folder("scripted_runner");
     folder.write("first.yaml", spins("1"));
     folder.write("hangs.yaml", spins("-4"));
@@ -147,6 +149,16 @@ TEST_CASE("a signal ends the run and its worker and keeps what was finished") {
     CHECK(folder.query("SELECT experiment, status FROM results") == "first|ok");
     if (signal != SIGKILL) CHECK(folder.query("SELECT status FROM runs") == "complete\ninterrupted");
   }
+}
+
+TEST_CASE("a clock that runs backwards fails its point") {
+  Workspace folder("scripted_runner");
+  const Finished done = folder.run_text(R"(events: [a, b]
+steps: [{record: a}, {launch: empty, grid: 1, block: 1}, {record: b}, {elapsed: t, from: b, to: a}]
+measure: {clock: t}
+)");
+  CHECK(done.code == 1);
+  CHECK_HAS(folder.query("SELECT status, median_us, error FROM test"), "failed||the clock 't' is negative");
 }
 
 }  // namespace
