@@ -18,6 +18,11 @@ void check_encoding(const Source& source) {
   const std::string& text = source.text();
   const size_t bad = std::min<size_t>(utf8::find_invalid(text.begin(), text.end()) - text.begin(), text.find('\0'));
   if (bad < text.size()) throw InputError({&source, bad, 1}, "this isn't UTF-8 text; save the file as UTF-8");
+  // yaml-cpp doesn't end a line there, so a comment would swallow what follows.
+  for (size_t end = text.find('\r'); end != std::string::npos; end = text.find('\r', end + 1)) {
+    if (end + 1 == text.size() || text[end + 1] == '\n' || text[end + 1] == '\r') continue;
+    throw InputError({&source, end, 1}, "this line ends with CR alone; save the file with LF or CRLF line ends");
+  }
 }
 
 std::string name_from_path(const std::string& path) {

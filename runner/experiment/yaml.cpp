@@ -36,6 +36,7 @@ class TreeBuilder : public YAML::EventHandler {
     const Span where = span_at(error.mark);
     if (auto mistake = find_tab_indentation(where)) return *mistake;
     if (auto mistake = find_tag(where)) return *mistake;
+    if (auto mistake = find_no_break_space(where)) return *mistake;
     if (long_quote_) return {*long_quote_, "this quote isn't closed on its line, and what follows isn't valid YAML"};
     if (error.msg == YAML::ErrorMsg::FLOW_END)
       return {where, "invalid YAML: this bracket doesn't match the last one opened"};

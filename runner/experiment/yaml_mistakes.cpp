@@ -74,6 +74,15 @@ std::optional<InputError> find_tag(Span anywhere_in_line) {
   return tag_error({&source, source.line_start(anywhere_in_line.offset) + mark, 1});
 }
 
+std::optional<InputError> find_no_break_space(Span anywhere_in_line) {
+  const Source& source = *anywhere_in_line.source;
+  const std::string_view line = source.line_text(anywhere_in_line.offset);
+  const size_t space = line.substr(0, line.find('#')).find("\u00a0");
+  if (space == std::string_view::npos) return std::nullopt;
+  return InputError({&source, source.line_start(anywhere_in_line.offset) + space, 2},
+                    "this is a no-break space, which YAML doesn't take for a space; retype it");
+}
+
 InputError tag_error(Span tag) {
   return {tag, "YAML takes '!' for a tag, and experiments have none; to negate a condition, write 'not'"};
 }

@@ -103,6 +103,8 @@ TEST_CASE("text that isn't one YAML mapping says what it is") {
   CHECK_HAS(errors_of(clean_with("count: n}", "count: n")), "the '{' of line 3 left open");
   CHECK_HAS(errors_of(clean_and("question: Tell me: why?\n")), "quote text that has ': ' in it");
   CHECK_HAS(errors_of(clean_with("block: block", "block:64")), "needs a space after the colon");
+  CHECK_HAS(errors_of("# old\rsteps: []\r"), "1:6: this line ends with CR alone");
+  CHECK_HAS(errors_of(clean_with("sweep: ", "sweep:\u00a0")), "1:7: this is a no-break space");
   CHECK_HAS(errors_of(""), "the file is empty");
   CHECK_HAS(errors_of("# nothing\n"), "the file is empty");
   CHECK_HAS(errors_of("- a\n"), "must be a mapping");
