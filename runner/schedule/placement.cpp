@@ -55,8 +55,10 @@ std::vector<Placement> place(const Plan& plan, const std::vector<Cost>& costs, i
     for (const size_t earlier : waits_for[step]) start_us = std::max(start_us, placements[earlier].end_us);
     const Engine engine = cost.engine == Engine::download && copy_engines < 2 ? Engine::upload : cost.engine;
     if (engine != Engine::none) start_us = loads[engine].take(start_us, cost.duration_us, cost.share);
-    if (cost.holds_host) host_us = start_us + cost.duration_us + cost.return_us;
-    placements.push_back({start_us, start_us + cost.duration_us, host_us});
+    const double end_us = start_us + cost.duration_us;
+    // A wait for what is done already has nothing to wake up from.
+    if (cost.holds_host && end_us > host_us) host_us = end_us + cost.return_us;
+    placements.push_back({start_us, end_us, host_us});
   }
   return placements;
 }

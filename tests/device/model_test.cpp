@@ -56,6 +56,14 @@ TEST_CASE("marks and elapsed times and CPU time follow the waits") {
   CHECK(predicted("[" + kernel + ", {record: sleeper, stream: a}, {sync: sleeper}]").cpu_us < 1000);
 }
 
+TEST_CASE("a blocking wait for an event that is done returns at once") {
+  const Sample sample =
+      predicted(std::string("[") + kernel_of_50ms +
+                ", {record: sleeper, stream: a}, {sync: sleeper}, {mark: first}, {sync: sleeper}, {mark: second}]");
+  CHECK(sample.timers_us.at(0) > 50'000 + h100().blocking_sync_us);
+  CHECK(sample.timers_us.at(1) == sample.timers_us.at(0));
+}
+
 TEST_CASE("an estimate replaces the formula and the gpu clock leaves launching out") {
   const Sample sample = predicted("{launch: empty, grid: 1, block: 1, estimate: 7us}\nmeasure: {clock: gpu}");
   CHECK(sample.gpu_us == doctest::Approx(7 + h100().gpu_clock_us));
