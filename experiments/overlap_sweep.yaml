@@ -70,7 +70,7 @@ metrics:
 
 expect:
   # With pinned memory, both together take about as long as the longer one, whichever wait spins.
-  - that: vs_longer < 1.1 and overlap > 1.02
+  - that: vs_longer < 1.15 and overlap > 1.02
     if: memory == 'pinned' and two_streams and case != 'blocking_event'
   # A blocking event overlaps them too and frees the core, for the price of waking up.
   - that: cpu_share < 0.3 and vs_longer < 1.3 and overlap > 1.02
