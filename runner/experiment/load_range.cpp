@@ -30,6 +30,32 @@ Value to_value(Number number) {
   return static_cast<double>(number);
 }
 
+struct Range {
+  Number from;
+  Number to;
+  Number by;
+  bool multiplies;
+};
+
+std::vector<Value> values_of(const Range& range, Span span) {
+  const auto [from, to, by, multiplies] = range;
+  const bool whole = std::trunc(from) == from && std::trunc(by) == by;
+  const Number end = tidied(to, whole, 0);
+  const bool rising = multiplies ? (by > 1) == (from > 0) : by > 0;
+  std::vector<Value> values;
+  Number exact = from;
+  while (true) {
+    const bool is_whole = whole || (multiplies && std::trunc(exact) == exact);
+    const Number value = tidied(exact, is_whole, multiplies ? 0 : std::abs(by));
+    if (rising ? value > end : value < end) return values;
+    if (!values.empty() && values.back() == to_value(value)) {
+      throw InputError(span, fmt::format("this range's steps are too small to change {}", value));
+    }
+    values.push_back(to_value(value));
+    exact = multiplies ? exact * by : from + by * values.size();
+  }
+}
+
 }  // namespace
 
 void load_range(Binder& binder, const Node& node, Parameter& parameter) {
@@ -57,19 +83,7 @@ void load_range(Binder& binder, const Node& node, Parameter& parameter) {
     throw LimitError(node.span, fmt::format("this range has {:.3g} values, past the limit of {} on an axis",
                                             static_cast<double>(strides + 1), most_axis_values));
   }
-
-  const bool whole = std::trunc(from) == from && std::trunc(by) == by;
-  const Number end = tidied(to, whole, 0);
-  const bool rising = multiplies ? (by > 1) == (from > 0) : by > 0;
-  for (Number exact = from;; exact = multiplies ? exact * by : from + by * parameter.values.size()) {
-    const bool is_whole = whole || (multiplies && std::trunc(exact) == exact);
-    const Number value = tidied(exact, is_whole, multiplies ? 0 : std::abs(by));
-    if (rising ? value > end : value < end) break;
-    if (!parameter.values.empty() && parameter.values.back() == to_value(value)) {
-      throw InputError(node.span, fmt::format("this range's steps are too small to change {}", value));
-    }
-    parameter.values.push_back(to_value(value));
-  }
+  parameter.values = values_of({from, to, by, multiplies}, node.span);
 }
 
 }  // namespace runner

@@ -201,7 +201,7 @@ class SweepLoader {
     return contains(memory_parameters_, parameter.name) ? lower : std::string(word);
   }
 
-  Value evaluated(const Expr& expr) const {
+  [[nodiscard]] Value evaluated(const Expr& expr) const {
     Value value;
     binder_.diagnostics().attempt([&] {
       Scope constants;

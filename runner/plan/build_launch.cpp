@@ -55,7 +55,7 @@ class ArgumentBuilder {
   void check_extents(const Launch& launch) const {
     const auto& parameters = signature_.parameters;
     const auto n = std::ranges::find(parameters, "n", &KernelParameter::name);
-    double touched = static_cast<double>(launch.block[0]);
+    auto touched = static_cast<double>(launch.block[0]);
     if (n != parameters.end()) {
       const int32_t count = std::get<int32_t>(launch.arguments[static_cast<size_t>(n - parameters.begin())]);
       touched = std::min<double>(count, touched * static_cast<double>(launch.grid[0]));

@@ -28,8 +28,10 @@ Method build_method(PointScope& scope, Diagnostics& diagnostics) {
   Method method;
   method.clock = measure.clock;
   method.cache = method.gated() ? Cache::cold : Cache::warm;
-  if (measure.cache)
+  if (measure.cache) {
+    // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): there is one word for each value
     method.cache = static_cast<Cache>(scope.choice(measure.cache, "state of the cache", cache_words()));
+  }
   if (measure.precision) method.precision = precision(measure.precision, scope);
   if (measure.min_samples) method.min_samples = scope.whole(measure.min_samples, "min_samples", 1, most_samples);
   if (measure.max_time) method.max_time_s = duration(measure.max_time, "max_time", scope);

@@ -55,8 +55,7 @@ std::string Channel::read(size_t size) const {
 template <class Message>
 void Channel::send(const Message& message) const {
   std::ostringstream stream;
-  cereal::BinaryOutputArchive archive(stream);
-  archive(uint64_t{0}, message);
+  cereal::BinaryOutputArchive{stream}(uint64_t{0}, message);
   std::string bytes = std::move(stream).str();
   const uint64_t size = bytes.size() - sizeof size;
   std::memcpy(bytes.data(), &size, sizeof size);
@@ -68,9 +67,8 @@ Message Channel::receive() const {
   uint64_t size = 0;
   std::memcpy(&size, read(sizeof size).data(), sizeof size);
   std::istringstream stream(read(size));
-  cereal::BinaryInputArchive archive(stream);
   Message message;
-  archive(message);
+  cereal::BinaryInputArchive{stream}(message);
   return message;
 }
 

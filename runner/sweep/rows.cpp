@@ -41,6 +41,7 @@ bool is_name_free(const Experiment& experiment, const std::string& name) {
 std::vector<Column> columns_of(const Sweep& sweep) {
   const Experiment& experiment = *sweep.experiment;
   std::vector<Column> columns;
+  columns.reserve(experiment.parameters.size());
   for (const Parameter& parameter : experiment.parameters) {
     columns.push_back({parameter.name, Column::Kind::parameter, unit_names.at(static_cast<size_t>(parameter.unit))});
   }

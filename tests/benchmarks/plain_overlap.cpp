@@ -47,11 +47,13 @@ void* random_cycle() {
 // Of 30 passes, or of as many as 0.3 s allow, after one that isn't counted.
 double median_us(const std::function<void()>& steps) {
   std::vector<double> times;
-  for (double total_us = 0; times.size() <= 30 && (total_us < 3e5 || times.size() <= 6); total_us += times.back()) {
+  double total_us = 0;
+  while (times.size() <= 30 && (total_us < 3e5 || times.size() <= 6)) {
     const auto start = std::chrono::steady_clock::now();
     steps();
     check(cudaDeviceSynchronize());
     times.push_back(std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count());
+    total_us += times.back();
   }
   times.erase(times.begin());
   std::ranges::sort(times);

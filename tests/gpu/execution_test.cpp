@@ -97,9 +97,12 @@ steps:
 TEST_CASE("fills are what the host computes in every kind of memory") {
   // The count is past any L2 cache, so host memory is filled in several pieces.
   for (const std::string memory : {"device", "pinned", "pageable"}) {
-    const Ran ran("buffers:\n  r: {type: f64, count: gpu.l2_bytes // 3, fill: {random: [-1, 1]}, memory: " + memory +
-                  "}\n  p: {type: u16, count: 5000, fill: permutation, memory: " + memory +
-                  "}\nsteps: {copy: r, to: p, count: 0}\n");
+    const Ran ran("sweep: {memory: " + memory + R"(}
+buffers:
+  r: {type: f64, count: gpu.l2_bytes // 3, fill: {random: [-1, 1]}, memory: memory}
+  p: {type: u16, count: 5000, fill: permutation, memory: memory}
+steps: {copy: r, to: p, count: 0}
+)");
     const auto reals = ran.read<double>("r");
     const auto wholes = ran.read<uint16_t>("p");
     const kernels::FillPattern& random = ran.fill("r");

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <functional>
+#include <numbers>
 
 #include "kernels/fill_pattern.hpp"
 #include "runner/measure/statistics.hpp"
@@ -12,7 +13,7 @@ namespace {
 
 // Skewed, as timings are. Its median is 0.
 double noise(uint64_t seed, uint64_t index) {
-  return -std::log((static_cast<double>(kernels::random_bits(seed, index) >> 11U) + 1) / 0x1p53) - std::log(2.0);
+  return -std::log((static_cast<double>(kernels::random_bits(seed, index) >> 11U) + 1) / 0x1p53) - std::numbers::ln2;
 }
 
 Interval interval_of(const std::vector<double>& samples, double tick = 0) {

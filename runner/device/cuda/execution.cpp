@@ -1,6 +1,8 @@
 #include "runner/device/cuda/execution.hpp"
 
+#include <cerrno>
 #include <ctime>
+#include <system_error>
 
 #include "runner/plan/gating.hpp"
 
@@ -10,8 +12,17 @@ namespace {
 // Of all the process's threads, the driver's among them.
 int64_t cpu_time_ns() {
   timespec time{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  if (clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time) != 0) {
+    throw std::system_error(errno, std::generic_category(), "reading the CPU time");
+  }
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+void run_untimed(Calls& calls) {
+  if (calls.size() == 0) return;
+  std::vector<double> no_timers;
+  calls.issue_all({Stopwatch(), no_timers});
+  synchronize();
 }
 
 }  // namespace
@@ -40,13 +51,6 @@ void Execution::fill_buffers(bool only_those_to_reset) {
     filled = true;
   }
   if (filled) synchronize();
-}
-
-void Execution::run_untimed(Calls& calls) {
-  if (calls.size() == 0) return;
-  std::vector<double> no_timers;
-  calls.issue_all({Stopwatch(), no_timers});
-  synchronize();
 }
 
 // Leaves the device idle, so that none of this is in the sample.

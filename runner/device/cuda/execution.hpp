@@ -33,7 +33,6 @@ class Execution final : public PreparedPlan {
 
  private:
   void fill_buffers(bool only_those_to_reset);
-  void run_untimed(Calls& calls);
   void prepare_pass();
   template <class IssueSteps>
   Sample pass(bool gated, const IssueSteps& issue_steps);
