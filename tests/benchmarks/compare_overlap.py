@@ -45,10 +45,19 @@ def spread(times: list[float]) -> float:
     return (max(times) - min(times)) / statistics.median(times)
 
 
+def summarize(title: str, ratios: list[float]) -> bool:
+    close = sum(abs(ratio - 1) <= TOLERANCE for ratio in ratios)
+    print(
+        f"{title}: {close} of {len(ratios)} points within {TOLERANCE:.0%}; "
+        f"ratios {min(ratios):.3f} to {max(ratios):.3f}, geometric mean {statistics.geometric_mean(ratios):.3f}"
+    )
+    return close == len(ratios)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, default=ROOT / "build/bin", help="the folder of both programs")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=14)
     options = parser.parse_args()
 
     plain: dict[Point, list[float]] = defaultdict(list)
@@ -65,10 +74,12 @@ def main() -> int:
         size, hops, memory, case = point
         both = "".join(f"{statistics.median(t):10.1f} {spread(t):6.1%}" for t in (plain[point], runner[point]))
         print(f"{size:>10} {hops:>7} {memory:<9}{case:<15}{both}{ratio:7.3f}")
-    close = sum(abs(ratio - 1) <= TOLERANCE for ratio in ratios.values())
-    print(f"{close} of {len(ratios)} points are within {TOLERANCE:.0%}")
-    print(f"ratios: {min(ratios.values()):.3f} to {max(ratios.values()):.3f}")
-    return 0 if close == len(ratios) else 1
+    agree = summarize("runner against plain", list(ratios.values()))
+    if options.rounds > 1:
+        # What the host's own drift does to such a comparison.
+        halves = [statistics.median(times[::2]) / statistics.median(times[1::2]) for times in plain.values()]
+        summarize("plain's odd rounds against its even ones", halves)
+    return 0 if agree else 1
 
 
 if __name__ == "__main__":
