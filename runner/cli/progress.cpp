@@ -18,7 +18,7 @@ bool is_terminal() {
 }
 
 // A terminal that has gone away must not end the run before it is stored.
-void show(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
+void show(std::string_view text) noexcept { static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr)); }
 
 std::string rough_time(double seconds) {
   if (seconds < 90) return fmt::format("{:.0f} s", std::ceil(seconds));
@@ -60,7 +60,7 @@ void ProgressLine::notice(const std::string& lines) {
 }
 
 void ProgressLine::clear() noexcept {
-  if (std::exchange(drawn_, false)) static_cast<void>(std::fputs(erase_line, stderr));
+  if (std::exchange(drawn_, false)) show(erase_line);
 }
 
 }  // namespace runner

@@ -87,13 +87,16 @@ Words values_in(const Row& row, const ShownParameters::Entry& parameter, bool ea
 Words parameter_cells(const Row& row, const ShownParameters& parameters) {
   constexpr size_t most_values = 3;
   double combinations = 1;
+  std::vector<Words> distinct;
   for (const auto& parameter : parameters.entries()) {
-    combinations *= static_cast<double>(values_in(row, parameter, true).size());
+    distinct.push_back(values_in(row, parameter, true));
+    combinations *= static_cast<double>(distinct.back().size());
   }
   const bool has_all = combinations == static_cast<double>(row.size());
   Words cells;
-  for (const auto& parameter : parameters.entries()) {
-    Words values = values_in(row, parameter, true);
+  for (size_t column = 0; column < distinct.size(); ++column) {
+    const auto& parameter = parameters.entries()[column];
+    Words& values = distinct[column];
     if (!has_all && values.size() > 1) values = values_in(row, parameter, false);
     if (parameter.distinct == 1) {
       cells.emplace_back();
