@@ -8,6 +8,13 @@
 #include "runner/support/text.hpp"
 
 namespace runner {
+namespace {
+
+Span in_line(Span anywhere_in_line, size_t index, size_t length) {
+  return {anywhere_in_line.source, anywhere_in_line.source->line_start(anywhere_in_line.offset) + index, length};
+}
+
+}  // namespace
 
 std::optional<size_t> end_of_quoted(std::string_view text, size_t start) {
   const char quote = text[start];
@@ -56,30 +63,26 @@ std::optional<InputError> find_thousands_comma(Span scalar) {
 }
 
 std::optional<InputError> find_tab_indentation(Span anywhere_in_line) {
-  const Source& source = *anywhere_in_line.source;
-  const std::string_view line = source.line_text(anywhere_in_line.offset);
+  const std::string_view line = anywhere_in_line.source->line_text(anywhere_in_line.offset);
   const size_t tab = line.substr(0, line.find_first_not_of(" \t")).find('\t');
   if (tab == std::string_view::npos) return std::nullopt;
-  return InputError({&source, source.line_start(anywhere_in_line.offset) + tab, 1},
-                    "a tab is used as indentation; YAML allows only spaces there");
+  return InputError(in_line(anywhere_in_line, tab, 1), "a tab is used as indentation; YAML allows only spaces there");
 }
 
 std::optional<InputError> find_tag(Span anywhere_in_line) {
-  const Source& source = *anywhere_in_line.source;
-  const std::string_view line = source.line_text(anywhere_in_line.offset);
+  const std::string_view line = anywhere_in_line.source->line_text(anywhere_in_line.offset);
   const size_t mark = line.substr(0, line.find('#')).find('!');
   if (mark == std::string_view::npos) return std::nullopt;
   const std::string_view before = trimmed(line.substr(0, mark));
   if (!before.empty() && std::string_view(":-,[").find(before.back()) == std::string_view::npos) return std::nullopt;
-  return tag_error({&source, source.line_start(anywhere_in_line.offset) + mark, 1});
+  return tag_error(in_line(anywhere_in_line, mark, 1));
 }
 
 std::optional<InputError> find_no_break_space(Span anywhere_in_line) {
-  const Source& source = *anywhere_in_line.source;
-  const std::string_view line = source.line_text(anywhere_in_line.offset);
+  const std::string_view line = anywhere_in_line.source->line_text(anywhere_in_line.offset);
   const size_t space = line.substr(0, line.find('#')).find("\u00a0");
   if (space == std::string_view::npos) return std::nullopt;
-  return InputError({&source, source.line_start(anywhere_in_line.offset) + space, 2},
+  return InputError(in_line(anywhere_in_line, space, 2),
                     "this is a no-break space, which YAML doesn't take for a space; retype it");
 }
 
