@@ -21,7 +21,7 @@ constexpr const char* examples = R"(Examples:
   runner show --format csv
 
 Exit codes: 0 all went well, 1 a point or an expectation failed, 2 bad file or usage,
-3 no usable GPU or store, 130 and 143 interrupted.)";
+3 no usable GPU or store, 129, 130 and 143 interrupted.)";
 
 std::string check_run_number(const std::string& text) {
   if (std::ranges::all_of(text, is_digit)) return "";
