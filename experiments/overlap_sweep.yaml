@@ -1,3 +1,5 @@
+# yaml-language-server: $schema=../schema/experiment.schema.json
+
 # A pointer-chasing kernel runs in one stream while a download runs in another.
 question: Does a download overlap a kernel, and does it matter how the host waits?
 
@@ -5,6 +7,10 @@ sweep:
   size: [50MB, 200MB]
   hops: [2_000, 20_000]
   memory: [pinned, pageable]
+  schedule: [spin, yield, blocking]  # what the host's thread does in every wait
+where: >-
+  schedule == 'spin' or (size == 200MB and hops == 20_000 and memory == 'pinned'
+                         and case in ['kernel_alone', 'copy_alone', 'one_stream', 'stream_sync'])
 let:
   threads: 100_000
   two_streams: case in ['device_sync', 'stream_sync', 'event_sync', 'blocking_event']
@@ -16,9 +22,10 @@ buffers:
   target: {bytes: size, memory: memory, portable: true}
 streams: [compute, transfer]
 events:
-  # A wait for a blocking event puts the thread to sleep; the other waits spin.
+  # A wait for a blocking event puts the thread to sleep; the other waits follow the schedule.
   copied: {blocking: case == 'blocking_event'}
   chased: {blocking: case == 'blocking_event'}
+process: {schedule: schedule}
 
 cases:
   kernel_alone:
@@ -61,7 +68,7 @@ cases:
     - *copy
     - *wait_for_streams
 
-measure: {max_time: 300ms}
+measure: {max_time: 200ms}
 baseline: {case: one_stream}
 metrics:
   # 1 means that both together take as long as the longer one alone.
@@ -69,12 +76,17 @@ metrics:
   cpu_share: cpu / wall
 
 expect:
-  # With pinned memory, both together take about as long as the longer one, whichever wait spins.
+  # With pinned memory, both together take about as long as the longer one, whichever way the host waits.
   - that: vs_longer < 1.15 and overlap > 1.02
     if: memory == 'pinned' and two_streams and case != 'blocking_event'
   # A blocking event overlaps them too and frees the core, for the price of waking up.
   - that: cpu_share < 0.3 and vs_longer < 1.3 and overlap > 1.02
     if: memory == 'pinned' and case == 'blocking_event' and size >= 200MB
+  # Spinning takes a core, and so does yielding while nothing else wants it. Blocking frees it, and wakes up later.
+  - that: cpu_share > 0.9
+    if: memory == 'pinned' and case == 'stream_sync' and schedule != 'blocking'
+  - that: cpu_share < 0.3 and at(time, schedule='spin') < time < at(time, schedule='spin') + 2ms
+    if: schedule == 'blocking' and case == 'stream_sync'
   # A pageable copy that is issued first loses the overlap.
   - that: overlap < 1.01
     if: memory == 'pageable' and two_streams

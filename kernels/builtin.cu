@@ -1,4 +1,4 @@
-// The kernels that experiments can launch without declaring them. runner/plan/signature.cpp has their signatures.
+// The kernels that experiments can launch without declaring them. runner/plan/builtins.cpp has their signatures.
 #include <cmath>
 #include <cstdint>
 

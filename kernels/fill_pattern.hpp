@@ -27,6 +27,10 @@ struct FillPattern {
   uint64_t seed = 0;
 };
 
+inline bool is_zero(const FillPattern& pattern) {
+  return pattern.kind == FillPattern::Kind::constant && pattern.whole_low == 0 && pattern.real_low == 0;
+}
+
 // The output of the SplitMix64 generator at a position.
 KERNELS_ANYWHERE inline uint64_t random_bits(uint64_t seed, uint64_t index) {
   uint64_t bits = seed + (index + 1) * 0x9E3779B97F4A7C15ULL;

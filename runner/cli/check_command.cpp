@@ -3,11 +3,15 @@
 #include <fmt/format.h>
 
 #include "runner/cli/commands.hpp"
+#include "runner/cli/findings.hpp"
 #include "runner/cli/json_output.hpp"
+#include "runner/cli/report.hpp"
 #include "runner/device/model/model.hpp"
+#include "runner/diagnose/same_code.hpp"
 #include "runner/plan/describe.hpp"
 #include "runner/store/names.hpp"
 #include "runner/support/units.hpp"
+#include "runner/sweep/references.hpp"
 #include "runner/sweep/rows.hpp"
 
 namespace runner {
@@ -33,26 +37,33 @@ Words step_lines(const Plan& plan) {
   list(plan.setup, " (setup)");
   list(plan.before_each, " (before_each)");
   list(plan.steps, "");
+  list(plan.before_verify, " (before_verify)");
+  for (size_t i = 0; i < plan.graphs.size(); ++i) list(plan.graphs[i].operations, fmt::format(" (graph {})", i + 1));
   return lines;
 }
 
 Json point_fields(const Plan& plan, const DeviceInfo& device) {
-  const auto limit = limit_exceeded(plan, device);
+  const Measurement outcome = obstacle_to(plan, device).value_or(Measurement());
   const auto whole = [](double bytes) { return bytes < 0x1p63 ? Json(static_cast<int64_t>(bytes)) : Json(bytes); };
-  return {{"status", status_name(limit ? Status::skipped : Status::ok)},
-          {"error", text_or_null(limit.value_or(""))},
+  return {{"status", status_name(outcome.status)},
+          {"error", text_or_null(outcome.error)},
           {"device_bytes", whole(device_bytes(plan))},
           {"host_bytes", whole(host_bytes(plan))}};
 }
 
 void print_as_json(const Sweep& sweep, const DeviceInfo& device, bool list_steps) {
+  const SameCode same_code(sweep);
   const Json header{
       {"experiment", sweep.experiment->name}, {"gpu", device.name}, {"distinct_plans", sweep.distinct_plans}};
   print_json_with_points(header, sweep.points.size(), [&](size_t position) {
     const Plan plan = sweep.plan(position);
     Json fields{{"params", Json::parse(params_json(sweep.space, sweep.points[position].index))}};
     fields.update(point_fields(plan, device));
-    fields["findings"] = Json::array();
+    Json& kernels = fields["kernels"] = Json::array();
+    for (const CodeUse& use : code_uses(plan, device)) kernels.push_back(kernel_fields(kernel_record(use)));
+    Json& findings = fields["findings"] = Json::array();
+    for (const Finding& finding : same_code.at(position))
+      findings.push_back(finding_fields({finding.code, finding.message, finding.remedy, {}}));
     if (list_steps) fields["steps"] = step_lines(plan);
     return fields;
   });
@@ -82,19 +93,29 @@ void print_summary(const Sweep& sweep, const DeviceInfo& device, const Options& 
   line(fmt::format("{}: {}, {} to measure; needs up to {} of device memory and {} of host memory",
                    sweep.experiment->name, counted(std::ssize(sweep.points), "point"), sweep.distinct_plans,
                    format_bytes(sweep.most_device_bytes), format_bytes(sweep.most_host_bytes)));
-  std::map<std::string, int64_t> skipped;
+  std::map<std::pair<Status, std::string>, int64_t> obstacles;
+  const SameCode same_code(sweep);
+  FindingList findings;
   for (size_t position = 0; position < sweep.points.size(); ++position) {
     const Plan plan = sweep.plan(position);
-    if (const auto limit = limit_exceeded(plan, device)) {
-      ++skipped[skipped.size() < most_causes || skipped.contains(*limit) ? *limit : "other limits"];
+    if (const auto obstacle = obstacle_to(plan, device)) {
+      std::pair cause(obstacle->status, obstacle->error);
+      if (obstacles.size() >= most_causes && !obstacles.contains(cause)) cause.second = "other causes";
+      ++obstacles[cause];
     }
+    for (const Finding& finding : same_code.at(position))
+      findings.add({finding.code, finding.message, finding.remedy, {}});
     if (!options.list_steps) continue;
     const std::string point = sweep.space.describe(sweep.points[position].index);
     if (!point.empty()) line(point);
     for (const std::string& step : step_lines(plan)) line("  " + step);
   }
-  for (const auto& [cause, count] : skipped)
-    line(fmt::format("would be skipped ({}): {}", counted(count, "point"), cause));
+  for (const auto& [cause, count] : obstacles) {
+    print_problem(
+        fmt::format("would {} ({})", cause.first == Status::skipped ? "be skipped" : "fail", counted(count, "point")),
+        cause.second, options.format);
+  }
+  findings.print_all(options.format);
 }
 
 }  // namespace
@@ -113,7 +134,7 @@ int check_command(const Options& options, const Gpus& gpus) {
     }
     print_hints(sweep);
   }
-  return success;
+  return std::ranges::any_of(*sweeps, &Sweep::any_plan_fails) ? something_failed : success;
 }
 
 }  // namespace runner

@@ -11,7 +11,7 @@ namespace runner {
 // How the program reaches GPUs. Tests put a scripted one in CUDA's place. Both throw DeviceUnavailable.
 struct Gpus {
   std::vector<DeviceInfo> (*list)();
-  std::unique_ptr<Device> (*open)(const std::string& selector);
+  std::unique_ptr<Device> (*open)(const std::string& selector, Schedule schedule);
 };
 
 enum ExitCode : uint8_t { success = 0, something_failed = 1, bad_input = 2, unusable = 3, signal_base = 128 };

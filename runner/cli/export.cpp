@@ -1,15 +1,11 @@
 // Stored runs as JSON and CSV. The fields have the names of the store's columns.
+#include "runner/cli/findings.hpp"
 #include "runner/cli/json_output.hpp"
 #include "runner/cli/report.hpp"
 #include "runner/store/names.hpp"
 
 namespace runner {
 namespace {
-
-template <class Number>
-Json or_null(const std::optional<Number>& number) {
-  return number ? Json(*number) : Json();
-}
 
 Json run_fields(const RunRecord& run) {
   return {{"experiment", run.experiment},
@@ -69,6 +65,19 @@ Json metric_fields(const StoredRun& run, const StoredPoint& point) {
 
 }  // namespace
 
+Json kernel_fields(const KernelRecord& kernel) {
+  return {{"name", kernel.name},
+          {"source_name", kernel.source_name},
+          {"code_hash", text_or_null(kernel.code_hash)},
+          {"compiler", text_or_null(kernel.compiler)},
+          {"block", text_or_null(kernel.block)},
+          {"registers", or_null(kernel.registers)},
+          {"shared_bytes", or_null(kernel.shared_bytes)},
+          {"local_bytes", or_null(kernel.local_bytes)},
+          {"spill_bytes", or_null(kernel.spill_bytes)},
+          {"occupancy", or_null(kernel.occupancy)}};
+}
+
 void print_run_as_json(const StoredRun& run) {
   Json header = run_fields(run.record);
   Json& expectations = header["expectations"] = Json::array();
@@ -86,7 +95,10 @@ void print_run_as_json(const StoredRun& run) {
     Json fields{{"params", Json::parse(point.record.params)}};
     fields.update(result_fields(point.record, run.record.predicted));
     fields["metrics"] = metric_fields(run, point);
-    fields["findings"] = Json::array();
+    Json& kernels = fields["kernels"] = Json::array();
+    for (const KernelRecord& kernel : point.kernels) kernels.push_back(kernel_fields(kernel));
+    Json& findings = fields["findings"] = Json::array();
+    for (const FindingRecord& finding : point.findings) findings.push_back(finding_fields(finding));
     return fields;
   });
 }

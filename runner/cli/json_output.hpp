@@ -16,6 +16,11 @@ void add_row(Table& table, const Json& object);
 // An object for each line of JSON, or the same as a table.
 void print_objects(const std::vector<Json>& objects, Format format);
 
+template <class Number>
+Json or_null(const std::optional<Number>& number) {
+  return number ? Json(*number) : Json();
+}
+
 inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 }  // namespace runner

@@ -20,7 +20,7 @@ constexpr const char* examples = R"(Examples:
   runner experiments/overlap_sweep.yaml --device model:h100
   runner show --format csv
 
-Exit codes: 0 all went well, 1 a point or an expectation failed, 2 bad file or usage,
+Exit codes: 0 all went well, 1 a point, a verification or an expectation failed, 2 bad file or usage,
 3 no usable GPU or store, 129, 130 and 143 interrupted.)";
 
 std::string check_run_number(const std::string& text) {
@@ -39,7 +39,8 @@ class CommandLine {
     add_format(app_);
     app_.add_option("--tag", tags_, "Store a tag with the run")->type_name("KEY=VALUE")->allow_extra_args(false);
 
-    CLI::App& check = add_command(Command::check, "check", "Check files and count their points; needs no GPU");
+    CLI::App& check =
+        add_command(Command::check, "check", "Check files, compile their code and count their points; needs no GPU");
     add_sweep_options(check);
     check.add_flag("--steps", options_.list_steps, "List each point's operations");
     CLI::App& show = add_command(Command::show, "show", "Print a stored run");

@@ -62,10 +62,11 @@ void devices_command(const Options& options, const Gpus& gpus) {
 }
 
 int dispatch(const Words& arguments, const Gpus& gpus) {
-  if (arguments.size() == 2 && arguments[0] == worker_command) {
+  if (arguments.size() == 3 && arguments[0] == worker_command) {
     serve([&] {
       const auto model = model_named_by(arguments[1]);
-      return model ? open_model_device(load_model(*model)) : gpus.open(arguments[1]);
+      return model ? open_model_device(load_model(*model))
+                   : gpus.open(arguments[1], static_cast<Schedule>(std::stoi(arguments[2])));
     });
   }
   const auto options = parse_options(arguments);

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "runner/cli/findings.hpp"
 #include "runner/cli/results_table.hpp"
 
 namespace runner {
@@ -66,8 +67,17 @@ class Report {
       if (++listed > 2 * most_listed) return line("The column 'error' of the view 'results' has the other causes.");
       const std::string first = parameters_.varying(points[0]);
       const std::string where = first.empty() ? "" : fmt::format("{} {}", points.size() > 1 ? ", such as" : ":", first);
-      line(fmt::format("{} ({}{}): {}", problem.first, counted(std::ssize(points), "point"), where, problem.second));
+      print_problem(fmt::format("{} ({}{})", problem.first, counted(std::ssize(points), "point"), where),
+                    problem.second, format_);
     }
+  }
+
+  void findings() const {
+    FindingList list;
+    for (const StoredPoint& point : run_.points) {
+      for (const FindingRecord& finding : point.findings) list.add(finding);
+    }
+    list.print_all(format_);
   }
 
   void expectations() const {
@@ -120,6 +130,7 @@ void print_run(const StoredRun& run, Format format, const std::string& show_comm
   report.heading();
   report.table(format == Format::table ? show_command : "");
   report.problems();
+  report.findings();
   report.expectations();
 }
 

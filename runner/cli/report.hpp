@@ -3,6 +3,7 @@
 
 #include "runner/cli/options.hpp"
 #include "runner/store/read.hpp"
+#include "runner/support/json.hpp"
 
 namespace runner {
 
@@ -12,6 +13,8 @@ void print_run(const StoredRun& run, Format format, const std::string& show_comm
 // For scripts: every point, with all digits.
 void print_run_as_json(const StoredRun& run);
 void print_run_as_csv(const StoredRun& run);
+
+Json kernel_fields(const KernelRecord& kernel);
 
 void print_runs(const std::vector<RunSummary>& runs, Format format);
 

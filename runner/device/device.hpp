@@ -2,16 +2,18 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "runner/device/device_info.hpp"
+#include "runner/device/occupancy.hpp"
 #include "runner/plan/plan.hpp"
 
 namespace runner {
 
-enum class Status : uint8_t { ok, skipped, failed, crashed, timeout };
+enum class Status : uint8_t { ok, skipped, failed, wrong, crashed, timeout };
 
 // The point can't be measured. After `crashed`, neither can any other in this process.
 struct PointError : std::runtime_error {
@@ -32,14 +34,29 @@ struct Sample {
   std::vector<double> timers_us;  // as in Plan::timers
 };
 
+// A kernel, a copy or a set.
+struct DeviceWork {
+  enum class Kind : uint8_t { kernel, copy, set };
+
+  Kind kind = Kind::kernel;
+  std::string name;
+  Extents grid{}, block{};
+  std::optional<int64_t> bytes;
+};
+
+// Only for what is_device_work() accepts.
+DeviceWork work_of(const Plan& plan, const Operation::Action& action);
+
 struct TracedOperation {
   size_t step = 0;  // in Plan::steps
   double start_us = 0;
   double end_us = 0;
+  std::optional<DeviceWork> part = std::nullopt;  // a graph or a function can have many
 };
 using Trace = std::vector<TracedOperation>;
 
-// A plan with its memory filled and its setup done. Each function makes one pass, `before_each` included.
+// A plan with its memory filled and its setup done. Each function of the first group makes one pass, `before_each`
+// included.
 class PreparedPlan {
  public:
   PreparedPlan() = default;
@@ -52,6 +69,12 @@ class PreparedPlan {
 
   // Only between Device::start_tracing and stop_tracing. Times have no fixed origin.
   virtual Trace trace() = 0;
+  // Also does `before_verify`.
+  virtual void run_for_outputs() = 0;
+
+  // These two make no pass.
+  virtual void read(const Address& from, std::span<char> into) = 0;
+  virtual std::vector<CodeUse> code() = 0;
 };
 
 class Device {

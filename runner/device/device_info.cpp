@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "runner/device/occupancy.hpp"
 #include "runner/plan/describe.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/support/units.hpp"
@@ -13,7 +14,31 @@ namespace {
 constexpr Extents largest_grid{INT32_MAX, 65'535, 65'535};
 constexpr int64_t largest_block_z = 64;
 
-std::optional<std::string> limit_exceeded(const Launch& launch, const DeviceInfo& device) {
+constexpr double largest_cluster = 16;
+
+std::optional<std::string> room_exceeded(const Launch& launch, const CodeFacts& code, const DeviceInfo& device) {
+  if (code.max_threads > 0 && volume(launch.block) > static_cast<double>(code.max_threads)) {
+    return fmt::format("a block of {} threads is past the __launch_bounds__ of '{}', {}", describe(launch.block),
+                       launch.kernel.name, code.max_threads);
+  }
+  const Residency room = residency(launch, code, device);
+  if (room.blocks_per_sm == 0 && room.limit == Residency::Limit::registers) {
+    return fmt::format("a block of {} threads with {} registers each is past the device's limit of {} registers",
+                       describe(launch.block), code.registers, device.registers_per_sm);
+  }
+  if (launch.cooperative && volume(launch.grid) > static_cast<double>(room.blocks_per_sm * device.sms)) {
+    return fmt::format("a cooperative grid must be on the device all at once, and {} blocks are past its limit of {}",
+                       describe(launch.grid), room.blocks_per_sm * device.sms);
+  }
+  if (launch.cluster && device.compute_capability < 90) return "clusters need compute capability 9.0";
+  if (launch.cluster && volume(*launch.cluster) > largest_cluster) {
+    return fmt::format("a cluster of {} blocks is past the device's limit of {}", describe(*launch.cluster),
+                       largest_cluster);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> limit_exceeded(const Launch& launch, const CodeFacts& code, const DeviceInfo& device) {
   if (volume(launch.block) > static_cast<double>(device.max_threads_per_block)) {
     return fmt::format("a block of {} threads is past the device's limit of {}", describe(launch.block),
                        device.max_threads_per_block);
@@ -26,11 +51,12 @@ std::optional<std::string> limit_exceeded(const Launch& launch, const DeviceInfo
     if (launch.grid.at(i) <= largest_grid.at(i)) continue;
     return fmt::format("a grid of {} is past the device's limit of {}", describe(launch.grid), describe(largest_grid));
   }
-  if (launch.shared_bytes > device.max_shared_bytes_per_block) {
-    return fmt::format("{} bytes of shared memory are past the device's limit of {} for a block", launch.shared_bytes,
+  if (launch.shared_bytes > device.max_shared_bytes_per_block - code.shared_bytes) {
+    return fmt::format("{} bytes of shared memory are past the device's limit of {} for a block",
+                       static_cast<uint64_t>(launch.shared_bytes) + static_cast<uint64_t>(code.shared_bytes),
                        device.max_shared_bytes_per_block);
   }
-  return std::nullopt;
+  return room_exceeded(launch, code, device);
 }
 
 }  // namespace
@@ -55,11 +81,11 @@ std::map<std::string, int64_t> gpu_facts(const DeviceInfo& device) {
 }
 
 std::optional<std::string> limit_exceeded(const Plan& plan, const DeviceInfo& device) {
-  for (const Operations* operations : {&plan.setup, &plan.before_each, &plan.steps}) {
+  for (const Operations* operations : all_operations(plan)) {
     for (const Operation& operation : *operations) {
       const auto* launch = std::get_if<Launch>(&operation.action);
       if (launch == nullptr) continue;
-      if (auto limit = limit_exceeded(*launch, device)) return limit;
+      if (auto limit = limit_exceeded(*launch, facts_of(plan, launch->kernel), device)) return limit;
     }
   }
   if (device_bytes(plan) <= static_cast<double>(device.memory_bytes)) return std::nullopt;

@@ -30,10 +30,13 @@ struct DeviceInfo {
   int64_t l2_bytes = 0;
   int64_t memory_bytes = 0;
   int64_t copy_engines = 0;
+  int64_t registers_per_sm = 0;
+  int64_t peak_gb_per_s = 0;     // of its memory
+  int64_t peak_gflop_per_s = 0;  // in f32, without tensor cores
 };
 
 // By their names in a model file and, after `gpu.`, in expressions.
-constexpr std::array<std::pair<std::string_view, int64_t DeviceInfo::*>, 11> device_properties{{
+constexpr std::array<std::pair<std::string_view, int64_t DeviceInfo::*>, 14> device_properties{{
     {"compute_capability", &DeviceInfo::compute_capability},
     {"sms", &DeviceInfo::sms},
     {"warp_size", &DeviceInfo::warp_size},
@@ -45,6 +48,9 @@ constexpr std::array<std::pair<std::string_view, int64_t DeviceInfo::*>, 11> dev
     {"l2_bytes", &DeviceInfo::l2_bytes},
     {"memory_bytes", &DeviceInfo::memory_bytes},
     {"copy_engines", &DeviceInfo::copy_engines},
+    {"registers_per_sm", &DeviceInfo::registers_per_sm},
+    {"peak_gb_per_s", &DeviceInfo::peak_gb_per_s},
+    {"peak_gflop_per_s", &DeviceInfo::peak_gflop_per_s},
 }};
 
 // By index, or by the start of a UUID. Throws DeviceUnavailable.

@@ -16,7 +16,8 @@ namespace {
 using Kind = Expr::Kind;
 
 std::optional<std::string> expected_word(const std::string& name, const Expected& expected) {
-  if (contains(expected.declared, name) || (expected.types && find_element_type(name))) return name;
+  if (expected.any_word || contains(expected.declared, name) || (expected.types && find_element_type(name)))
+    return name;
   for (const std::string& word : expected.fixed) {
     if (equal_ignoring_case(word, name)) return word;
   }
@@ -37,6 +38,8 @@ std::string_view noun_for(Symbol::Kind kind) {
     case Symbol::Kind::buffer: return "a buffer";
     case Symbol::Kind::stream: return "a stream";
     case Symbol::Kind::event: return "an event";
+    case Symbol::Kind::kernel: return "a kernel, for 'launch'";
+    case Symbol::Kind::function: return "a function, for 'call' and 'callback'";
     case Symbol::Kind::parameter:
     case Symbol::Kind::let: return "different from point to point, while the values of an axis are constants";
     default: return "known only after measuring, to 'metrics' and 'expect'";

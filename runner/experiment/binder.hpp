@@ -17,6 +17,7 @@ struct Expected {
   Words declared;  // the user's names, and the built-in kernels
   Words fixed;     // the format's words, in any letter case
   bool types = false;
+  bool any_word = false;
 };
 
 // Which names an expression can see.
@@ -46,6 +47,8 @@ class Binder {
   Expr read(const Node* node, const Expected& expected = {}, Reach reach = Reach::point);
   Expr read(const ExpressionText& text, const Expected& expected, Reach reach);
 
+  // A value in `env`, `defines` or `template`: plain text, unless it is a number or uses the experiment's names.
+  Expr read_text(const Node& node);
   // One `parameter: value` of a baseline.
   Expr read_replacement(const Entry& entry);
 

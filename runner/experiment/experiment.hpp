@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -40,6 +41,39 @@ struct BufferDeclaration {
   Expr type, count, bytes, memory, portable, reset;
   Expr fill;             // a number, or the word `permutation`
   Expr low, high, seed;  // of a random fill
+  Expr each;             // its loop variable is the index
+  Expr file;             // an absolute path
+};
+
+// An argument or a variable's value: an expression, one with a type as in {f32: 0.5}, or a list of these.
+struct Given {
+  Span span;
+  Expr value;
+  std::string type;  // an element type's own name, "bool" or "ptr"
+  std::vector<Given> items;
+
+  [[nodiscard]] bool is_list() const { return !value; }
+};
+
+struct SymbolDeclaration {
+  std::string name;
+  Given value;
+};
+
+// A kernel or a function of the user's. The expressions give text.
+struct CodeDeclaration {
+  std::string name;
+  Span span;
+  bool on_host = false;
+  bool broken = false;
+  std::string path;  // absolute; for inline source, the experiment's
+  std::optional<std::string> source;
+  int source_line = 0;
+  Expr source_name;
+  std::optional<std::vector<Expr>> template_arguments;
+  std::vector<Definition> defines;
+  std::vector<std::string> include, options, libraries;
+  std::vector<SymbolDeclaration> symbols;
 };
 
 struct StreamDeclaration {
@@ -53,13 +87,31 @@ struct EventDeclaration {
 struct Step;
 using Steps = std::vector<Step>;
 
+struct GivenArguments {
+  std::vector<Given> each;
+  Span span;
+};
 struct LaunchStep {
-  Expr kernel, grid, threads, block, stream, shared, bytes, flops, estimate;
-  std::vector<Expr> arguments;
-  Span arguments_span;
+  Expr kernel, grid, threads, block, stream, shared, cluster, cooperative, bytes, flops, estimate;
+  GivenArguments arguments;
+};
+// `call`, or `callback`.
+struct CallStep {
+  bool is_callback = false;
+  Expr function, stream, bytes, flops, estimate;
+  GivenArguments arguments;
 };
 struct CopyStep {
   Expr from, to, count, bytes, stream, blocking;
+  Expr rows, width, from_pitch, to_pitch;
+};
+struct PrefetchStep {
+  Expr buffer, to, count, bytes, stream;
+};
+// `alloc`, or `free`.
+struct AllocStep {
+  bool frees = false;
+  Expr buffer, stream;
 };
 struct SetStep {
   Expr buffer, byte, count, bytes, stream;
@@ -86,12 +138,16 @@ struct LoopStep {
   Expr count;
   Steps body;
 };
+struct GraphStep {
+  Steps body;
+  Expr stream;
+};
 // Stands where an error was reported.
 struct BrokenStep {};
 
 struct Step {
-  using Action = std::variant<BrokenStep, LaunchStep, CopyStep, SetStep, RecordStep, WaitStep, SyncStep, MarkStep,
-                              ElapsedStep, LoopStep>;
+  using Action = std::variant<BrokenStep, LaunchStep, CallStep, CopyStep, SetStep, PrefetchStep, AllocStep, GraphStep,
+                              RecordStep, WaitStep, SyncStep, MarkStep, ElapsedStep, LoopStep>;
   Span span;
   int line = 0;
   Expr condition;
@@ -104,13 +160,25 @@ struct MeasureDeclaration {
   Expr cache, precision, min_samples, max_time, samples, warmup, timeout, trace;
 };
 
+struct ProcessDeclaration {
+  std::vector<Definition> env;
+  Expr schedule, pool_release_threshold;
+};
+
+// With no `against`, `other_buffer` or `file`, it is against the baseline.
+struct Verification {
+  Expr buffer, rtol, atol, condition;
+  std::vector<Expr> against;  // named arguments, as `at` has them
+  Expr other_buffer, file;
+};
+
 struct Expectation {
   Expr that, condition;
   std::string that_text, condition_text;
 };
 
 struct Symbol {
-  enum class Kind : uint8_t { parameter, lockstep_axis, let, buffer, stream, event, timer, metric };
+  enum class Kind : uint8_t { parameter, lockstep_axis, let, buffer, stream, event, kernel, function, timer, metric };
   Kind kind;
   size_t slot;
   Span span;
@@ -123,6 +191,7 @@ struct Experiment {
   std::string name;
   Span name_span;
   std::string question;
+  std::string folder;  // absolute; where the file's relative paths start
 
   std::map<std::string, Symbol, std::less<>> symbols;
   std::vector<Parameter> parameters;
@@ -132,17 +201,20 @@ struct Experiment {
   std::vector<Expr> only;
   bool filtered = false;
 
+  std::vector<CodeDeclaration> code;
   std::vector<BufferDeclaration> buffers;
   std::vector<StreamDeclaration> streams;
   std::vector<EventDeclaration> events;
 
   std::vector<Steps> cases;  // one list, if the file has `steps`
   bool has_case_axis = false;
-  Steps setup, before_each;
+  Steps setup, before_each, before_verify;
   std::vector<std::string> timers;  // the names of `mark` and `elapsed` steps
 
+  ProcessDeclaration process;
   MeasureDeclaration measure;
   std::vector<Expr> baseline;  // named arguments, as `at` has them
+  std::vector<Verification> verifications;
   std::vector<Definition> metrics;
   std::vector<Expectation> expectations;
 

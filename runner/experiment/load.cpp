@@ -54,24 +54,25 @@ void load_header(Binder& binder, const Fields& file) {
 // A `let` doesn't know which key will receive it, so it may hold any name or fixed word.
 Expected anything_nameable(const Binder& binder) {
   Expected expected{"", binder.options().kernels, {}, true};
-  for (const auto kind : {Symbol::Kind::buffer, Symbol::Kind::stream, Symbol::Kind::event}) {
+  for (const std::string& name : binder.options().functions) expected.declared.push_back(name);
+  for (const auto kind : {Symbol::Kind::buffer, Symbol::Kind::stream, Symbol::Kind::event, Symbol::Kind::kernel,
+                          Symbol::Kind::function}) {
     for (std::string& name : binder.experiment().names_of(kind)) expected.declared.push_back(std::move(name));
   }
-  for (const Words& words : {memory_words(), cache_words(), fill_words(), priority_words(), builtin_stream_words()}) {
+  for (const Words& words : {memory_words(), cache_words(), fill_words(), priority_words(), schedule_words(),
+                             place_words(), builtin_stream_words()}) {
     expected.fixed.insert(expected.fixed.end(), words.begin(), words.end());
   }
   return expected;
 }
 
 void load_sections(Binder& binder, const Node& root) {
-  const Fields file(&root, "an experiment",
-                    {"version", "name", "question", "sweep", "let", "where", "buffers", "streams", "events", "setup",
-                     "before_each", "before_verify", "steps", "cases", "measure", "baseline", "metrics", "expect"},
-                    binder.diagnostics());
+  const Fields file(&root, "an experiment", keys_of("experiment"), binder.diagnostics());
   Experiment& experiment = binder.experiment();
   load_header(binder, file);
   load_sweep(binder, file);
   declare_resources(binder, file);
+  declare_code(binder, file);
   declare_definitions(binder, file.find("let"), Symbol::Kind::let, experiment.lets);
   declare_definitions(binder, file.find("metrics"), Symbol::Kind::metric, experiment.metrics);
 
@@ -83,6 +84,8 @@ void load_sections(Binder& binder, const Node& root) {
   }
   experiment.filtered = !binder.options().sets.empty() || !binder.options().only.empty();
   load_resources(binder, file);
+  load_code(binder, file);
+  binder.diagnostics().attempt([&] { load_process(binder, file.find("process")); });
   load_steps(binder, file);
   load_analysis(binder, file);
 }
@@ -112,6 +115,11 @@ bool load_experiment(const std::string& path, std::string text, const LoadOption
   const Source& source = *experiment.sources.emplace_back(std::make_unique<Source>(path, std::move(text)));
   experiment.name = name_from_path(path);
   experiment.name_span = {&source, 0, 0};
+  // A pipe has no folder of its own.
+  std::error_code ignored;
+  const bool on_disk = std::filesystem::is_regular_file(path, ignored) && !path.starts_with("/dev/");
+  experiment.folder = on_disk ? std::filesystem::canonical(std::filesystem::absolute(path).parent_path())
+                              : std::filesystem::current_path();
   try {
     check_encoding(source);
     const NodePointer root = parse_yaml(source, diagnostics);

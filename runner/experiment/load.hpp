@@ -10,9 +10,9 @@ namespace runner {
 
 struct LoadOptions {
   std::map<std::string, int64_t> gpu_facts;  // by their names in expressions: "gpu.sms"
-  Words kernels;
-  Words sets;  // each AXIS=V1,V2
-  Words only;  // conditions
+  Words kernels, functions;                  // built in
+  Words sets;                                // each AXIS=V1,V2
+  Words only;                                // conditions
 };
 
 constexpr size_t largest_file_bytes = 1 << 20;

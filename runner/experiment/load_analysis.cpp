@@ -22,10 +22,7 @@ void load_clock(Experiment& experiment, const Node& node) {
 }
 
 void load_measure(Binder& binder, const Node* node) {
-  const Fields fields(
-      node, "'measure'",
-      {"clock", "cache", "precision", "min_samples", "max_time", "samples", "warmup", "timeout", "trace"},
-      binder.diagnostics());
+  const Fields fields(node, "'measure'", keys_of("measure"), binder.diagnostics());
   MeasureDeclaration& measure = binder.experiment().measure;
   measure.cache = binder.read(fields.find("cache"), {"state of the cache", {}, cache_words()});
   measure.precision = binder.read(fields.find("precision"));
@@ -44,12 +41,50 @@ void load_baseline(Binder& binder, const Node* node) {
   }
 }
 
+void load_against(Binder& binder, const Node& node, const Expected& buffers, Verification& verification) {
+  if (node.kind == Node::Kind::scalar) {
+    throw InputError(
+        node.span,
+        fmt::format("'against' says what kind of thing it is: {{buffer: {0}}}, {{file: {0}}} or {{case: {0}}}",
+                    node.text));
+  }
+  for (const Entry& entry : entries_of(&node, "'against'")) {
+    const bool is_parameter = binder.experiment().find(entry.key->text, Symbol::Kind::parameter) != nullptr;
+    if (!is_parameter && entry.key->text == "buffer") {
+      verification.other_buffer = binder.read(entry.value.get(), buffers);
+    } else if (!is_parameter && entry.key->text == "file") {
+      if (node.entries.size() > 1)
+        throw InputError(entry.key->span, "a file is compared by itself, with no buffer or parameter");
+      verification.file = literal(load_path(binder, *entry.value), entry.value->span);
+    } else {
+      verification.against.push_back(binder.read_replacement(entry));
+    }
+  }
+}
+
+// A buffer alone stands for {buffer: NAME}.
+Verification load_verification(Binder& binder, const Node& node) {
+  const Expected buffers{"buffer", binder.experiment().names_of(Symbol::Kind::buffer), {}};
+  const bool is_bare = node.kind == Node::Kind::scalar;
+  const Fields fields(is_bare ? nullptr : &node, "'verify'", keys_of("verification"), binder.diagnostics());
+  Verification verification;
+  verification.buffer = binder.read(is_bare ? &node : &fields.require("buffer"), buffers);
+  verification.rtol = binder.read(fields.find("rtol"));
+  verification.atol = binder.read(fields.find("atol"));
+  verification.condition = binder.read(fields.find("if"));
+  if (const Node* against = fields.find("against")) load_against(binder, *against, buffers, verification);
+  if (!verification.against.empty() || verification.other_buffer || verification.file) return verification;
+  verification.against = binder.experiment().baseline;
+  if (!verification.against.empty()) return verification;
+  throw InputError(verification.buffer.span, "there is nothing to compare this with: give 'against', or a 'baseline'");
+}
+
 // A condition alone stands for {that: condition}.
 Expectation load_expectation(Binder& binder, const Node& node) {
   const Node* that = &node;
   const Node* condition = nullptr;
   if (node.kind == Node::Kind::mapping) {
-    const Fields fields(&node, "an expectation", {"that", "if"}, binder.diagnostics());
+    const Fields fields(&node, "an expectation", keys_of("expectation"), binder.diagnostics());
     that = &fields.require("that");
     condition = fields.find("if");
   }
@@ -64,6 +99,9 @@ void load_analysis(Binder& binder, const Fields& file) {
   Diagnostics& diagnostics = binder.diagnostics();
   diagnostics.attempt([&] { load_measure(binder, file.find("measure")); });
   diagnostics.attempt([&] { load_baseline(binder, file.find("baseline")); });
+  for (const Node* item : items_of(file.find("verify"))) {
+    diagnostics.attempt([&] { experiment.verifications.push_back(load_verification(binder, *item)); });
+  }
   load_definitions(binder, file.find("metrics"), {}, Reach::results, experiment.metrics);
   for (const Node* item : items_of(file.find("expect"))) {
     diagnostics.attempt([&] { experiment.expectations.push_back(load_expectation(binder, *item)); });

@@ -59,7 +59,7 @@ std::vector<Value> values_of(const Range& range, Span span) {
 }  // namespace
 
 void load_range(Binder& binder, const Node& node, Parameter& parameter) {
-  const Fields fields(&node, "a range", {"from", "to", "step", "times"}, binder.diagnostics());
+  const Fields fields(&node, "a range", keys_of("range"), binder.diagnostics());
   fields.forbid_together("step", "times");
   const bool multiplies = fields.find("times") != nullptr;
   const Expr first = binder.read(&fields.require("from"), {}, Reach::constants);

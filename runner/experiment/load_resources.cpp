@@ -35,7 +35,22 @@ void load_fill(Binder& binder, const Node* node, BufferDeclaration& buffer) {
     buffer.fill = binder.read(node, {"fill", {}, fill_words()});
     return;
   }
-  const Fields fields(node, "a fill", {"random", "seed"}, binder.diagnostics());
+  const Fields fields(node, "a fill", keys_of("fill"), binder.diagnostics());
+  for (const char* other : {"random", "seed"}) {
+    fields.forbid_together("each", other);
+    fields.forbid_together("file", other);
+  }
+  fields.forbid_together("each", "file");
+  if (const Node* file = fields.find("file")) {
+    buffer.file = literal(load_path(binder, *file), file->span);
+    return;
+  }
+  if (const Node* each = fields.find("each")) {
+    binder.enter_loop("i", each->span);
+    buffer.each = binder.read(each);
+    binder.leave_loop();
+    return;
+  }
   const Node& range = fields.require("random");
   if (range.items.size() != 2) throw InputError(range.span, "'random' takes two numbers: [low, high]");
   buffer.low = binder.read(range.items[0].get());
@@ -44,8 +59,7 @@ void load_fill(Binder& binder, const Node* node, BufferDeclaration& buffer) {
 }
 
 void load_buffer(Binder& binder, const Node* node, BufferDeclaration& buffer) {
-  const Fields fields(node, fmt::format("buffer '{}'", buffer.name),
-                      {"type", "count", "bytes", "memory", "portable", "fill", "reset"}, binder.diagnostics());
+  const Fields fields(node, fmt::format("buffer '{}'", buffer.name), keys_of("buffer"), binder.diagnostics());
   buffer.type = binder.read(fields.find("type"), {"type", {}, {}, true});
   buffer.count = binder.read(fields.find("count"));
   buffer.bytes = binder.read(fields.find("bytes"));
@@ -62,13 +76,13 @@ void load_buffer(Binder& binder, const Node* node, BufferDeclaration& buffer) {
 }
 
 StreamDeclaration load_stream(Binder& binder, const Node* node) {
-  const Fields fields(node, "a stream", {"count", "non_blocking", "priority"}, binder.diagnostics());
+  const Fields fields(node, "a stream", keys_of("stream"), binder.diagnostics());
   return {binder.read(fields.find("count")), binder.read(fields.find("non_blocking")),
           binder.read(fields.find("priority"), {"priority", {}, priority_words()})};
 }
 
 EventDeclaration load_event(Binder& binder, const Node* node) {
-  const Fields fields(node, "an event", {"count", "blocking", "timing"}, binder.diagnostics());
+  const Fields fields(node, "an event", keys_of("event"), binder.diagnostics());
   return {binder.read(fields.find("count")), binder.read(fields.find("blocking")), binder.read(fields.find("timing"))};
 }
 

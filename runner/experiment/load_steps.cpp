@@ -12,9 +12,11 @@ class StepLoader {
  public:
   explicit StepLoader(Binder& binder) : binder_(binder) {
     const Experiment& experiment = binder.experiment();
-    kernel_ = {"kernel", binder.options().kernels, {}};
+    kernel_ = {"kernel", experiment.names_of(Symbol::Kind::kernel), {}};
+    function_ = {"function", experiment.names_of(Symbol::Kind::function), {}};
+    for (const std::string& name : binder.options().kernels) kernel_.declared.push_back(name);
+    for (const std::string& name : binder.options().functions) function_.declared.push_back(name);
     buffer_ = {"buffer", experiment.names_of(Symbol::Kind::buffer), {}};
-    argument_ = {"buffer or parameter", buffer_.declared, {}};
     stream_ = {"stream", experiment.names_of(Symbol::Kind::stream), builtin_stream_words()};
     event_ = {"event", experiment.names_of(Symbol::Kind::event), {}};
     sync_target_ = {"stream or event", stream_.declared, stream_.fixed};
@@ -32,24 +34,17 @@ class StepLoader {
  private:
   struct Form {
     std::string key;
-    Words other_keys;
     Step::Action (StepLoader::*load)(const Fields&);
   };
 
   static const std::vector<Form>& forms() {
     static const std::vector<Form> all{
-        {"launch",
-         {"grid", "threads", "block", "args", "stream", "shared", "bytes", "flops", "estimate"},
-         &StepLoader::launch},
-        {"copy", {"to", "count", "bytes", "stream", "blocking"}, &StepLoader::copy},
-        {"set", {"byte", "count", "bytes", "stream"}, &StepLoader::set},
-        {"record", {"stream"}, &StepLoader::record},
-        {"wait", {"stream"}, &StepLoader::wait},
-        {"sync", {"poll"}, &StepLoader::sync},
-        {"mark", {}, &StepLoader::mark},
-        {"elapsed", {"from", "to"}, &StepLoader::elapsed},
-        {"for", {"in", "do"}, &StepLoader::for_loop},
-        {"repeat", {"do"}, &StepLoader::repeat},
+        {"launch", &StepLoader::launch},     {"copy", &StepLoader::copy},     {"set", &StepLoader::set},
+        {"prefetch", &StepLoader::prefetch}, {"alloc", &StepLoader::alloc},   {"free", &StepLoader::alloc},
+        {"call", &StepLoader::call},         {"callback", &StepLoader::call}, {"record", &StepLoader::record},
+        {"wait", &StepLoader::wait},         {"sync", &StepLoader::sync},     {"mark", &StepLoader::mark},
+        {"elapsed", &StepLoader::elapsed},   {"for", &StepLoader::for_loop},  {"repeat", &StepLoader::repeat},
+        {"graph", &StepLoader::graph},
     };
     return all;
   }
@@ -88,14 +83,19 @@ class StepLoader {
 
   void load_step(const Node& node, Step& step) {
     const Form& form = form_of(node, step.span);
-    Words keys = form.other_keys;
-    keys.insert(keys.end(), {form.key, "if"});
-    const Fields fields(&node, fmt::format("a '{}' step", form.key), keys, binder_.diagnostics());
+    const Fields fields(&node, fmt::format("a '{}' step", form.key), keys_of(form.key), binder_.diagnostics());
     step.condition = binder_.read(fields.find("if"));
     step.action = (this->*form.load)(fields);
   }
 
   Expr stream_of(const Fields& fields) { return binder_.read(fields.find("stream"), stream_); }
+
+  GivenArguments arguments_of(const Fields& fields, Span otherwise) {
+    const Node* node = fields.find("args");
+    GivenArguments arguments{{}, node != nullptr ? node->span : otherwise};
+    for (const Node* item : items_of(node)) arguments.each.push_back(load_given(binder_, *item));
+    return arguments;
+  }
 
   Step::Action launch(const Fields& fields) {
     LaunchStep step;
@@ -108,9 +108,9 @@ class StepLoader {
     step.bytes = binder_.read(fields.find("bytes"));
     step.flops = binder_.read(fields.find("flops"));
     step.estimate = binder_.read(fields.find("estimate"));
-    const Node* arguments = fields.find("args");
-    step.arguments_span = arguments != nullptr ? arguments->span : step.kernel.span;
-    for (const Node* argument : items_of(arguments)) step.arguments.push_back(binder_.read(argument, argument_));
+    step.cluster = binder_.read(fields.find("cluster"));
+    step.cooperative = binder_.read(fields.find("cooperative"));
+    step.arguments = arguments_of(fields, step.kernel.span);
     std::ignore = fields.require("block");
     fields.require_one("grid", "threads");
     return step;
@@ -122,7 +122,17 @@ class StepLoader {
                   binder_.read(fields.find("count")),
                   binder_.read(fields.find("bytes")),
                   stream_of(fields),
-                  binder_.read(fields.find("blocking"))};
+                  binder_.read(fields.find("blocking")),
+                  binder_.read(fields.find("rows")),
+                  binder_.read(fields.find("width")),
+                  binder_.read(fields.find("from_pitch")),
+                  binder_.read(fields.find("to_pitch"))};
+    if (step.rows || step.width || step.from_pitch || step.to_pitch) {
+      std::ignore = fields.require("rows");
+      std::ignore = fields.require("width");
+      fields.forbid_together("rows", "count");
+      fields.forbid_together("rows", "bytes");
+    }
     std::ignore = fields.require("to");
     fields.forbid_together("count", "bytes");
     return step;
@@ -132,6 +142,40 @@ class StepLoader {
     SetStep step{binder_.read(fields.find("set"), buffer_), binder_.read(fields.find("byte")),
                  binder_.read(fields.find("count")), binder_.read(fields.find("bytes")), stream_of(fields)};
     fields.forbid_together("count", "bytes");
+    return step;
+  }
+
+  Step::Action prefetch(const Fields& fields) {
+    PrefetchStep step{binder_.read(fields.find("prefetch"), buffer_),
+                      binder_.read(fields.find("to"), {"place", {}, place_words()}), binder_.read(fields.find("count")),
+                      binder_.read(fields.find("bytes")), stream_of(fields)};
+    fields.forbid_together("count", "bytes");
+    return step;
+  }
+
+  Step::Action alloc(const Fields& fields) {
+    const bool frees = fields.find("free") != nullptr;
+    return AllocStep{frees, binder_.read(fields.find(frees ? "free" : "alloc"), buffer_), stream_of(fields)};
+  }
+
+  Step::Action call(const Fields& fields) {
+    const bool is_callback = fields.find("callback") != nullptr;
+    Expr function = binder_.read(fields.find(is_callback ? "callback" : "call"), function_);
+    GivenArguments arguments = arguments_of(fields, function.span);
+    return CallStep{is_callback,
+                    std::move(function),
+                    stream_of(fields),
+                    binder_.read(fields.find("bytes")),
+                    binder_.read(fields.find("flops")),
+                    binder_.read(fields.find("estimate")),
+                    std::move(arguments)};
+  }
+
+  Step::Action graph(const Fields& fields) {
+    const Node& body = fields.require("graph");
+    if (body.kind == Node::Kind::null) throw InputError(body.span, "'graph' has no steps; are they indented under it?");
+    GraphStep step{{}, stream_of(fields)};
+    flatten(&body, step.body);
     return step;
   }
 
@@ -181,7 +225,7 @@ class StepLoader {
   }
 
   Binder& binder_;
-  Expected kernel_, buffer_, argument_, stream_, event_, sync_target_;
+  Expected kernel_, function_, buffer_, stream_, event_, sync_target_;
   bool timed_ = true;
 };
 
@@ -193,9 +237,9 @@ void load_steps(Binder& binder, const Fields& file) {
   StepLoader loader(binder);
   experiment.setup = loader.load(file.find("setup"), false);
   experiment.before_each = loader.load(file.find("before_each"), false);
-  if (const Node* before_verify = file.find("before_verify")) {
-    loader.load(before_verify, false);
-    diagnostics.warning(before_verify->span, "'before_verify' never runs, since nothing is verified");
+  experiment.before_verify = loader.load(file.find("before_verify"), false);
+  if (file.find("before_verify") != nullptr && file.find("verify") == nullptr) {
+    diagnostics.warning(file.require("before_verify").span, "'before_verify' never runs, since nothing is verified");
   }
 
   diagnostics.attempt([&] { file.require_one("steps", "cases"); });

@@ -37,13 +37,10 @@ std::vector<ExpressionText> split_values(const ExpressionText& option, size_t st
 class SweepLoader {
  public:
   SweepLoader(Binder& binder, const Fields& file) : binder_(binder), experiment_(binder.experiment()) {
+    if (const Node* process = file.find("process")) note_fixed_words(*process, "schedule");
     const Node* buffers = file.find("buffers");
     if (buffers == nullptr) return;
-    for (const Entry& buffer : buffers->entries) {
-      for (const Entry& field : buffer.value->entries) {
-        if (field.key->text == "memory") memory_parameters_.push_back(field.value->text);
-      }
-    }
+    for (const Entry& buffer : buffers->entries) note_fixed_words(*buffer.value, "memory");
   }
 
   void load_axis(const Entry& entry) {
@@ -109,6 +106,12 @@ class SweepLoader {
   }
 
  private:
+  void note_fixed_words(const Node& mapping, std::string_view key) {
+    for (const Entry& field : mapping.entries) {
+      if (field.key->text == key) fixed_word_parameters_.push_back(field.value->text);
+    }
+  }
+
   Parameter& add_parameter(const std::string& name, Span span) {
     binder_.declare(name, span, Symbol::Kind::parameter, experiment_.parameters.size());
     return experiment_.parameters.emplace_back(Parameter{name, span, experiment_.axes.size(), {}});
@@ -189,7 +192,9 @@ class SweepLoader {
   Value value_of(const ExpressionText& text, Parameter& parameter) {
     const std::string_view word = trimmed(text.text);
     const bool spaced_type = word.find(' ') != std::string_view::npos && find_element_type(word);
-    if (!is_name(word) && !spaced_type) {
+    const bool qualified =
+        word.find("::") != std::string_view::npos && is_name(replace_all(std::string(word), "::", "_"));
+    if (!is_name(word) && !spaced_type && !qualified) {
       const Expr expr = binder_.read(text, {}, Reach::constants);
       parameter.unit = std::max(parameter.unit, expr.unit);
       return evaluated(expr);
@@ -198,7 +203,7 @@ class SweepLoader {
     const std::string lower = lowercase(word);
     const auto boolean = boolean_word(word);
     if (boolean && lower != "on" && lower != "off" && parameter.name != "case") return *boolean;
-    return contains(memory_parameters_, parameter.name) ? lower : std::string(word);
+    return contains(fixed_word_parameters_, parameter.name) ? lower : std::string(word);
   }
 
   [[nodiscard]] Value evaluated(const Expr& expr) const {
@@ -215,7 +220,7 @@ class SweepLoader {
 
   Binder& binder_;
   Experiment& experiment_;
-  Words memory_parameters_;  // their words are the format's, so `Pinned` is stored as `pinned`
+  Words fixed_word_parameters_;  // their words are the format's, so `Pinned` is stored as `pinned`
   std::set<std::string> set_already_;
 };
 

@@ -3,6 +3,7 @@
 
 #include "runner/experiment/binder.hpp"
 #include "runner/experiment/fields.hpp"
+#include "runner/experiment/keys.hpp"
 
 namespace runner {
 
@@ -16,6 +17,16 @@ void load_range(Binder& binder, const Node& node, Parameter& parameter);
 void declare_resources(Binder& binder, const Fields& file);
 void load_resources(Binder& binder, const Fields& file);
 
+// `kernels` and `functions`.
+void declare_code(Binder& binder, const Fields& file);
+void load_code(Binder& binder, const Fields& file);
+// An argument, or what a variable is set to.
+Given load_given(Binder& binder, const Node& node);
+// The absolute path of what the node names from the experiment's folder. Throws InputError if it isn't there.
+std::string load_path(const Binder& binder, const Node& node, bool is_folder = false);
+
+void load_process(Binder& binder, const Node* node);
+
 // `steps` or `cases`, and the untimed lists.
 void load_steps(Binder& binder, const Fields& file);
 
@@ -23,7 +34,7 @@ void declare_definitions(Binder& binder, const Node* node, Symbol::Kind kind, st
 void load_definitions(Binder& binder, const Node* node, const Expected& expected, Reach reach,
                       std::vector<Definition>& definitions);
 
-// `measure`, `baseline`, `metrics` and `expect`.
+// `measure`, `baseline`, `verify`, `metrics` and `expect`.
 void load_analysis(Binder& binder, const Fields& file);
 
 }  // namespace runner

@@ -7,8 +7,14 @@
 
 namespace runner {
 
-enum class Memory : uint8_t { device, pinned, pageable };
-inline Words memory_words() { return {"device", "pinned", "pageable"}; }
+enum class Memory : uint8_t { device, pinned, pageable, registered, mapped, write_combined, managed };
+inline Words memory_words() {
+  return {"device", "pinned", "pageable", "registered", "mapped", "write_combined", "managed"};
+}
+
+enum class Schedule : uint8_t { automatic, spin, yield, blocking };
+inline Words schedule_words() { return {"auto", "spin", "yield", "blocking"}; }
+inline Words place_words() { return {"device", "host"}; }
 
 enum class Cache : uint8_t { warm, cold };
 inline Words cache_words() { return {"warm", "cold"}; }

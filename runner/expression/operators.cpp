@@ -8,6 +8,9 @@
 namespace runner {
 namespace {
 
+// A fill's expression reaches the worker without its text.
+std::string subject(Span span) { return span.source != nullptr ? fmt::format("'{}'", span.text()) : "the expression"; }
+
 struct Overflow : std::exception {};
 
 int64_t exact_sum(int64_t a, int64_t b) {
@@ -110,7 +113,7 @@ Value calculate_known(Operator meaning, const Value& left, const Value& right, S
   Value result = wholes ? calculate_wholes(meaning, std::get<int64_t>(left), std::get<int64_t>(right))
                         : calculate_reals(meaning, a, b);
   if (!std::isfinite(require_number(result, span))) {
-    throw InputError(span, fmt::format("'{}' has no finite value, from {} and {}", span.text(), a, b));
+    throw InputError(span, fmt::format("{} has no finite value, from {} and {}", subject(span), a, b));
   }
   return result;
 }
@@ -140,7 +143,7 @@ Value calculate(Operator meaning, const Value& left, const Value& right, Span sp
     return calculate_known(meaning, left, right, span);
   } catch (const Overflow&) {
     throw InputError(span,
-                     fmt::format("'{}' overflows 64 bits, from {} and {}", span.text(), to_text(left), to_text(right)));
+                     fmt::format("{} overflows 64 bits, from {} and {}", subject(span), to_text(left), to_text(right)));
   }
 }
 

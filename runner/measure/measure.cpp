@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "runner/measure/verify.hpp"
+#include "runner/plan/gating.hpp"
 #include "runner/support/stopwatch.hpp"
 
 namespace runner {
@@ -66,14 +68,14 @@ void warm_up_device(Device& device) {
   constexpr double shortest_s = 0.03;
   constexpr double longest_s = 1;
   Plan plan;
-  plan.buffers.push_back({"out", ElementType::f32, 256 * sizeof(float), Memory::device, false, false, {}});
+  plan.buffers.emplace_back().bytes = 256 * sizeof(float);
   plan.streams.push_back({"default", Stream::Kind::legacy});
   Launch launch;
-  launch.kernel = "trig";
+  launch.kernel.name = "trig";
   launch.grid[0] = device.info().sms * 4;
   launch.block[0] = 256;
-  launch.arguments = {Address{}, int32_t{2000}};
-  plan.steps.push_back({launch});
+  launch.kernel.arguments = {Address{}, int32_t{2000}};
+  plan.steps.emplace_back().action = launch;
 
   const auto prepared = device.prepare(plan);
   const Stopwatch stopwatch;
@@ -91,8 +93,9 @@ Measurement measure(Device& device, const Plan& plan) {
   measurement.series = empty_series(plan);
   const Series& clock = *std::ranges::find(measurement.series, plan.method.clock, &Series::name);
   const double tick_us = clock_is_on_device(plan) ? device.timer_tick_us() : host_tick_us();
+  if (!plan.checks.empty() && !device.info().predicted) verify(device, plan);
   const auto prepared = device.prepare(plan);
-
+  measurement.code = prepared->code();
   if (device.info().predicted) {
     append(prepared->sample(), plan, measurement.series);
     for (Series& series : measurement.series) series.median_us = std::exchange(series.samples_us, {}).front();
@@ -100,7 +103,7 @@ Measurement measure(Device& device, const Plan& plan) {
     return measurement;
   }
 
-  for (int64_t pass = 0; pass < plan.method.warmup; ++pass) prepared->warm_up();
+  for (int64_t pass = 0; pass < warm_up_passes(plan); ++pass) prepared->warm_up();
   StoppingRule rule(plan.method, tick_us);
   for (const Stopwatch stopwatch; !measurement.stop_reason;) {
     append(prepared->sample(), plan, measurement.series);

@@ -26,6 +26,7 @@ struct Measurement {
   std::optional<double> min_us;
   std::optional<Interval> interval_us;
   std::optional<StopReason> stop_reason;
+  std::vector<CodeUse> code;
 };
 
 Measurement unmeasured(Status status, std::string error);
@@ -33,7 +34,7 @@ Measurement unmeasured(Status status, std::string error);
 // Keeps the GPU busy until its timings settle, so that the first point doesn't pay for its clocks coming up.
 void warm_up_device(Device& device);
 
-// Throws PointError.
+// Verifies it first, if it has checks. Throws PointError.
 Measurement measure(Device& device, const Plan& plan);
 
 }  // namespace runner

@@ -6,30 +6,43 @@
 #include <fmt/format.h>
 
 #include "runner/plan/describe.hpp"
+#include "runner/plan/gating.hpp"
 #include "runner/support/overloaded.hpp"
 #include "runner/support/stopwatch.hpp"
 
 namespace runner {
 namespace {
 
-// The device takes no part in a copy from host to host, or in one of no bytes.
-bool must_appear(const Plan& plan, const Operation::Action& action) {
-  const auto on_device = [&](const Address& address) { return plan.buffers[address.buffer].memory == Memory::device; };
-  return std::visit(
-      Overloaded{[](const Launch&) { return true; },
-                 [&](const Copy& copy) { return copy.bytes > 0 && (on_device(copy.from) || on_device(copy.to)); },
-                 [&](const Set& set) { return set.bytes > 0 && on_device(set.target); },
-                 [](const auto&) { return false; }},
-      action);
+// The device takes no part in a copy from host to host, or in one of no bytes. Managed pages may move by faults.
+size_t least_records(const Plan& plan, const Operation::Action& action) {
+  const auto memory = [&](const Address& address) { return plan.buffers[address.buffer].memory; };
+  const auto crosses = [&](const Address& one, const Address& other) {
+    return memory(one) == Memory::device && memory(other) != Memory::managed;
+  };
+  if (const auto* launch = std::get_if<GraphLaunch>(&action)) {
+    size_t records = 0;
+    for (const Operation& part : plan.graphs[launch->graph].operations) records += least_records(plan, part.action);
+    return records;
+  }
+  const bool appears =
+      std::visit(Overloaded{[](const Launch&) { return true; },
+                            [&](const Copy& copy) {
+                              return copy.bytes > 0 && (crosses(copy.from, copy.to) || crosses(copy.to, copy.from));
+                            },
+                            [&](const Set& set) { return set.bytes > 0 && memory(set.target) == Memory::device; },
+                            [](const auto&) { return false; }},
+                 action);
+  return appears ? 1 : 0;
 }
 
 void require_complete(const Trace& trace, const Plan& plan) {
-  std::vector<bool> traced(plan.steps.size());
-  for (const TracedOperation& operation : trace) traced.at(operation.step) = true;
-  for (size_t step = 0; step < traced.size(); ++step) {
-    if (traced[step] || !must_appear(plan, plan.steps[step].action)) continue;
+  std::vector<size_t> records(plan.steps.size());
+  for (const TracedOperation& operation : trace) ++records.at(operation.step);
+  for (size_t step = 0; step < records.size(); ++step) {
+    if (records[step] >= least_records(plan, plan.steps[step].action)) continue;
     throw PointError(Status::failed,
-                     fmt::format("the trace has no record of '{}'", describe(plan, plan.steps[step].action)));
+                     fmt::format("the trace has no record of {}'{}'", records[step] > 0 ? "part of " : "",
+                                 describe(plan, plan.steps[step].action)));
   }
 }
 
@@ -54,7 +67,7 @@ Trace trace_plan(Device& device, const Plan& plan) {
   constexpr double short_pass_s = 0.02;
   device.start_tracing();
   const auto prepared = device.prepare(plan);
-  if (plan.method.warmup > 0) prepared->warm_up();
+  if (warm_up_passes(plan) > 0) prepared->warm_up();
   const Stopwatch stopwatch;
   std::vector<Trace> passes{from_zero(prepared->trace())};
   if (stopwatch.seconds() < short_pass_s && !device.info().predicted) {
@@ -63,6 +76,16 @@ Trace trace_plan(Device& device, const Plan& plan) {
   for (const Trace& pass : passes) require_complete(pass, plan);
   std::ranges::sort(passes, {}, length_us);
   return std::move(passes[passes.size() / 2]);
+}
+
+bool is_kernel(const TracedOperation& operation, const Plan& plan) {
+  return operation.part ? operation.part->kind == DeviceWork::Kind::kernel
+                        : std::holds_alternative<Launch>(plan.steps[operation.step].action);
+}
+
+bool hides_transfers(const Plan& plan) {
+  return std::ranges::any_of(
+      plan.steps, [](const Operation& operation) { return std::holds_alternative<Prefetch>(operation.action); });
 }
 
 std::optional<double> overlap_of(const Trace& trace) {
@@ -84,7 +107,7 @@ int64_t concurrency_of(const Trace& trace, const Plan& plan) {
   // At the same moment, an end sorts before a start.
   std::vector<std::pair<double, int>> changes;
   for (const TracedOperation& operation : trace) {
-    if (!std::holds_alternative<Launch>(plan.steps[operation.step].action)) continue;
+    if (!is_kernel(operation, plan)) continue;
     changes.emplace_back(operation.start_us, 1);
     changes.emplace_back(operation.end_us, -1);
   }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
+#include "runner/plan/contents.hpp"
 #include "runner/plan/resources.hpp"
 
 namespace runner {
@@ -87,7 +88,42 @@ FillPattern fill_of(const BufferDeclaration& declaration, PointScope& scope, con
   return fill;
 }
 
+void put_in_values(Expr& expr, PointScope& scope) {
+  if (expr.kind == Expr::Kind::parameter || expr.kind == Expr::Kind::let) expr = literal(scope.value(expr), expr.span);
+  if (expr.kind == Expr::Kind::literal && is_unknown(expr.value)) throw AlreadyReported();
+  for (Expr& operand : expr.operands) put_in_values(operand, scope);
+}
+
+// Most mistakes show at either end. One in between fails its point.
+void set_each(const Expr& each, PointScope& scope, Buffer& buffer) {
+  constexpr int64_t tried = 4;
+  buffer.each = each;
+  put_in_values(buffer.each, scope);
+  std::array<char, tried * sizeof(double)> unused{};
+  const int64_t count = std::min(tried, buffer.count());
+  try {
+    evaluate_each(buffer, 0, count, unused.data());
+    evaluate_each(buffer, buffer.count() - count, count, unused.data());
+  } catch (const InputError& error) {
+    throw InputError(each.span, error.what());
+  }
+}
+
 }  // namespace
+
+ArrayFile array_file(const Expr& path, ElementType type, int64_t count, std::string_view buffer) {
+  ArrayFile file;
+  try {
+    file = open_npy(to_text(path.value));
+  } catch (const std::runtime_error& error) {
+    throw InputError(path.span, fmt::format("this file can't be used: {}", error.what()));
+  }
+  if (type == ElementType::bytes) file = {file.path, file.offset_bytes, type, file.count * traits_of(file.type).size};
+  if (file.count == count) return file;
+  throw InputError(path.span,
+                   fmt::format("this file has {}, but '{}' has {}",
+                               counted(file.count, type == ElementType::bytes ? "byte" : "element"), buffer, count));
+}
 
 Buffer build_buffer(const BufferDeclaration& declaration, PointScope& scope) {
   Buffer buffer;
@@ -100,10 +136,12 @@ Buffer build_buffer(const BufferDeclaration& declaration, PointScope& scope) {
   if (declaration.memory) {
     buffer.memory = static_cast<Memory>(scope.choice(declaration.memory, "kind of memory", memory_words()));
   }
-  // Only pinned memory can be portable. Other kinds ignore the key, so that `memory` can follow an axis.
-  buffer.portable = scope.boolean(declaration.portable, false) && buffer.memory == Memory::pinned;
+  // Only page-locked memory can be portable. Other kinds ignore the key, so that `memory` can follow an axis.
+  buffer.portable = scope.boolean(declaration.portable, false) && is_page_locked(buffer.memory);
   buffer.reset = scope.boolean(declaration.reset, false);
   buffer.fill = fill_of(declaration, scope, buffer);
+  if (declaration.each) set_each(declaration.each, scope, buffer);
+  if (declaration.file) buffer.file = array_file(declaration.file, buffer.type, buffer.count(), buffer.name);
   return buffer;
 }
 

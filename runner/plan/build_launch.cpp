@@ -1,14 +1,14 @@
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
-#include "runner/plan/resources.hpp"
-#include "runner/plan/signature.hpp"
+#include "runner/plan/arguments.hpp"
+#include "runner/plan/build_steps.hpp"
+#include "runner/plan/describe.hpp"
 
 namespace runner {
 namespace {
-
-using Extent = KernelParameter::Extent;
 
 Extents extents_of(const Expr& expr, std::string_view key, PointScope& scope) {
   const Shape shape = require_shape(scope.value(expr), expr.span);
@@ -18,125 +18,102 @@ Extents extents_of(const Expr& expr, std::string_view key, PointScope& scope) {
   return shape.extents;
 }
 
-const Signature& signature_of(const Expr& expr, PointScope& scope) {
-  const std::string name = require_word(scope.value(expr), expr.span);
-  const auto found = std::ranges::find(builtin_signatures(), name, &Signature::name);
-  if (found != builtin_signatures().end()) return *found;
-  throw InputError(expr.span,
-                   fmt::format("no kernel named '{}'{}", name, suggestion_or_choices(name, builtin_kernel_names())));
+// A small overrun seldom crashes. It would quietly time something else, so for built-ins it is refused here.
+void check_extents(const PointCode::Found& found, const GivenArguments& given, double block, double threads,
+                   const Resources& resources) {
+  const std::vector<Formal>& parameters = found.signature->parameters;
+  const std::vector<Argument>& arguments = found.invoked.arguments;
+  const auto n = std::ranges::find(parameters, "n", &Formal::name);
+  double touched = block;
+  if (n != parameters.end())
+    touched = std::min<double>(std::get<int32_t>(arguments[static_cast<size_t>(n - parameters.begin())]), threads);
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].extent == Formal::Extent::unknown) continue;
+    const auto& address = std::get<Address>(arguments[i]);
+    const int64_t available = resources.bytes_behind(address) / traits_of(parameters[i].type).size;
+    if (touched <= static_cast<double>(available)) continue;
+    throw InputError(given.each[i].span,
+                     fmt::format("{} runs past the end of '{}': the {} touches {:.0f} elements, and there are {}",
+                                 argument_title(*found.signature, i), resources.buffer(address).name,
+                                 block > 0 ? "kernel" : "function", touched, available));
+  }
 }
 
-class ArgumentBuilder {
- public:
-  ArgumentBuilder(const Signature& signature, const LaunchStep& step, Resources& resources)
-      : signature_(signature), step_(step), resources_(resources) {}
+template <class StepWithWork>
+void add_work(const StepWithWork& step, PointScope& scope, Invoked& invoked) {
+  if (step.bytes) invoked.bytes = scope.number(step.bytes, "bytes");
+  if (step.flops) invoked.flops = scope.number(step.flops, "flops");
+  if (step.estimate) invoked.estimate_us = scope.number(step.estimate, "estimate") * 1e6;
+}
 
-  std::vector<Argument> build() {
-    const size_t wanted = signature_.parameters.size();
-    const size_t given = step_.arguments.size();
-    if (given != wanted) {
-      const std::string which = given < wanted ? fmt::format("'{}' is missing", signature_.parameters[given].name)
-                                               : fmt::format("argument {} is one too many", wanted + 1);
-      throw InputError(step_.arguments_span,
-                       fmt::format("{} takes {}, not {}: {}", signature_.text(),
-                                   counted(static_cast<int64_t>(wanted), "argument"), given, which));
-    }
-    std::vector<Argument> arguments;
-    arguments.reserve(wanted);
-    for (size_t i = 0; i < wanted; ++i) {
-      const Value value = resources_.scope().value(step_.arguments[i]);
-      if (is_unknown(value)) throw AlreadyReported();
-      arguments.push_back(signature_.parameters[i].extent == Extent::none ? scalar(i, value) : pointer(i, value));
-    }
-    return arguments;
+Extents cluster_of(const Expr& expr, const Extents& grid, PointScope& scope) {
+  const Extents cluster = extents_of(expr, "cluster", scope);
+  for (size_t i = 0; i < grid.size(); ++i) {
+    if (grid.at(i) % cluster.at(i) == 0) continue;
+    throw InputError(expr.span, fmt::format("a grid of {} blocks can't be divided into clusters of {}", describe(grid),
+                                            describe(cluster)));
   }
+  return cluster;
+}
 
-  // A small overrun seldom crashes. It would quietly time something else, so it is refused here.
-  void check_extents(const Launch& launch) const {
-    const auto& parameters = signature_.parameters;
-    const auto n = std::ranges::find(parameters, "n", &KernelParameter::name);
-    auto touched = static_cast<double>(launch.block[0]);
-    if (n != parameters.end()) {
-      const int32_t count = std::get<int32_t>(launch.arguments[static_cast<size_t>(n - parameters.begin())]);
-      touched = std::min<double>(count, touched * static_cast<double>(launch.grid[0]));
-    }
-    for (size_t i = 0; i < parameters.size(); ++i) {
-      if (parameters[i].extent == Extent::none) continue;
-      const auto& address = std::get<Address>(launch.arguments[i]);
-      const int64_t available = resources_.bytes_behind(address) / traits_of(parameters[i].type).size;
-      if (touched <= static_cast<double>(available)) continue;
-      refuse(i, fmt::format("runs past the end of '{}': the kernel touches {:.0f} elements, and there are {}",
-                            resources_.buffer(address).name, touched, available));
-    }
+// Of the user's function it is only likely that it reads what it is given.
+void check_host_reaches(const PointCode::Found& found, const CallStep& step, const Resources& resources,
+                        Diagnostics& diagnostics) {
+  for (size_t i = 0; i < found.invoked.arguments.size(); ++i) {
+    const auto* address = std::get_if<Address>(&found.invoked.arguments[i]);
+    if (address == nullptr || resources.buffer(*address).memory != Memory::device) continue;
+    const std::string problem =
+        fmt::format("{} is '{}', in device memory, which the CPU can't reach; give it 'memory: pinned' or 'pageable'",
+                    argument_title(*found.signature, i), resources.buffer(*address).name);
+    if (!found.invoked.own) throw InputError(step.arguments.each[i].span, problem);
+    diagnostics.warning(step.arguments.each[i].span, problem);
   }
-
- private:
-  [[noreturn]] void refuse(size_t i, const std::string& problem) const {
-    throw InputError(step_.arguments[i].span, fmt::format("argument {} ('{}') of {} {}", i + 1,
-                                                          signature_.parameters[i].name, signature_.text(), problem));
-  }
-
-  [[nodiscard]] Argument scalar(size_t i, const Value& value) const {
-    const ElementType type = signature_.parameters[i].type;
-    const ElementTraits& traits = traits_of(type);
-    const auto number = real_of(value);
-    if (!number) refuse(i, fmt::format("must be a number, but is {}", describe(value)));
-    if (*number < traits.lowest || *number > traits.highest) {
-      refuse(i, fmt::format("is {}, which doesn't fit in {}", to_text(value), traits.name));
-    }
-    if (type == ElementType::f64) return *number;
-    if (type == ElementType::f32) return static_cast<float>(*number);
-    const auto whole = whole_of(value);
-    if (!whole) refuse(i, fmt::format("is {}, which isn't whole; divide with // or ceil_div(a, b) to round", *number));
-    return static_cast<int32_t>(*whole);
-  }
-
-  Argument pointer(size_t i, const Value& value) {
-    if (!std::holds_alternative<std::string>(value) && !std::holds_alternative<Reference>(value)) {
-      refuse(i, fmt::format("must be a buffer, but is {}", describe(value)));
-    }
-    const Address address = resources_.address(step_.arguments[i]);
-    const Buffer& buffer = resources_.buffer(address);
-    const ElementType type = signature_.parameters[i].type;
-    if (buffer.type != type && buffer.type != ElementType::bytes) {
-      refuse(i, fmt::format("must hold {}, but '{}' holds {}", traits_of(type).name, buffer.name,
-                            traits_of(buffer.type).name));
-    }
-    if (address.offset_bytes % traits_of(type).size != 0) {
-      refuse(i, fmt::format("is misaligned: {} bytes into '{}'", address.offset_bytes, buffer.name));
-    }
-    if (buffer.memory == Memory::pageable) {
-      refuse(i, fmt::format("is '{}', in pageable memory, which a kernel can't reach", buffer.name));
-    }
-    return address;
-  }
-
-  const Signature& signature_;
-  const LaunchStep& step_;
-  Resources& resources_;
-};
+}
 
 }  // namespace
 
-Launch build_launch(const LaunchStep& step, Resources& resources) {
+Launch build_launch(const LaunchStep& step, Resources& resources, PointCode& code) {
   PointScope& scope = resources.scope();
-  const Signature& signature = signature_of(step.kernel, scope);
   Launch launch;
-  launch.kernel = signature.name;
   launch.block = extents_of(step.block, "block", scope);
   launch.grid = step.grid ? extents_of(step.grid, "grid", scope) : extents_of(step.threads, "threads", scope);
   for (size_t i = 0; step.threads && i < launch.grid.size(); ++i) {
     launch.grid.at(i) = (launch.grid.at(i) - 1) / launch.block.at(i) + 1;
   }
-  ArgumentBuilder arguments(signature, step, resources);
-  launch.arguments = arguments.build();
-  arguments.check_extents(launch);
-  launch.stream = resources.stream(step.stream);
   if (step.shared) launch.shared_bytes = scope.whole(step.shared, "shared", 0);
-  if (step.bytes) launch.bytes = scope.number(step.bytes, "bytes");
-  if (step.flops) launch.flops = scope.number(step.flops, "flops");
-  if (step.estimate) launch.estimate_us = scope.number(step.estimate, "estimate") * 1e6;
+  if (step.cluster) launch.cluster = cluster_of(step.cluster, launch.grid, scope);
+  launch.cooperative = scope.boolean(step.cooperative, false);
+  launch.stream = resources.stream(step.stream);
+
+  PointCode::Found found = code.invoke(step.kernel, step.arguments, false);
+  const auto block = static_cast<double>(launch.block[0]);
+  check_extents(found, step.arguments, block, block * static_cast<double>(launch.grid[0]), resources);
+  launch.kernel = std::move(found.invoked);
+  add_work(step, scope, launch.kernel);
   return launch;
+}
+
+HostCall build_call(const CallStep& step, Resources& resources, PointCode& code, Diagnostics& diagnostics) {
+  PointCode::Found found = code.invoke(step.function, step.arguments, true);
+  check_extents(found, step.arguments, 0, HUGE_VAL, resources);
+  if (step.is_callback || !found.uses_cuda) check_host_reaches(found, step, resources, diagnostics);
+
+  HostCall call{std::move(found.invoked), step.is_callback, std::nullopt};
+  add_work(step, resources.scope(), call.function);
+  for (size_t i = 0; i < call.function.arguments.size() && !call.stream; ++i) {
+    const auto* given = std::get_if<StreamArgument>(&call.function.arguments[i]);
+    if (given == nullptr) continue;
+    if (step.is_callback)
+      throw InputError(step.arguments.each[i].span, "a callback may not use CUDA, so it takes no stream; use 'call'");
+    call.stream = given->stream;
+  }
+  if (!call.stream && !step.is_callback && resources.capturing()) {
+    throw InputError(step.function.span,
+                     "a graph replays only what a function queues in a stream that it is given, and this one "
+                     "is given none; for work on the host, use 'callback'");
+  }
+  if (!call.stream && (step.is_callback || found.uses_cuda)) call.stream = resources.stream(step.stream);
+  return call;
 }
 
 }  // namespace runner

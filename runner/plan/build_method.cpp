@@ -49,4 +49,19 @@ Method build_method(PointScope& scope, Diagnostics& diagnostics) {
   return method;
 }
 
+void build_process(PointScope& scope, Plan& plan) {
+  const ProcessDeclaration& process = scope.experiment().process;
+  for (const Definition& variable : process.env) {
+    const Value value = scope.value(variable.value);
+    const auto* boolean = std::get_if<bool>(&value);
+    plan.process.environment[variable.name] =
+        boolean != nullptr ? std::to_string(static_cast<int>(*boolean)) : scope.text(variable.value);
+  }
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): there is one word for each value
+  if (process.schedule)
+    plan.process.schedule = static_cast<Schedule>(scope.choice(process.schedule, "schedule", schedule_words()));
+  if (process.pool_release_threshold)
+    plan.pool_release_threshold = scope.whole(process.pool_release_threshold, "pool_release_threshold", 0);
+}
+
 }  // namespace runner

@@ -10,4 +10,7 @@ constexpr int64_t most_samples = 1'000'000;
 // `measure` at one point, with its defaults. Throws InputError.
 Method build_method(PointScope& scope, Diagnostics& diagnostics);
 
+// `process` at one point. Throws InputError.
+void build_process(PointScope& scope, Plan& plan);
+
 }  // namespace runner

@@ -5,9 +5,13 @@
 
 #include <fmt/format.h>
 
+#include "runner/plan/build_check.hpp"
 #include "runner/plan/build_method.hpp"
+#include "runner/plan/build_steps.hpp"
+#include "runner/plan/capture.hpp"
 #include "runner/plan/gating.hpp"
-#include "runner/plan/resources.hpp"
+#include "runner/plan/lifetimes.hpp"
+#include "runner/plan/plan_wire.hpp"
 #include "runner/support/overloaded.hpp"
 
 namespace runner {
@@ -15,18 +19,30 @@ namespace {
 
 class PlanBuilder {
  public:
-  PlanBuilder(const Space& space, PointIndex point, Diagnostics& diagnostics)
-      : scope_(space, point), resources_(scope_, plan_), diagnostics_(diagnostics) {}
+  PlanBuilder(const Space& space, PointIndex point, CodeBook& book, Diagnostics& diagnostics)
+      : space_(space),
+        scope_(space, point),
+        resources_(scope_, plan_),
+        code_(book, resources_, plan_),
+        diagnostics_(diagnostics) {}
 
-  std::optional<Plan> build() {
+  Planned build() {
     const Experiment& experiment = scope_.experiment();
     attempt([&] { plan_.method = build_method(scope_, diagnostics_); });
+    attempt([&] { build_process(scope_, plan_); });
     add(experiment.setup, plan_.setup);
     add(experiment.before_each, plan_.before_each);
     add(experiment.cases[scope_.case_number()], plan_.steps);
+    if (!experiment.verifications.empty()) add(experiment.before_verify, plan_.before_verify);
+    for (size_t i = 0; i < experiment.verifications.size(); ++i) {
+      attempt([&] {
+        if (auto check = build_check(i, space_, resources_)) plan_.checks.push_back(std::move(*check));
+      });
+    }
+    if (failures_ == 0) attempt([&] { code_.link(); });
     if (failures_ == 0) check_whole_plan();
-    if (failures_ > 0) return std::nullopt;
-    return std::move(plan_);
+    if (failures_ > 0 || code_.waiting()) return {std::nullopt, failures_ == 0, code_.uses()};
+    return {std::move(plan_), false, code_.uses()};
   }
 
  private:
@@ -38,7 +54,11 @@ class PlanBuilder {
 
   template <class Work>
   void attempt(const Work& work) {
-    if (!diagnostics_.attempt(work, [&] { return scope_.context(); })) ++failures_;
+    try {
+      if (!diagnostics_.attempt(work, [&] { return scope_.context(); })) ++failures_;
+    } catch (const StepLeftOut&) {
+      return;
+    }
   }
 
   void spend(int64_t steps, Span span) {
@@ -83,55 +103,33 @@ class PlanBuilder {
       recorded_.insert(record->event);
       if (timed) recorded_while_timed_.insert(record->event);
     }
-    operations.push_back({std::move(action), step.line});
+    operations.push_back({std::move(action), step.line, step.span});
   }
 
-  // The size that `count` or `bytes` gives, or else the rest of the buffer.
-  int64_t bytes_of(const Expr& count, const Expr& bytes, const Address& start) {
-    if (bytes) return scope_.whole(bytes, "bytes", 0);
-    const int64_t element_bytes = traits_of(resources_.buffer(start).type).size;
-    if (count) return scope_.whole(count, "count", 0, INT64_MAX / element_bytes) * element_bytes;
-    return resources_.bytes_behind(start);
+  Operation::Action resolve(const LaunchStep& step, Span /*span*/) { return build_launch(step, resources_, code_); }
+  Operation::Action resolve(const CallStep& step, Span /*span*/) {
+    return build_call(step, resources_, code_, diagnostics_);
   }
+  Operation::Action resolve(const CopyStep& step, Span span) { return build_copy(step, span, resources_); }
+  Operation::Action resolve(const SetStep& step, Span /*span*/) { return build_set(step, resources_); }
+  Operation::Action resolve(const PrefetchStep& step, Span /*span*/) { return build_prefetch(step, resources_); }
+  Operation::Action resolve(const AllocStep& step, Span /*span*/) { return build_allocation(step, resources_); }
 
-  void check_room(std::string_view what, const Address& start, int64_t bytes, Span span) const {
-    if (bytes <= resources_.bytes_behind(start)) return;
-    const Buffer& buffer = resources_.buffer(start);
-    throw InputError(span, fmt::format("the {} runs past the end of '{}': {} bytes from byte {}, of {}", what,
-                                       buffer.name, bytes, start.offset_bytes, buffer.bytes));
-  }
+  // A graph in a loop is captured once, unless the loop's variable changes it.
+  Operation::Action resolve(const GraphStep& step, Span span) {
+    if (resources_.capturing()) throw InputError(span, "a graph can't be launched inside another; put its steps there");
+    const size_t stream = resources_.stream(step.stream);
+    const auto [known, added] = graph_of_step_.try_emplace({&step, scope_.loop_values()});
+    if (!added) return GraphLaunch{known->second, stream};
 
-  Operation::Action resolve(const LaunchStep& step, Span /*span*/) { return build_launch(step, resources_); }
-
-  Operation::Action resolve(const CopyStep& step, Span span) {
-    Copy copy;
-    copy.from = resources_.address(step.from);
-    copy.to = resources_.address(step.to);
-    copy.bytes = bytes_of(step.count, step.bytes, copy.from);
-    check_room("copy", copy.from, copy.bytes, step.from.span);
-    check_room("copy", copy.to, copy.bytes, step.to.span);
-    if (copy.from.buffer == copy.to.buffer && std::abs(copy.from.offset_bytes - copy.to.offset_bytes) < copy.bytes) {
-      throw InputError(span, "the copy's source and destination overlap, which CUDA leaves undefined");
-    }
-    copy.blocking = scope_.boolean(step.blocking, false);
-    copy.stream = resources_.stream(step.stream);
-    if (copy.blocking && plan_.streams[copy.stream].kind != Stream::Kind::legacy) {
-      throw InputError(step.stream.span, "a blocking copy is cudaMemcpy, which takes no stream");
-    }
-    return copy;
-  }
-
-  Operation::Action resolve(const SetStep& step, Span /*span*/) {
-    Set set;
-    set.target = resources_.address(step.buffer);
-    set.bytes = bytes_of(step.count, step.bytes, set.target);
-    check_room("set", set.target, set.bytes, step.buffer.span);
-    if (resources_.buffer(set.target).memory == Memory::pageable) {
-      throw InputError(step.buffer.span, "'set' is cudaMemsetAsync, which can't reach pageable memory");
-    }
-    if (step.byte) set.byte = static_cast<int>(scope_.whole(step.byte, "byte", 0, UINT8_MAX));
-    set.stream = resources_.stream(step.stream);
-    return set;
+    const int failures_before = failures_;
+    Graph graph{resources_.start_capture(stream), {}};
+    add(step.body, graph.operations);
+    resources_.end_capture();
+    if (failures_ == failures_before) attempt([&] { check_capture(plan_, graph); });
+    known->second = graph_of_text_.try_emplace(to_wire(graph), plan_.graphs.size()).first->second;
+    if (known->second == plan_.graphs.size()) plan_.graphs.push_back(std::move(graph));
+    return GraphLaunch{known->second, stream};
   }
 
   Operation::Action resolve(const RecordStep& step, Span /*span*/) {
@@ -201,24 +199,30 @@ class PlanBuilder {
   }
 
   void check_whole_plan() {
+    attempt([&] { check_graph_events(plan_); });
+    attempt([&] { check_lifetimes(plan_); });
     for (const auto& entry : event_uses_) attempt([&] { check_event(entry.first, entry.second); });
     attempt([&] { check_clock(); });
   }
 
+  const Space& space_;
   Plan plan_;
   PointScope scope_;
   Resources resources_;
+  PointCode code_;
   Diagnostics& diagnostics_;
   int failures_ = 0;
   int64_t steps_taken_ = 0;
   std::set<size_t> recorded_, recorded_while_timed_;
   std::map<size_t, EventUse> event_uses_;
+  std::map<std::pair<const GraphStep*, std::vector<int64_t>>, size_t> graph_of_step_;
+  std::map<std::string, size_t> graph_of_text_;
 };
 
 }  // namespace
 
-std::optional<Plan> build_plan(const Space& space, PointIndex point, Diagnostics& diagnostics) {
-  return PlanBuilder(space, point, diagnostics).build();
+Planned build_plan(const Space& space, PointIndex point, CodeBook& code, Diagnostics& diagnostics) {
+  return PlanBuilder(space, point, code, diagnostics).build();
 }
 
 }  // namespace runner

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "runner/plan/code_book.hpp"
 #include "runner/plan/plan.hpp"
 #include "runner/plan/space.hpp"
 
@@ -10,7 +11,13 @@ namespace runner {
 // Counts every step as often as its loops run it, the loops themselves and steps ruled out by `if` included.
 constexpr int64_t most_steps_in_a_plan = 500'000;
 
-// Reports the errors of all the point's steps, and then returns nothing. Throws LimitError.
-std::optional<Plan> build_plan(const Space& space, PointIndex point, Diagnostics& diagnostics);
+struct Planned {
+  std::optional<Plan> plan;  // nothing after an error, or while it waits
+  bool waiting = false;      // for code that isn't compiled yet
+  std::vector<VariantUse> variants;
+};
+
+// Reports the errors of all the point's steps. Throws LimitError.
+Planned build_plan(const Space& space, PointIndex point, CodeBook& code, Diagnostics& diagnostics);
 
 }  // namespace runner

@@ -13,19 +13,33 @@ class Describer {
   explicit Describer(const Plan& plan) : plan_(plan) {}
 
   std::string operator()(const Launch& launch) const {
-    Words arguments;
-    for (const Argument& argument : launch.arguments) {
-      arguments.push_back(std::visit(Overloaded{[&](const Address& address) { return place(address); },
-                                                [](auto number) { return fmt::format("{}", number); }},
-                                     argument));
-    }
     const std::string shared = launch.shared_bytes > 0 ? fmt::format(", {}", launch.shared_bytes) : "";
-    return fmt::format("launch {}<<<{}, {}{}>>>({})", launch.kernel, describe(launch.grid), describe(launch.block),
-                       shared, joined(arguments));
+    return fmt::format("launch {}<<<{}, {}{}>>>({}){}{}", launch.kernel.name, describe(launch.grid),
+                       describe(launch.block), shared, arguments(launch.kernel),
+                       launch.cluster ? fmt::format(", in clusters of {},", describe(*launch.cluster)) : "",
+                       launch.cooperative ? " cooperatively" : "");
+  }
+  std::string operator()(const HostCall& call) const {
+    return fmt::format("{} {}({})", call.is_callback ? "callback" : "call", call.function.name,
+                       arguments(call.function));
   }
   std::string operator()(const Copy& copy) const {
-    return fmt::format("copy {} from {} to {}{}", format_exact_bytes(copy.bytes), place(copy.from), place(copy.to),
+    const std::string size =
+        copy.rows ? fmt::format("{} of {}", counted(copy.rows->count, "row"), format_exact_bytes(copy.rows->width))
+                  : format_exact_bytes(copy.bytes);
+    return fmt::format("copy {} from {} to {}{}", size, place(copy.from), place(copy.to),
                        copy.blocking ? ", blocking," : "");
+  }
+  std::string operator()(const Prefetch& prefetch) const {
+    return fmt::format("prefetch {} of {} to the {}", format_exact_bytes(prefetch.bytes), place(prefetch.start),
+                       prefetch.to_device ? "device" : "host");
+  }
+  std::string operator()(const Allocation& allocation) const {
+    return (allocation.frees ? "free " : "alloc ") + plan_.buffers[allocation.buffer].name;
+  }
+  std::string operator()(const GraphLaunch& launch) const {
+    return fmt::format("launch graph {}, of {},", launch.graph + 1,
+                       counted(std::ssize(plan_.graphs[launch.graph].operations), "step"));
   }
   std::string operator()(const Set& set) const {
     return fmt::format("set {} of {} to {}", format_exact_bytes(set.bytes), place(set.target), set.byte);
@@ -45,6 +59,19 @@ class Describer {
   }
 
  private:
+  [[nodiscard]] std::string arguments(const Invoked& invoked) const {
+    Words texts;
+    for (const Argument& argument : invoked.arguments) {
+      texts.push_back(
+          std::visit(Overloaded{[&](const Address& address) { return place(address); },
+                                [](const Packed& packed) { return packed.text; },
+                                [&](const StreamArgument& given) { return plan_.streams[given.stream].name; },
+                                [](auto number) { return fmt::format("{}", number); }},
+                     argument));
+    }
+    return joined(texts);
+  }
+
   [[nodiscard]] std::string place(const Address& address) const {
     const Buffer& buffer = plan_.buffers[address.buffer];
     if (address.offset_bytes == 0) return buffer.name;
@@ -65,7 +92,9 @@ std::string describe(const Extents& extents) {
 std::string describe(const Plan& plan, const Operation::Action& action) {
   const std::string text = std::visit(Describer(plan), action);
   const auto stream = stream_of(action);
-  return stream ? fmt::format("{} in {}", text, plan.streams[*stream].name) : text;
+  const auto* call = std::get_if<HostCall>(&action);
+  return stream && (call == nullptr || call->is_callback) ? fmt::format("{} in {}", text, plan.streams[*stream].name)
+                                                          : text;
 }
 
 }  // namespace runner

@@ -13,6 +13,13 @@ void check_gateable(const Plan& plan, const Operation::Action& action, Span step
     if (holds_the_host(plan, *copy)) what = "a copy with pageable memory, or from host to host,";
     if (copy->blocking) what = "a blocking copy";
   }
+  if (const auto* allocation = std::get_if<Allocation>(&action); allocation != nullptr && !allocation->stream) {
+    what = "'alloc' or 'free' without a stream";
+  }
+  if (const auto* call = std::get_if<HostCall>(&action); call != nullptr && !call->stream) {
+    throw InputError(step, fmt::format("'{}' runs on the CPU, which 'clock: gpu' doesn't see; use 'clock: wall'",
+                                       call->function.name));
+  }
   if (what.empty()) return;
   throw InputError(step, fmt::format("{} can't be timed with 'clock: gpu': it makes the host wait for the device, "
                                      "which is held until all steps are issued; use 'clock: wall'",
@@ -31,14 +38,19 @@ void check_fits_behind_gate(const Plan& plan, Span clock) {
                                       calls, most_calls_behind_gate));
 }
 
+int64_t warm_up_passes(const Plan& plan) {
+  const bool loads_late = !plan.graphs.empty() || std::ranges::any_of(plan.modules, &Module::on_host);
+  return std::max<int64_t>(plan.method.warmup, plan.method.gated() && loads_late ? 1 : 0);
+}
+
 std::vector<size_t> timed_streams(const Plan& plan) {
   std::vector<size_t> streams;
   std::vector<bool> seen(plan.streams.size());
   for (const Operation& operation : plan.steps) {
-    const auto stream = stream_of(operation.action);
-    if (!stream || seen[*stream]) continue;
-    seen[*stream] = true;
-    streams.push_back(*stream);
+    for (const size_t stream : streams_of(operation.action)) {
+      if (!seen[stream]) streams.push_back(stream);
+      seen[stream] = true;
+    }
   }
   return streams;
 }

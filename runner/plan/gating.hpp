@@ -13,6 +13,9 @@ constexpr size_t most_calls_behind_gate = 900;
 void check_gateable(const Plan& plan, const Operation::Action& action, Span step);
 void check_fits_behind_gate(const Plan& plan, Span clock);
 
+// A function or a graph may load kernels on first use, so behind the gate it gets a pass even with `warmup: 0`.
+int64_t warm_up_passes(const Plan& plan);
+
 // The streams of the timed steps, in the order of their first use.
 std::vector<size_t> timed_streams(const Plan& plan);
 

@@ -1,11 +1,9 @@
 #include "runner/plan/plan.hpp"
 
-#include <sstream>
-
-#include <cereal/archives/binary.hpp>
 #include <xxhash.h>
 
 #include "runner/plan/plan_wire.hpp"
+#include "runner/support/overloaded.hpp"
 
 namespace runner {
 namespace {
@@ -13,7 +11,8 @@ namespace {
 double bytes_where(const Plan& plan, bool on_device) {
   double bytes = 0;
   for (const Buffer& buffer : plan.buffers) {
-    if ((buffer.memory == Memory::device) == on_device) bytes += static_cast<double>(buffer.bytes);
+    if ((buffer.memory == Memory::device) == on_device || buffer.memory == Memory::managed)
+      bytes += static_cast<double>(buffer.bytes);
   }
   return bytes;
 }
@@ -29,6 +28,48 @@ std::optional<size_t> stream_of(const Operation::Action& action) {
       action);
 }
 
+std::vector<size_t> streams_of(const Operation::Action& action) {
+  std::vector<size_t> streams;
+  if (const auto stream = stream_of(action)) streams.push_back(*stream);
+  if (const auto* call = std::get_if<HostCall>(&action)) {
+    for (const Argument& argument : call->function.arguments) {
+      const auto* given = std::get_if<StreamArgument>(&argument);
+      if (given != nullptr && given->stream != call->stream) streams.push_back(given->stream);
+    }
+  }
+  return streams;
+}
+
+std::vector<const Operations*> all_operations(const Plan& plan) {
+  std::vector<const Operations*> lists{&plan.setup, &plan.before_each, &plan.steps, &plan.before_verify};
+  for (const Graph& graph : plan.graphs) lists.push_back(&graph.operations);
+  return lists;
+}
+
+const Invoked* invoked_by(const Operation::Action& action) {
+  if (const auto* launch = std::get_if<Launch>(&action)) return &launch->kernel;
+  const auto* call = std::get_if<HostCall>(&action);
+  return call != nullptr ? &call->function : nullptr;
+}
+
+std::vector<Address> addresses_in(const Operation::Action& action) {
+  if (const auto* copy = std::get_if<Copy>(&action)) return {copy->from, copy->to};
+  if (const auto* set = std::get_if<Set>(&action)) return {set->target};
+  if (const auto* prefetch = std::get_if<Prefetch>(&action)) return {prefetch->start};
+  std::vector<Address> addresses;
+  const Invoked* invoked = invoked_by(action);
+  if (invoked == nullptr) return addresses;
+  for (const Argument& argument : invoked->arguments) {
+    std::visit(Overloaded{[&](const Address& address) { addresses.push_back(address); },
+                          [&](const Packed& packed) {
+                            for (const auto& [offset, address] : packed.pointers) addresses.push_back(address);
+                          },
+                          [](const auto&) {}},
+               argument);
+  }
+  return addresses;
+}
+
 bool is_device_work(const Operation::Action& action) {
   return std::holds_alternative<Launch>(action) || std::holds_alternative<Copy>(action) ||
          std::holds_alternative<Set>(action);
@@ -38,23 +79,24 @@ bool holds_the_host(const Plan& plan, const Copy& copy) {
   const Memory from = plan.buffers[copy.from.buffer].memory;
   const Memory to = plan.buffers[copy.to.buffer].memory;
   if (from == Memory::device && to == Memory::device) return false;
-  const bool pinned_transfer =
-      (from == Memory::device && to == Memory::pinned) || (from == Memory::pinned && to == Memory::device);
-  return copy.blocking || !pinned_transfer;
+  const auto direct = [](Memory one, Memory other) {
+    return one == Memory::managed ? other != Memory::pageable : one == Memory::device && is_page_locked(other);
+  };
+  return copy.blocking || !(direct(from, to) || direct(to, from));
 }
 
 bool sleeps(const Plan& plan, const Sync& sync) {
-  return sync.target == Sync::Target::event && !sync.poll && plan.events[sync.index].blocking;
+  if (sync.poll) return false;
+  return plan.process.schedule == Schedule::blocking ||
+         (sync.target == Sync::Target::event && plan.events[sync.index].blocking);
 }
 
 double device_bytes(const Plan& plan) { return bytes_where(plan, true); }
 double host_bytes(const Plan& plan) { return bytes_where(plan, false); }
 
 PlanHash hash_of(const Plan& plan) {
-  std::ostringstream stream;
-  cereal::BinaryOutputArchive archive(stream);
-  archive(plan);
-  const XXH128_hash_t hash = XXH3_128bits(stream.view().data(), stream.view().size());
+  const std::string bytes = to_wire(plan);
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return {hash.low64, hash.high64};
 }
 

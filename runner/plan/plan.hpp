@@ -4,14 +4,19 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "kernels/fill_pattern.hpp"
+#include "runner/compile/code.hpp"
 #include "runner/experiment/vocabulary.hpp"
 #include "runner/expression/element_type.hpp"
+#include "runner/expression/expr.hpp"
+#include "runner/plan/npy.hpp"
 
 namespace runner {
 
@@ -23,6 +28,12 @@ struct Buffer {
   bool portable = false;
   bool reset = false;
   kernels::FillPattern fill;
+  // Either of these takes the pattern's place. The only name left in `each` is the index.
+  Expr each;
+  std::optional<ArrayFile> file;
+  bool transient = false;  // `alloc` and `free` steps own it
+
+  [[nodiscard]] int64_t count() const { return bytes / traits_of(type).size; }
 };
 
 struct Stream {
@@ -45,29 +56,98 @@ struct Address {
   int64_t offset_bytes = 0;
 };
 
-using Argument = std::variant<Address, int32_t, float, double>;
+// A value of any type as C lays it out. The addresses go in when they are known.
+struct Packed {
+  std::string bytes;
+  std::vector<std::pair<int64_t, Address>> pointers;  // by their offsets
+  std::string text;
+};
+struct StreamArgument {
+  size_t stream = 0;
+};
+
+using Argument = std::variant<Address, int32_t, float, double, Packed, StreamArgument>;
 using Extents = std::array<int64_t, 3>;
 
-struct Launch {
-  std::string kernel;
-  Extents grid{1, 1, 1};
-  Extents block{1, 1, 1};
-  int64_t shared_bytes = 0;
+// What a variable of the user's is set to at the start of a point: a value, or the contents of a buffer.
+struct Assignment {
+  std::string symbol;
+  std::variant<Packed, Address> value;
+  int64_t bytes = 0;
+};
+
+// A cubin or a shared object.
+struct Module {
+  std::string hash;  // of the binary
+  std::shared_ptr<const std::string> binary;
+  std::string compiler;
+  bool on_host = false;
+  bool has_state = false;
+  std::vector<Assignment> assignments;
+};
+
+// A kernel or a function of the user's.
+struct OwnCode {
+  size_t module = 0;
+  Routine routine;
+};
+
+// What a launch and a call have in common.
+struct Invoked {
+  std::string name;
+  std::optional<size_t> own;  // in Plan::code; nothing for a built-in
   std::vector<Argument> arguments;
-  size_t stream = 0;
   double bytes = 0;
   double flops = 0;
   std::optional<double> estimate_us;
 };
 
+struct Launch {
+  Invoked kernel;
+  Extents grid{1, 1, 1};
+  Extents block{1, 1, 1};
+  int64_t shared_bytes = 0;
+  std::optional<Extents> cluster;
+  bool cooperative = false;
+  size_t stream = 0;
+};
+// The stream of a `call` is its first such argument, or else the legacy stream if the function uses CUDA.
+struct HostCall {
+  Invoked function;
+  bool is_callback = false;
+  std::optional<size_t> stream;
+};
+// In bytes.
+struct Rows {
+  int64_t count = 0;
+  int64_t width = 0;
+  int64_t from_pitch = 0;
+  int64_t to_pitch = 0;
+};
 // A blocking copy goes to the legacy stream.
 struct Copy {
   Address from, to;
   int64_t bytes = 0;
   size_t stream = 0;
   bool blocking = false;
+  std::optional<Rows> rows;
 };
-
+struct Prefetch {
+  Address start;
+  int64_t bytes = 0;
+  bool to_device = true;
+  size_t stream = 0;
+};
+// With a stream, through the stream-ordered pool.
+struct Allocation {
+  size_t buffer = 0;
+  bool frees = false;
+  std::optional<size_t> stream;
+};
+struct GraphLaunch {
+  size_t graph = 0;
+  size_t stream = 0;
+};
 struct Set {
   Address target;
   int64_t bytes = 0;
@@ -103,11 +183,43 @@ struct Elapsed {
 };
 
 struct Operation {
-  using Action = std::variant<Launch, Copy, Set, Record, Wait, Sync, Mark, Elapsed>;
+  using Action =
+      std::variant<Launch, HostCall, Copy, Set, Prefetch, Allocation, GraphLaunch, Record, Wait, Sync, Mark, Elapsed>;
   Action action;
   int line = 0;
+  Span span;
 };
 using Operations = std::vector<Operation>;
+
+struct Graph {
+  size_t capture_stream = 0;
+  Operations operations;
+};
+
+// One entry of `verify`.
+struct Check {
+  // A buffer of another point. Before the check goes to a worker, a file with its contents takes its place.
+  struct Elsewhere {
+    uint64_t point = 0;
+    std::string buffer;
+    int64_t offset_bytes = 0;
+  };
+
+  size_t verification = 0;  // in the experiment's list
+  Address actual;
+  std::variant<Address, ArrayFile, Elsewhere> expected;
+  std::string expected_name;
+  double rtol = 0;
+  double atol = 0;
+};
+
+// What CUDA reads only at its start, so that a change takes a new process.
+struct ProcessSettings {
+  std::map<std::string, std::string> environment;
+  Schedule schedule = Schedule::automatic;
+
+  auto operator<=>(const ProcessSettings&) const = default;
+};
 
 struct Method {
   std::string clock = "wall";
@@ -129,9 +241,41 @@ struct Plan {
   std::vector<Stream> streams;
   std::vector<Event> events;
   std::vector<std::string> timers;
-  Operations setup, before_each, steps;
+  std::vector<Module> modules;
+  std::vector<OwnCode> code;
+  std::vector<Graph> graphs;
+  Operations setup, before_each, steps, before_verify;
+  std::vector<Check> checks;
   Method method;
+  ProcessSettings process;
+  int64_t pool_release_threshold = 0;
+  // Why it can't be run: its variant of the user's code doesn't compile, or doesn't fit the arguments.
+  std::string failure;
 };
+
+// The four lists, and each graph's.
+std::vector<const Operations*> all_operations(const Plan& plan);
+
+// Each timed operation, with those of a graph after its launch.
+template <class Visit>
+void for_each_timed(const Plan& plan, const Visit& visit) {
+  for (const Operation& operation : plan.steps) {
+    visit(operation);
+    const auto* launch = std::get_if<GraphLaunch>(&operation.action);
+    for (size_t i = 0; launch != nullptr && i < plan.graphs[launch->graph].operations.size(); ++i) {
+      visit(plan.graphs[launch->graph].operations[i]);
+    }
+  }
+}
+
+// Null unless it is a launch or a call.
+const Invoked* invoked_by(const Operation::Action& action);
+// Where in buffers an operation starts to read or write.
+std::vector<Address> addresses_in(const Operation::Action& action);
+
+constexpr bool is_page_locked(Memory memory) {
+  return memory != Memory::device && memory != Memory::pageable && memory != Memory::managed;
+}
 
 // As a real, since a grid that no device takes may be past 64 bits.
 inline double volume(const Extents& extents) {
@@ -141,6 +285,8 @@ inline double volume(const Extents& extents) {
 // Nothing for what the host does by itself.
 std::optional<size_t> stream_of(const Operation::Action& action);
 
+// A function can be given several.
+std::vector<size_t> streams_of(const Operation::Action& action);
 // Launches, copies and sets: what a trace shows.
 bool is_device_work(const Operation::Action& action);
 
@@ -150,6 +296,7 @@ bool holds_the_host(const Plan& plan, const Copy& copy);
 // Whether the host gives up its core while it waits.
 bool sleeps(const Plan& plan, const Sync& sync);
 
+// Managed memory counts for both.
 double device_bytes(const Plan& plan);
 double host_bytes(const Plan& plan);
 

@@ -1,22 +1,8 @@
 // How cereal writes a Plan: to a worker, and into its hash.
 #pragma once
 
-#include <cereal/cereal.hpp>
-#include <cereal/types/array.hpp>
-#include <cereal/types/optional.hpp>
-#include <cereal/types/string.hpp>
-#include <cereal/types/variant.hpp>
-#include <cereal/types/vector.hpp>
-
+#include "runner/compile/code_wire.hpp"
 #include "runner/plan/plan.hpp"
-
-// The structured binding fails to compile when a field is left out, which would make unequal plans hash alike.
-#define RUNNER_WIRE_FIELDS(Type, ...)            \
-  template <class Archive>                       \
-  void serialize(Archive& archive, Type& self) { \
-    auto& [__VA_ARGS__] = self;                  \
-    archive(__VA_ARGS__);                        \
-  }
 
 namespace kernels {
 RUNNER_WIRE_FIELDS(FillPattern, kind, format, element_bytes, whole_low, whole_range, real_low, real_high, seed)
@@ -24,12 +10,28 @@ RUNNER_WIRE_FIELDS(FillPattern, kind, format, element_bytes, whole_low, whole_ra
 
 namespace runner {
 
-RUNNER_WIRE_FIELDS(Buffer, name, type, bytes, memory, portable, reset, fill)
+RUNNER_WIRE_FIELDS(Shape, extents, rank)
+RUNNER_WIRE_FIELDS(Reference, name, number, subscript)
+RUNNER_WIRE_FIELDS(ArrayFile, path, offset_bytes, type, count)
+RUNNER_WIRE_FIELDS(Buffer, name, type, bytes, memory, portable, reset, fill, each, file, transient)
 RUNNER_WIRE_FIELDS(Stream, name, kind, non_blocking, priority)
 RUNNER_WIRE_FIELDS(Event, name, blocking, timing)
 RUNNER_WIRE_FIELDS(Address, buffer, offset_bytes)
-RUNNER_WIRE_FIELDS(Launch, kernel, grid, block, shared_bytes, arguments, stream, bytes, flops, estimate_us)
-RUNNER_WIRE_FIELDS(Copy, from, to, bytes, stream, blocking)
+RUNNER_WIRE_FIELDS(Packed, bytes, pointers, text)
+RUNNER_WIRE_FIELDS(StreamArgument, stream)
+RUNNER_WIRE_FIELDS(Assignment, symbol, value, bytes)
+RUNNER_WIRE_FIELDS(OwnCode, module, routine)
+RUNNER_WIRE_FIELDS(Invoked, name, own, arguments, bytes, flops, estimate_us)
+RUNNER_WIRE_FIELDS(Launch, kernel, grid, block, shared_bytes, cluster, cooperative, stream)
+RUNNER_WIRE_FIELDS(HostCall, function, is_callback, stream)
+RUNNER_WIRE_FIELDS(Rows, count, width, from_pitch, to_pitch)
+RUNNER_WIRE_FIELDS(Copy, from, to, bytes, stream, blocking, rows)
+RUNNER_WIRE_FIELDS(Prefetch, start, bytes, to_device, stream)
+RUNNER_WIRE_FIELDS(Allocation, buffer, frees, stream)
+RUNNER_WIRE_FIELDS(GraphLaunch, graph, stream)
+RUNNER_WIRE_FIELDS(Graph, capture_stream, operations)
+RUNNER_WIRE_FIELDS(Check, verification, actual, expected, expected_name, rtol, atol)
+RUNNER_WIRE_FIELDS(ProcessSettings, environment, schedule)
 RUNNER_WIRE_FIELDS(Set, target, bytes, byte, stream)
 RUNNER_WIRE_FIELDS(Record, event, stream)
 RUNNER_WIRE_FIELDS(Wait, event, stream)
@@ -37,12 +39,36 @@ RUNNER_WIRE_FIELDS(Sync, target, index, poll)
 RUNNER_WIRE_FIELDS(Mark, timer)
 RUNNER_WIRE_FIELDS(Elapsed, timer, from_event, to_event)
 RUNNER_WIRE_FIELDS(Method, clock, cache, precision, min_samples, max_time_s, samples, warmup, timeout_s, trace)
-RUNNER_WIRE_FIELDS(Plan, buffers, streams, events, timers, setup, before_each, steps, method)
+RUNNER_WIRE_FIELDS(Plan, buffers, streams, events, timers, modules, code, graphs, setup, before_each, steps,
+                   before_verify, checks, method, process, pool_release_threshold, failure)
+
+template <class Archive>
+void serialize(Archive& /*archive*/, Unknown& /*self*/) {}
+
+template <class Archive>
+void serialize(Archive& archive, Expr& self) {
+  archive(self.kind);
+  if (self) archive(self.value, self.slot, self.operators, self.operands);
+}
+
+// Its hash stands for the binary, which a request carries beside the plan.
+template <class Archive>
+void serialize(Archive& archive, Module& self) {
+  [[maybe_unused]] auto& [hash, binary, compiler, on_host, has_state, assignments] = self;
+  archive(hash, compiler, on_host, has_state, assignments);
+}
+
+// Which point it is doesn't matter, but what that point does. Sweeps add that to the hash.
+template <class Archive>
+void serialize(Archive& archive, Check::Elsewhere& self) {
+  [[maybe_unused]] auto& [point, buffer, offset_bytes] = self;
+  archive(buffer, offset_bytes);
+}
 
 // The line stays behind: it is no part of a plan's identity, and a worker answers with operations' indices.
 template <class Archive>
 void serialize(Archive& archive, Operation& self) {
-  [[maybe_unused]] auto& [action, line] = self;
+  [[maybe_unused]] auto& [action, line, span] = self;
   archive(action);
 }
 

@@ -68,6 +68,20 @@ int64_t PointScope::whole(const Expr& expr, std::string_view key, int64_t least,
   return result;
 }
 
+std::string PointScope::text(const Expr& expr) {
+  const Value result = value(expr);
+  if (is_unknown(result)) throw AlreadyReported();
+  return to_text(canonical(result));
+}
+
+std::vector<int64_t> PointScope::loop_values() const {
+  std::vector<int64_t> values;
+  for (const Loop& loop : loops_) {
+    if (!loop.variable->empty()) values.push_back(loop.value);
+  }
+  return values;
+}
+
 bool PointScope::boolean(const Expr& expr, bool otherwise) {
   return expr ? require_boolean(value(expr), expr.span) : otherwise;
 }

@@ -39,12 +39,16 @@ class PointScope final : public Scope {
   Value value(const Expr& expr) { return evaluate(expr, *this); }
   double number(const Expr& expr, std::string_view key);  // not negative
   int64_t whole(const Expr& expr, std::string_view key, int64_t least, int64_t most = INT64_MAX);
+  std::string text(const Expr& expr);  // a word or a number
   bool boolean(const Expr& expr, bool otherwise);
   size_t choice(const Expr& expr, std::string_view noun, const std::vector<std::string>& words);
 
   void enter_loop(const std::string& variable) { loops_.push_back({&variable, 0}); }
   void set_loop_variable(int64_t value) { loops_.back().value = value; }
   void leave_loop() { loops_.pop_back(); }
+
+  // Equal where the named loop variables are.
+  [[nodiscard]] std::vector<int64_t> loop_values() const;
 
   // " (at n=1024, i=3)", for the end of an error message.
   [[nodiscard]] std::string context() const;

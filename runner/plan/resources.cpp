@@ -70,8 +70,27 @@ size_t Resources::builtin_stream(const std::string& name, Stream::Kind kind) {
 }
 
 size_t Resources::stream(const Expr& expr) {
-  if (!expr) return builtin_stream("default", Stream::Kind::legacy);
-  return stream(require_reference(scope_.value(expr), expr.span, "a stream"), expr.span);
+  if (!expr && !captured_for_) return builtin_stream("default", Stream::Kind::legacy);
+  if (expr) {
+    const size_t named = stream(require_reference(scope_.value(expr), expr.span, "a stream"), expr.span);
+    if (named != captured_for_) return named;
+  }
+  return builtin_streams_.at(Stream::Kind::created);
+}
+
+bool Resources::is_stream(const Value& value) const {
+  const auto* reference = std::get_if<Reference>(&value);
+  const std::string name = reference != nullptr ? reference->name : to_text(value);
+  const Experiment& experiment = scope_.experiment();
+  return experiment.find(name, Symbol::Kind::stream) != nullptr ||
+         (contains(builtin_stream_words(), name) && !experiment.symbols.contains(name));
+}
+
+size_t Resources::start_capture(size_t launch_stream) {
+  captured_for_ = launch_stream;
+  const size_t capture = builtin_stream("the graph", Stream::Kind::created);
+  plan_.streams[capture].non_blocking = true;
+  return capture;
 }
 
 size_t Resources::stream(const Reference& reference, Span span) {

@@ -25,6 +25,15 @@ class Resources {
   size_t event(const Expr& expr);
   Sync sync_target(const Expr& expr);
 
+  [[nodiscard]] bool is_stream(const Value& value) const;
+  [[nodiscard]] bool is_legacy(size_t stream) const { return plan_.streams[stream].kind == Stream::Kind::legacy; }
+
+  // Between these two, steps with no stream, or with the one that the graph is launched in, go to the capture stream,
+  // which is returned.
+  size_t start_capture(size_t launch_stream);
+  void end_capture() { captured_for_.reset(); }
+  [[nodiscard]] bool capturing() const { return captured_for_.has_value(); }
+
  private:
   // A declaration's slot, and the member of its pool.
   using Member = std::pair<size_t, int64_t>;
@@ -39,11 +48,12 @@ class Resources {
   std::map<size_t, size_t> buffers_;
   std::map<Member, size_t> streams_, events_;
   std::map<Stream::Kind, size_t> builtin_streams_;
+  std::optional<size_t> captured_for_;
 };
 
-Buffer build_buffer(const BufferDeclaration& declaration, PointScope& scope);
+// Throws InputError if the file is no array of this many elements.
+ArrayFile array_file(const Expr& path, ElementType type, int64_t count, std::string_view buffer);
 
-// Checks the arguments against the kernel's signature, and that the kernel stays inside its buffers.
-Launch build_launch(const LaunchStep& step, Resources& resources);
+Buffer build_buffer(const BufferDeclaration& declaration, PointScope& scope);
 
 }  // namespace runner

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "runner/plan/build_check.hpp"
 #include "runner/plan/point_scope.hpp"
 
 namespace runner {
@@ -80,6 +81,11 @@ class Selector final : public Results {
         const auto baseline = scope.select(experiment_.baseline, 0);
         if (baseline) need(*baseline, experiment_.baseline[0].span);
         points_[position].baseline = baseline;
+      });
+    }
+    for (const Verification& verification : experiment_.verifications) {
+      attempt(scope, [&] {
+        if (const auto other = reference_point(verification, scope)) need(*other, verification.against[0].span);
       });
     }
     for (size_t slot = 0; slot < experiment_.metrics.size(); ++slot) {

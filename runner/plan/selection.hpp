@@ -15,7 +15,8 @@ struct SelectedPoint {
   std::optional<PointIndex> baseline;
 };
 
-// In the file's order: the points that `where`, --set and --only leave, and those that their baselines and `at` need.
+// In the file's order: the points that `where`, --set and --only leave, and those that their baselines, `verify` and
+// `at` need.
 std::vector<SelectedPoint> select_points(const Space& space, Diagnostics& diagnostics);
 
 }  // namespace runner

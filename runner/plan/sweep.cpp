@@ -1,12 +1,14 @@
 #include "runner/plan/sweep.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 #include <unordered_map>
 
 #include <fmt/format.h>
 
 #include "runner/plan/build_plan.hpp"
+#include "runner/plan/point_scope.hpp"
 #include "runner/plan/selection.hpp"
 
 namespace runner {
@@ -22,16 +24,15 @@ void link_points(const std::vector<SelectedPoint>& selected, Sweep& sweep) {
 }
 
 void summarise(const Plan& plan, Sweep& sweep) {
-  ++sweep.distinct_plans;
   sweep.most_device_bytes = std::max(sweep.most_device_bytes, device_bytes(plan));
   sweep.most_host_bytes = std::max(sweep.most_host_bytes, host_bytes(plan));
   if (plan.steps.size() != 1 || !std::holds_alternative<Launch>(plan.steps[0].action))
     sweep.only_single_launches = false;
-  for (const Operation& operation : plan.steps) {
-    const auto* launch = std::get_if<Launch>(&operation.action);
-    if (launch != nullptr && launch->bytes > 0) sweep.declares_bytes = true;
-    if (launch != nullptr && launch->flops > 0) sweep.declares_flops = true;
-  }
+  for_each_timed(plan, [&](const Operation& operation) {
+    const Invoked* invoked = invoked_by(operation.action);
+    if (invoked != nullptr && invoked->bytes > 0) sweep.declares_bytes = true;
+    if (invoked != nullptr && invoked->flops > 0) sweep.declares_flops = true;
+  });
 }
 
 // Whether each point shares the measurement of the one before it on this axis.
@@ -53,6 +54,11 @@ void warn_of_what_has_no_effect(const Sweep& sweep, const std::set<std::string>&
     if (used_buffers.contains(buffer.name)) continue;
     diagnostics.warning(buffer.span, fmt::format("no step uses '{}', so it is never allocated", buffer.name));
   }
+  for (size_t slot = 0; slot < experiment.code.size(); ++slot) {
+    if (sweep.code->has_working(slot)) continue;
+    diagnostics.warning(experiment.code[slot].span,
+                        fmt::format("no step uses '{}', so it is never compiled", experiment.code[slot].name));
+  }
   for (size_t axis = 0; axis < experiment.axes.size() - (experiment.has_case_axis ? 1 : 0); ++axis) {
     if (!changes_no_plan(sweep, axis)) continue;
     const Parameter& parameter = experiment.parameters[experiment.axes[axis].parameters[0]];
@@ -63,34 +69,118 @@ void warn_of_what_has_no_effect(const Sweep& sweep, const std::set<std::string>&
   }
 }
 
-void plan_every_point(Sweep& sweep, Diagnostics& diagnostics) {
-  const auto first_word = [](const PlanHash& hash) { return hash[0]; };
-  std::unordered_map<PlanHash, uint32_t, decltype(first_word)> first_with_hash(sweep.points.size(), first_word);
-  std::set<std::string> used_buffers;
-  int failures = 0;
-  for (uint32_t position = 0; position < sweep.points.size() && failures < most_failing_points; ++position) {
-    Point& point = sweep.points[position];
-    const auto plan = build_plan(sweep.space, point.index, diagnostics);
-    if (!plan) {
-      ++failures;
-      continue;
-    }
-    PlanHash hash = hash_of(*plan);
-    hash[0] += sweep.space.replicate_number(point.index);
-    point.measured_at = first_with_hash.try_emplace(hash, position).first->second;
-    if (point.measured_at != position) continue;
-    summarise(*plan, sweep);
-    for (const Buffer& buffer : plan->buffers) used_buffers.insert(buffer.name);
+class Planner {
+ public:
+  Planner(Sweep& sweep, Diagnostics& diagnostics)
+      : sweep_(sweep), diagnostics_(diagnostics), hashes_(sweep.points.size()) {
+    if (!sweep.experiment->code.empty()) sweep.variants.resize(sweep.points.size());
   }
-  if (failures > 0 || diagnostics.failed() || sweep.experiment->filtered) return;
-  warn_of_what_has_no_effect(sweep, used_buffers, diagnostics);
-}
+
+  void plan_every_point(const Compile& compile) {
+    // A first batch is enough to find the file's mistakes, before a long wait for the rest.
+    constexpr size_t first_batch = 256;
+    std::vector<uint32_t> waiting(sweep_.points.size());
+    std::iota(waiting.begin(), waiting.end(), 0);
+    plan_points(waiting);
+    if (sweep_.code->compile_missing(compile, first_batch)) plan_points(waiting);
+    while (!diagnostics_.failed() && sweep_.code->compile_missing(compile, most_variants)) plan_points(waiting);
+    report_code_that_never_compiles();
+    if (failures_ > 0 || diagnostics_.failed()) return;
+    link_equal_points();
+    if (diagnostics_.failed() || sweep_.experiment->filtered || sweep_.any_plan_fails) return;
+    warn_of_what_has_no_effect(sweep_, used_buffers_, diagnostics_);
+  }
+
+ private:
+  struct Comparison {
+    uint32_t position = 0;
+    size_t verification = 0;
+    Check::Elsewhere with;
+  };
+
+  // Leaves those that still wait.
+  void plan_points(std::vector<uint32_t>& positions) {
+    std::erase_if(positions, [&](uint32_t position) {
+      if (failures_ >= most_failing_points) return true;
+      Planned planned = build_plan(sweep_.space, sweep_.points[position].index, *sweep_.code, diagnostics_);
+      if (!sweep_.variants.empty()) sweep_.variants[position] = std::move(planned.variants);
+      if (planned.plan) note(position, *planned.plan);
+      if (!planned.plan && !planned.waiting) ++failures_;
+      return !planned.waiting;
+    });
+  }
+
+  void note(uint32_t position, const Plan& plan) {
+    hashes_[position] = hash_of(plan);
+    summarise(plan, sweep_);
+    for (const Buffer& buffer : plan.buffers) used_buffers_.insert(buffer.name);
+    if (!plan.failure.empty()) sweep_.any_plan_fails = true;
+    const auto [process, added] = number_of_process_.try_emplace(plan.process, sweep_.processes.size());
+    if (added) sweep_.processes.push_back(plan.process);
+    sweep_.points[position].process = process->second;
+    for (const Check& check : plan.checks) {
+      if (const auto* other = std::get_if<Check::Elsewhere>(&check.expected))
+        comparisons_.push_back({position, check.verification, *other});
+    }
+  }
+
+  void report_code_that_never_compiles() {
+    std::set<size_t> undecided;
+    std::map<size_t, std::pair<size_t, const Compiled*>> first_failure;
+    for (size_t position = 0; position < sweep_.variants.size(); ++position) {
+      for (const auto& [declaration, variant] : sweep_.variants[position]) {
+        if (!variant->ready || variant->compiled.error.empty()) undecided.insert(declaration);
+        first_failure.try_emplace(declaration, position, &variant->compiled);
+      }
+    }
+    for (const auto& [declaration, failure] : first_failure) {
+      if (undecided.contains(declaration)) continue;
+      const auto& [position, compiled] = failure;
+      const std::string where =
+          compiled->log.empty() ? "" : PointScope(sweep_.space, sweep_.points[position].index).context();
+      diagnostics_.error(sweep_.experiment->code[declaration].span, compiled->error + where, compiled->log);
+    }
+  }
+
+  // Two points are equal only if what they are verified against is too.
+  void link_equal_points() {
+    std::vector<PlanHash> keys = hashes_;
+    std::set<std::pair<PlanHash, std::string>> checked;
+    for (const auto& [position, verification, with] : comparisons_) {
+      const uint32_t other = sweep_.position_of(with.point).value_or(position);
+      keys[position][1] = keys[position][1] * 31 + hashes_[other][0];
+      if (!checked.emplace(hashes_[other], with.buffer).second) continue;
+      const Plan plan = sweep_.plan(other);
+      if (!plan.failure.empty() || std::ranges::find(plan.buffers, with.buffer, &Buffer::name) != plan.buffers.end())
+        continue;
+      diagnostics_.error(sweep_.experiment->verifications[verification].buffer.span,
+                         fmt::format("this is compared with the point {}, whose steps don't use '{}'",
+                                     sweep_.space.describe(with.point), with.buffer));
+    }
+    const auto first_word = [](const PlanHash& hash) { return hash[0] ^ hash[1]; };
+    std::unordered_map<PlanHash, uint32_t, decltype(first_word)> first_with_key(keys.size(), first_word);
+    for (uint32_t position = 0; position < keys.size(); ++position) {
+      Point& point = sweep_.points[position];
+      keys[position][0] += sweep_.space.replicate_number(point.index);
+      point.measured_at = first_with_key.try_emplace(keys[position], position).first->second;
+    }
+    sweep_.distinct_plans = first_with_key.size();
+  }
+
+  Sweep& sweep_;
+  Diagnostics& diagnostics_;
+  std::vector<PlanHash> hashes_;
+  std::vector<Comparison> comparisons_;
+  std::map<ProcessSettings, uint32_t> number_of_process_;
+  std::set<std::string> used_buffers_;
+  int failures_ = 0;
+};
 
 }  // namespace
 
 Plan Sweep::plan(size_t position) const {
   Diagnostics diagnostics;
-  if (auto built = build_plan(space, points[position].index, diagnostics)) return std::move(*built);
+  if (auto built = build_plan(space, points[position].index, *code, diagnostics).plan) return std::move(*built);
   throw std::logic_error("a plan that was checked no longer builds: " + diagnostics.render());
 }
 
@@ -100,12 +190,12 @@ std::optional<uint32_t> Sweep::position_of(PointIndex index) const {
   return static_cast<uint32_t>(found - points.begin());
 }
 
-Sweep expand(std::unique_ptr<const Experiment> experiment, Diagnostics& diagnostics) {
+Sweep expand(std::unique_ptr<const Experiment> experiment, const Compile& compile, Diagnostics& diagnostics) {
   const Space space(*experiment);
-  Sweep sweep{std::move(experiment), space, {}};
+  Sweep sweep{std::move(experiment), space, {}, std::make_unique<CodeBook>(), {}, {}};
   link_points(select_points(sweep.space, diagnostics), sweep);
   try {
-    plan_every_point(sweep, diagnostics);
+    Planner(sweep, diagnostics).plan_every_point(compile);
   } catch (const LimitError& error) {
     diagnostics.error(error.span, error.what());
   }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "runner/plan/code_book.hpp"
 #include "runner/plan/plan.hpp"
 #include "runner/plan/space.hpp"
 
@@ -13,6 +14,7 @@ namespace runner {
 struct Point {
   PointIndex index = 0;
   std::optional<uint32_t> baseline;
+  uint32_t process = 0;      // in Sweep::processes
   uint32_t measured_at = 0;  // its own position, or that of the first point with an equal plan
 };
 
@@ -21,9 +23,13 @@ struct Sweep {
   std::unique_ptr<const Experiment> experiment;
   Space space;
   std::vector<Point> points;
+  std::unique_ptr<CodeBook> code;
+  std::vector<std::vector<VariantUse>> variants;  // for each point, if the file has code of its own
+  std::vector<ProcessSettings> processes;
   size_t distinct_plans = 0;
   double most_device_bytes = 0;
   double most_host_bytes = 0;
+  bool any_plan_fails = false;
   bool only_single_launches = true;
   bool declares_bytes = false;
   bool declares_flops = false;
@@ -33,6 +39,6 @@ struct Sweep {
 };
 
 // The result is usable only if `diagnostics` has no error.
-Sweep expand(std::unique_ptr<const Experiment> experiment, Diagnostics& diagnostics);
+Sweep expand(std::unique_ptr<const Experiment> experiment, const Compile& compile, Diagnostics& diagnostics);
 
 }  // namespace runner

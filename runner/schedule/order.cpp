@@ -17,8 +17,10 @@ class Ordering {
   explicit Ordering(const Plan& plan)
       : plan_(plan), last_in_stream_(plan.streams.size()), last_record_(plan.events.size()) {}
 
-  Steps next(size_t step) {
-    const Operation::Action& action = plan_.steps[step].action;
+  Steps next(size_t step, const Operation::Action& action) {
+    // cudaFree waits for the device.
+    const auto* allocation = std::get_if<Allocation>(&action);
+    if (allocation != nullptr && allocation->frees && !allocation->stream) return awaited_by(Sync());
     if (const auto* sync = std::get_if<Sync>(&action)) return awaited_by(*sync);
     const auto stream = stream_of(action);
     if (!stream) return {};
@@ -67,11 +69,11 @@ class Ordering {
 
 }  // namespace
 
-std::vector<std::vector<size_t>> predecessors(const Plan& plan) {
+std::vector<std::vector<size_t>> predecessors(const Plan& plan, const Operations& steps) {
   Ordering ordering(plan);
   std::vector<Steps> result;
-  result.reserve(plan.steps.size());
-  for (size_t step = 0; step < plan.steps.size(); ++step) result.push_back(ordering.next(step));
+  result.reserve(steps.size());
+  for (size_t step = 0; step < steps.size(); ++step) result.push_back(ordering.next(step, steps[step].action));
   return result;
 }
 

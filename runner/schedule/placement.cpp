@@ -42,8 +42,9 @@ class Load {
 
 }  // namespace
 
-std::vector<Placement> place(const Plan& plan, const std::vector<Cost>& costs, int64_t copy_engines) {
-  const auto waits_for = predecessors(plan);
+std::vector<Placement> place(const Plan& plan, const Operations& steps, const std::vector<Cost>& costs,
+                             int64_t copy_engines) {
+  const auto waits_for = predecessors(plan, steps);
   std::map<Engine, Load> loads;
   std::vector<Placement> placements;
   placements.reserve(costs.size());

@@ -27,6 +27,7 @@ struct Placement {
 };
 
 // One cost for each step. Time starts at the first call.
-std::vector<Placement> place(const Plan& plan, const std::vector<Cost>& costs, int64_t copy_engines);
+std::vector<Placement> place(const Plan& plan, const Operations& steps, const std::vector<Cost>& costs,
+                             int64_t copy_engines);
 
 }  // namespace runner

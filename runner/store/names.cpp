@@ -20,8 +20,8 @@ void warn_of_keyword(const std::string& name, Span span, Diagnostics& diagnostic
 }
 
 void check_experiment_name(const Experiment& experiment, Diagnostics& diagnostics) {
-  const Words tables{"runs",     "results",      "samples", "metrics",   "operations",
-                     "findings", "expectations", "kernels", "telemetry", "acceptances"};
+  const Words tables{"runs",         "results", "samples",   "metrics",     "operations", "findings",
+                     "expectations", "kernels", "telemetry", "acceptances", "sources"};
   const std::string lower = lowercase(experiment.name);
   // An experiment called `runner` would have the view runner_history.
   const std::string as_prefix = lower + "_";

@@ -45,13 +45,33 @@ void read_points(Store& store, StoredRun& run) {
                                     p.samples, p.median_us, p.min_us, p.ci_low_us, p.ci_high_us, p.stop_reason,
                                     p.same_as, p.baseline_id, p.concurrency, p.speedup, p.overlap, p.ideal_us);) {
     StoredPoint& point =
-        run.points.emplace_back(StoredPoint{p, std::vector<std::optional<double>>(run.columns.size())});
+        run.points.emplace_back(StoredPoint{p, std::vector<std::optional<double>>(run.columns.size()), {}, {}});
     sql::with(metrics, p.point_id);
     std::string name;
     for (double value = 0; sql::next_row(metrics, name, value);) {
       const auto column = std::ranges::find(run.columns, name, &Column::name);
       if (column != run.columns.end()) point.metrics[static_cast<size_t>(column - run.columns.begin())] = value;
     }
+  }
+}
+
+void read_kernels_and_findings(Store& store, StoredRun& run) {
+  SQLite::Statement kernels(
+      store.database(),
+      "SELECT name, source_name, code_hash, compiler, block, registers, shared_bytes, local_bytes,"
+      " spill_bytes, occupancy FROM kernels WHERE point_id = ? ORDER BY rowid");
+  SQLite::Statement findings(
+      store.database(),
+      "SELECT code, message, remedy, control_speedup FROM findings WHERE point_id = ? ORDER BY rowid");
+  for (StoredPoint& point : run.points) {
+    sql::with(kernels, point.record.point_id);
+    for (KernelRecord k; sql::next_row(kernels, k.name, k.source_name, k.code_hash, k.compiler, k.block, k.registers,
+                                       k.shared_bytes, k.local_bytes, k.spill_bytes, k.occupancy);) {
+      point.kernels.push_back(k);
+    }
+    sql::with(findings, point.record.point_id);
+    for (FindingRecord f; sql::next_row(findings, f.code, f.message, f.remedy, f.control_speedup);)
+      point.findings.push_back(f);
   }
 }
 
@@ -80,6 +100,7 @@ std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id) {
     if (!next_run(sql::with(query, run_id), run.record, run.record.source)) return std::nullopt;
     read_columns(store, run);
     read_points(store, run);
+    read_kernels_and_findings(store, run);
     read_expectations(store, run);
     return run;
   });

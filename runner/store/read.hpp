@@ -11,6 +11,8 @@ namespace runner {
 struct StoredPoint {
   PointRecord record;
   std::vector<std::optional<double>> metrics;  // one for each of the run's columns; none for a parameter
+  std::vector<KernelRecord> kernels;
+  std::vector<FindingRecord> findings;
 };
 
 struct StoredRun {

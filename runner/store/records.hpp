@@ -53,6 +53,17 @@ struct OperationRecord {
   std::string grid, block;
 };
 
+struct KernelRecord {
+  std::string name, source_name, code_hash, compiler, block;
+  std::optional<int64_t> registers, shared_bytes, local_bytes, spill_bytes;
+  std::optional<double> occupancy;
+};
+
+struct FindingRecord {
+  std::string code, message, remedy;
+  std::optional<double> control_speedup;
+};
+
 struct ExpectationRecord {
   std::optional<int64_t> point_id;
   int64_t number = 0;

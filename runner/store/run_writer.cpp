@@ -2,6 +2,7 @@
 
 #include "runner/store/sql.hpp"
 #include "runner/store/views.hpp"
+#include "runner/support/hash.hpp"
 
 namespace runner {
 namespace {
@@ -42,6 +43,14 @@ struct RunWriter::Statements {
       database,
       "INSERT INTO expectations (run_id, point_id, number, line, that, condition, outcome, detail)"
       " VALUES (?, ?, ?, ?, ?, ?, ?, ?)"};
+  SQLite::Statement kernel{
+      database,
+      "INSERT INTO kernels (point_id, name, source_name, code_hash, compiler, block, registers,"
+      " shared_bytes, local_bytes, spill_bytes, occupancy) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+  SQLite::Statement finding{
+      database, "INSERT INTO findings (point_id, code, message, remedy, control_speedup) VALUES (?, ?, ?, ?, ?)"};
+  SQLite::Statement text{database, "INSERT OR IGNORE INTO runner_texts (hash, text) VALUES (?, coalesce(?, ''))"};
+  SQLite::Statement source{database, "INSERT INTO runner_sources (run_id, path, hash) VALUES (?, ?, ?)"};
   SQLite::Statement overlap{database, "UPDATE runner_points SET overlap = ?, concurrency = ? WHERE point_id = ?"};
   SQLite::Statement baseline{database, "UPDATE runner_points SET baseline_id = ?, speedup = ? WHERE point_id = ?"};
 };
@@ -85,6 +94,23 @@ void RunWriter::add_metric(int64_t point_id, const std::string& name, double val
 void RunWriter::add_operation(int64_t point_id, const OperationRecord& operation) {
   execute(store_, statements_->operation, point_id, operation.step, operation.step_line, operation.kind, operation.name,
           operation.stream, operation.start_us, operation.end_us, operation.bytes, operation.grid, operation.block);
+}
+
+void RunWriter::add_kernel(int64_t point_id, const KernelRecord& kernel) {
+  execute(store_, statements_->kernel, point_id, kernel.name, kernel.source_name, kernel.code_hash, kernel.compiler,
+          kernel.block, kernel.registers, kernel.shared_bytes, kernel.local_bytes, kernel.spill_bytes,
+          kernel.occupancy);
+}
+
+void RunWriter::add_finding(int64_t point_id, const FindingRecord& finding) {
+  execute(store_, statements_->finding, point_id, finding.code, finding.message, finding.remedy,
+          finding.control_speedup);
+}
+
+void RunWriter::add_source(const std::string& path, const std::string& text) {
+  const std::string hash = hash_text(text);
+  execute(store_, statements_->text, hash, text);
+  execute(store_, statements_->source, run_id_, path, hash);
 }
 
 void RunWriter::add_expectation(const ExpectationRecord& expectation) {

@@ -24,6 +24,9 @@ class RunWriter {
   void add_samples(int64_t point_id, const std::string& metric, std::span<const double> values_us);
   void add_metric(int64_t point_id, const std::string& name, double value);
   void add_operation(int64_t point_id, const OperationRecord& operation);
+  void add_kernel(int64_t point_id, const KernelRecord& kernel);
+  void add_finding(int64_t point_id, const FindingRecord& finding);
+  void add_source(const std::string& path, const std::string& text);
   void add_expectation(const ExpectationRecord& expectation);
   void set_overlap(int64_t point_id, std::optional<double> overlap, int64_t concurrency);
   void set_baseline(int64_t point_id, int64_t baseline_id, std::optional<double> speedup);

@@ -13,12 +13,6 @@ constexpr size_t most_messages = 200;
 constexpr size_t most_context = 100;
 constexpr size_t longest_message = 1000;
 
-size_t character_start(std::string_view text, size_t offset) {
-  offset = std::min(offset, text.size());
-  while (offset > 0 && offset < text.size() && is_utf8_continuation(text[offset])) --offset;
-  return offset;
-}
-
 std::string located(Span span, std::string_view message) {
   message = message.substr(0, character_start(message, longest_message));
   const std::string_view line = span.source->line_text(span.offset);
@@ -58,18 +52,20 @@ std::string_view Source::line_text(size_t offset) const {
   return line;
 }
 
-void Diagnostics::error(Span span, const std::string& message) {
+void Diagnostics::error(Span span, const std::string& message, const std::string& details) {
   ++error_count_;
-  add(span, false, message);
+  add(span, false, message, details);
 }
 
-void Diagnostics::warning(Span span, const std::string& message) { add(span, true, "warning: " + message); }
+void Diagnostics::warning(Span span, const std::string& message) { add(span, true, "warning: " + message, ""); }
 
-void Diagnostics::add(Span span, bool is_warning, const std::string& message) {
+void Diagnostics::add(Span span, bool is_warning, const std::string& message, const std::string& details) {
   const bool first_error = !is_warning && error_count_ == 1;
   if (messages_.size() >= most_messages && !first_error) return;
   const auto [entry, added] = messages_.try_emplace({span.source->name(), span.offset, is_warning});
-  if (added) entry->second = located(span, message);
+  if (!added) return;
+  entry->second = located(span, message);
+  for (const std::string& line : split(details, "\n")) entry->second += fmt::format("    {}\n", printable(line));
 }
 
 std::string Diagnostics::render() const {

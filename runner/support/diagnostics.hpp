@@ -37,8 +37,10 @@ struct Span {
 };
 
 struct InputError : std::runtime_error {
-  InputError(Span where, const std::string& message) : std::runtime_error(message), span(where) {}
+  InputError(Span where, const std::string& message, std::string lines = "")
+      : std::runtime_error(message), span(where), details(std::move(lines)) {}
   Span span;
+  std::string details;  // lines that are shown below the message, such as a compiler's
 };
 
 // Input past one of the stated limits. Checking stops here, since going on would be slow.
@@ -52,7 +54,7 @@ struct AlreadyReported : std::exception {};
 class Diagnostics {
  public:
   // Only the first message for a position is kept, so a mistake shared by many points or aliases shows once.
-  void error(Span span, const std::string& message);
+  void error(Span span, const std::string& message, const std::string& details = "");
   void warning(Span span, const std::string& message);
 
   // Runs `work` and records the error it throws, if any, followed by what `context` returns.
@@ -64,7 +66,7 @@ class Diagnostics {
     } catch (const LimitError&) {
       throw;
     } catch (const InputError& problem) {
-      error(problem.span, problem.what() + context());
+      error(problem.span, problem.what() + context(), problem.details);
     } catch (const AlreadyReported&) {
       return false;
     }
@@ -84,7 +86,7 @@ class Diagnostics {
   [[nodiscard]] std::string render() const;
 
  private:
-  void add(Span span, bool is_warning, const std::string& message);
+  void add(Span span, bool is_warning, const std::string& message, const std::string& details);
 
   std::map<std::tuple<std::string, size_t, bool>, std::string> messages_;
   size_t error_count_ = 0;

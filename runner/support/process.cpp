@@ -14,23 +14,51 @@
 
 namespace runner {
 
-Process::Process(const Words& command, int child_descriptor, bool quiet) {
+namespace {
+
+Words environment_with(const Environment& changes) {
+  Words entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!changes.contains(std::string(*entry, std::strcspn(*entry, "=")))) entries.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : changes) entries.push_back(fmt::format("{}={}", name, value));
+  return entries;
+}
+
+std::vector<char*> pointers_to(Words& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+Process::Process(const Words& command, const Wiring& wiring) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw std::system_error(errno, std::generic_category(), "socketpair");
   }
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], child_descriptor);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], wiring.descriptor);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (quiet) posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  if (child_descriptor != STDOUT_FILENO) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  if (wiring.errors == Wiring::Errors::dropped) {
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  }
+  if (wiring.errors == Wiring::Errors::to_socket)
+    posix_spawn_file_actions_adddup2(&actions, wiring.descriptor, STDERR_FILENO);
+  if (wiring.descriptor != STDOUT_FILENO) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
 
   Words words = command;
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  const int error = posix_spawnp(&id_, arguments[0], &actions, nullptr, arguments.data(), environ);
+  Words variables = environment_with(wiring.environment);
+  const int error =
+      posix_spawnp(&id_, words[0].c_str(), &actions, nullptr, pointers_to(words).data(), pointers_to(variables).data());
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   if (error != 0) {
@@ -48,6 +76,15 @@ Process::~Process() {
   close(socket_);
 }
 
+std::string Process::read_all() const {
+  std::string output;
+  std::array<char, 4096> block{};
+  for (ssize_t size = 0; (size = read(socket_, block.data(), block.size())) > 0;) {
+    output.append(block.data(), static_cast<size_t>(size));
+  }
+  return output;
+}
+
 int Process::wait() {
   int status = 0;
   while (waitpid(id_, &status, 0) < 0 && errno == EINTR) {
@@ -63,12 +100,8 @@ std::string describe_exit(int status) {
 
 std::optional<std::string> output_of(const Words& command) {
   try {
-    Process process(command, STDOUT_FILENO, /*quiet=*/true);
-    std::string output;
-    std::array<char, 4096> block{};
-    for (ssize_t size = 0; (size = read(process.socket(), block.data(), block.size())) > 0;) {
-      output.append(block.data(), static_cast<size_t>(size));
-    }
+    Process process(command, {STDOUT_FILENO, Wiring::Errors::dropped, {}});
+    std::string output = process.read_all();
     if (process.wait() != 0) return std::nullopt;
     return output;
   } catch (const std::system_error&) {

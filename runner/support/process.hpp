@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -9,18 +10,34 @@
 
 namespace runner {
 
+using Environment = std::map<std::string, std::string>;
+
+// Empty if it isn't set.
+std::string environment_variable(const char* name);
+
+struct Wiring {
+  enum class Errors : uint8_t { shown, dropped, to_socket };
+
+  // Where the child finds its end of the socket. If that isn't its standard output, that goes to our standard error.
+  int descriptor = 1;
+  Errors errors = Errors::shown;
+  Environment environment;  // on top of ours
+};
+
 // A program started without a shell and joined to this process by a socket. It is killed when its owner goes.
 class Process {
  public:
-  // The child finds its end of the socket at `child_descriptor`. Its standard input is empty, and what else it prints
-  // goes to our standard error, or nowhere if `quiet`. Throws std::system_error.
-  Process(const Words& command, int child_descriptor, bool quiet);
+  // Its standard input is empty. Throws std::system_error.
+  Process(const Words& command, const Wiring& wiring);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
 
   [[nodiscard]] int socket() const { return socket_; }
   [[nodiscard]] pid_t id() const { return id_; }
+
+  // All that it writes to the socket.
+  [[nodiscard]] std::string read_all() const;
 
   // The status, as waitpid gives it. Call at most once.
   int wait();

@@ -1,8 +1,10 @@
 #include "runner/support/text.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <numeric>
 
+#include <cxxabi.h>
 #include <fmt/format.h>
 
 namespace runner {
@@ -57,6 +59,12 @@ size_t character_count(std::string_view text) {
   return text.size() - static_cast<size_t>(std::ranges::count_if(text, is_utf8_continuation));
 }
 
+size_t character_start(std::string_view text, size_t offset) {
+  offset = std::min(offset, text.size());
+  while (offset > 0 && offset < text.size() && is_utf8_continuation(text[offset])) --offset;
+  return offset;
+}
+
 std::string printable(std::string_view text) {
   std::string result(text);
   std::ranges::replace_if(result, [](unsigned char c) { return c < 0x20 || c == 0x7F; }, ' ');
@@ -67,6 +75,30 @@ bool contains(const Words& words, std::string_view word) { return std::ranges::f
 
 std::string joined(const Words& words, std::string_view separator) {
   return fmt::format("{}", fmt::join(words, separator));
+}
+
+Words split(std::string_view text, std::string_view separators) {
+  Words pieces;
+  for (size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+    const size_t end = text.find_first_of(separators, start);
+    pieces.emplace_back(text.substr(start, end - start));
+    start = text.find_first_not_of(separators, end);
+  }
+  return pieces;
+}
+
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+std::string demangled(const std::string& symbol) {
+  if (!symbol.starts_with("_Z")) return symbol;
+  const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
+                                                         std::free);
+  return text ? text.get() : symbol;
 }
 
 std::string counted(int64_t count, std::string_view noun) {

@@ -24,11 +24,20 @@ bool is_name(std::string_view text);
 // Code points in UTF-8 text.
 size_t character_count(std::string_view text);
 
+// The start of the character that holds this byte, or the end of the text.
+size_t character_start(std::string_view text, size_t offset);
+
 // Control characters become spaces, so that users' text can't steer a terminal or break a row.
 std::string printable(std::string_view text);
 
 bool contains(const Words& words, std::string_view word);
 std::string joined(const Words& words, std::string_view separator = ", ");
+
+// Without empty pieces. Any of the characters in `separators` ends one.
+Words split(std::string_view text, std::string_view separators);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+// A C++ symbol as its source would spell it. Any other is returned as it is.
+std::string demangled(const std::string& symbol);
 
 // "1 point", "2 points".
 std::string counted(int64_t count, std::string_view noun);

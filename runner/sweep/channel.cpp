@@ -1,9 +1,7 @@
 #include "runner/sweep/channel.hpp"
 
 #include <cstring>
-#include <sstream>
 
-#include <cereal/archives/binary.hpp>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -14,14 +12,33 @@ namespace runner {
 
 RUNNER_WIRE_FIELDS(DeviceInfo, name, uuid, driver, toolkit, predicted, compute_capability, sms, warp_size,
                    max_threads_per_block, max_threads_per_sm, max_blocks_per_sm, max_shared_bytes_per_block,
-                   shared_bytes_per_sm, l2_bytes, memory_bytes, copy_engines)
+                   shared_bytes_per_sm, l2_bytes, memory_bytes, copy_engines, registers_per_sm, peak_gb_per_s,
+                   peak_gflop_per_s)
 RUNNER_WIRE_FIELDS(Interval, low, high)
 RUNNER_WIRE_FIELDS(Series, name, median_us, samples_us)
-RUNNER_WIRE_FIELDS(Measurement, status, error, series, median_us, min_us, interval_us, stop_reason)
-RUNNER_WIRE_FIELDS(TracedOperation, step, start_us, end_us)
+RUNNER_WIRE_FIELDS(CodeUse, name, source_name, compiler, facts, launch, occupancy)
+RUNNER_WIRE_FIELDS(Measurement, status, error, series, median_us, min_us, interval_us, stop_reason, code)
+RUNNER_WIRE_FIELDS(DeviceWork, kind, name, grid, block, bytes)
+RUNNER_WIRE_FIELDS(TracedOperation, step, start_us, end_us, part)
 RUNNER_WIRE_FIELDS(Hello, device, error)
-RUNNER_WIRE_FIELDS(Request, task, plan)
 RUNNER_WIRE_FIELDS(Reply, measurement, trace, tracing_unavailable)
+
+template <class Archive>
+void save(Archive& archive, const Request& request) {
+  const auto& [task, plan, output, path] = request;
+  archive(task, plan, output, path);
+  for (const Module& module : plan.modules) archive(*module.binary);
+}
+
+template <class Archive>
+void load(Archive& archive, Request& request) {
+  archive(request.task, request.plan, request.output, request.path);
+  for (Module& module : request.plan.modules) {
+    std::string binary;
+    archive(binary);
+    module.binary = std::make_shared<const std::string>(std::move(binary));
+  }
+}
 
 // In slices, since a signal that comes just before poll() doesn't end it.
 void Channel::wait_for(short event) const {
@@ -54,9 +71,7 @@ std::string Channel::read(size_t size) const {
 
 template <class Message>
 void Channel::send(const Message& message) const {
-  std::ostringstream stream;
-  cereal::BinaryOutputArchive{stream}(uint64_t{0}, message);
-  std::string bytes = std::move(stream).str();
+  std::string bytes = to_wire(uint64_t{0}, message);
   const uint64_t size = bytes.size() - sizeof size;
   std::memcpy(bytes.data(), &size, sizeof size);
   write(bytes);
@@ -66,10 +81,7 @@ template <class Message>
 Message Channel::receive() const {
   uint64_t size = 0;
   std::memcpy(&size, read(sizeof size).data(), sizeof size);
-  std::istringstream stream(read(size));
-  Message message;
-  cereal::BinaryInputArchive{stream}(message);
-  return message;
+  return from_wire<Message>(read(size));
 }
 
 template void Channel::send(const Hello&) const;

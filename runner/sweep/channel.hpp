@@ -16,12 +16,15 @@ struct Hello {
 };
 
 struct Request {
-  enum class Task : uint8_t { measure, trace };
+  enum class Task : uint8_t { measure, trace, save_output };
   Task task = Task::measure;
   Plan plan;
+  // For `save_output`.
+  Address output{};
+  std::string path{};
 };
 
-// For a trace, `measurement` holds only the status and the error.
+// Except after `measure`, `measurement` holds only the status and the error.
 struct Reply {
   Measurement measurement;
   Trace trace;

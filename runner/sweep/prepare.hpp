@@ -13,7 +13,7 @@ struct Filters {
   Words only;
 };
 
-// From a file's text to a sweep that is ready to run. Nothing if there is any error.
+// From a file's text to a sweep that is ready to run, with its code compiled. Nothing if there is any error.
 std::optional<Sweep> prepare_sweep(const std::string& path, std::string text, const Filters& filters,
                                    const DeviceInfo& device, Diagnostics& diagnostics);
 

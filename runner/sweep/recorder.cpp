@@ -12,18 +12,18 @@ namespace {
 
 using NamedValues = std::vector<std::pair<std::string, double>>;
 
-// Throughput, from the launches' `bytes` and `flops`, and the median of each series.
+// Throughput, from the steps' `bytes` and `flops`, and the median of each series.
 NamedValues own_metrics(const Experiment& experiment, const Plan& plan, const Measurement& measurement) {
   NamedValues metrics;
   for (const Series& series : measurement.series) metrics.emplace_back(series.name + "_us", series.median_us);
   double bytes = 0;
   double flops = 0;
-  for (const Operation& operation : plan.steps) {
-    if (const auto* launch = std::get_if<Launch>(&operation.action)) {
-      bytes += launch->bytes;
-      flops += launch->flops;
+  for_each_timed(plan, [&](const Operation& operation) {
+    if (const Invoked* invoked = invoked_by(operation.action)) {
+      bytes += invoked->bytes;
+      flops += invoked->flops;
     }
-  }
+  });
   if (const double time_ns = measurement.median_us.value_or(0) * 1e3; time_ns > 0) {
     if (bytes > 0) metrics.emplace_back("gb_per_s", bytes / time_ns);
     if (flops > 0) metrics.emplace_back("gflop_per_s", flops / time_ns);
@@ -35,9 +35,17 @@ NamedValues own_metrics(const Experiment& experiment, const Plan& plan, const Me
 }  // namespace
 
 Recorder::Recorder(const Sweep& sweep, Store& store, RunWriter& writer)
-    : sweep_(sweep), store_(store), writer_(writer), outcomes_(sweep.points.size()), by_plan_(sweep.points.size()) {
+    : sweep_(sweep),
+      store_(store),
+      writer_(writer),
+      same_code_(sweep),
+      outcomes_(sweep.points.size()),
+      by_plan_(sweep.points.size()) {
   std::iota(by_plan_.begin(), by_plan_.end(), 0);
   std::ranges::stable_sort(by_plan_, {}, [&](uint32_t position) { return sweep.points[position].measured_at; });
+  Transaction transaction(store_);
+  for (const auto& [path, text] : sweep.code->sources()) writer_.add_source(path, text);
+  transaction.commit();
 }
 
 std::vector<uint32_t> Recorder::sharing(uint32_t position) const {
@@ -59,6 +67,10 @@ void Recorder::record_measurement(uint32_t position, const Plan& plan, const Mea
     outcome.point_id = writer_.add_point(record);
     outcomes_[sharer] = outcome;
     for (const auto& [name, value] : metrics) writer_.add_metric(outcome.point_id, name, value);
+    for (const CodeUse& use : measurement.code) writer_.add_kernel(outcome.point_id, kernel_record(use));
+    for (const Finding& finding : same_code_.at(sharer)) {
+      writer_.add_finding(outcome.point_id, {finding.code, finding.message, finding.remedy, std::nullopt});
+    }
     if (sharer != position) continue;
     for (const Series& series : measurement.series)
       writer_.add_samples(outcome.point_id, series.name, series.samples_us);
@@ -68,7 +80,7 @@ void Recorder::record_measurement(uint32_t position, const Plan& plan, const Mea
 }
 
 void Recorder::record_trace(uint32_t position, const Plan& plan, const Trace& trace) {
-  const auto overlap = overlap_of(trace);
+  const auto overlap = hides_transfers(plan) ? std::nullopt : overlap_of(trace);
   const int64_t concurrency = concurrency_of(trace, plan);
   Transaction transaction(store_);
   for (const TracedOperation& traced : trace) {

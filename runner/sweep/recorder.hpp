@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "runner/diagnose/same_code.hpp"
 #include "runner/measure/measure.hpp"
 #include "runner/plan/sweep.hpp"
 #include "runner/store/run_writer.hpp"
@@ -20,6 +21,7 @@ struct Outcome {
 // Commits a measurement or a trace for its point and for all the points with an equal plan.
 class Recorder {
  public:
+  // Stores the sources of the sweep's code.
   Recorder(const Sweep& sweep, Store& store, RunWriter& writer);
 
   [[nodiscard]] const std::vector<Outcome>& outcomes() const { return outcomes_; }
@@ -34,6 +36,7 @@ class Recorder {
   const Sweep& sweep_;
   Store& store_;
   RunWriter& writer_;
+  SameCode same_code_;
   std::vector<Outcome> outcomes_;
   std::vector<uint32_t> by_plan_;  // all positions, sorted by where they are measured
 };

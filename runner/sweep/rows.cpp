@@ -12,8 +12,9 @@ namespace runner {
 namespace {
 
 // Each in the order of its enumeration.
-constexpr std::array<const char*, 5> status_names{"ok", "skipped", "failed", "crashed", "timeout"};
+constexpr std::array<const char*, 6> status_names{"ok", "skipped", "failed", "wrong", "crashed", "timeout"};
 constexpr std::array<const char*, 3> stop_reason_names{"precision", "max_time", "samples"};
+constexpr std::array<const char*, 3> work_names{"kernel", "copy", "set"};
 constexpr std::array<const char*, 3> unit_names{"", "bytes", "seconds"};
 
 }  // namespace
@@ -79,25 +80,36 @@ OperationRecord operation_record(const Plan& plan, const TracedOperation& traced
   OperationRecord record;
   record.step = static_cast<int64_t>(traced.step);
   record.step_line = operation.line;
-  record.stream = plan.streams[stream_of(operation.action).value_or(0)].name;
+  const auto stream = stream_of(operation.action);
+  record.stream = stream ? plan.streams[*stream].name : "default";
   record.start_us = traced.start_us;
   record.end_us = traced.end_us;
-  if (const auto* launch = std::get_if<Launch>(&operation.action)) {
-    record.kind = "kernel";
-    record.name = launch->kernel;
-    record.grid = describe(launch->grid);
-    record.block = describe(launch->block);
-    if (launch->bytes > 0 && launch->bytes < 0x1p63) record.bytes = static_cast<int64_t>(launch->bytes);
-  } else if (const auto* copy = std::get_if<Copy>(&operation.action)) {
-    record.kind = "copy";
-    record.name = fmt::format("{} -> {}", plan.buffers[copy->from.buffer].name, plan.buffers[copy->to.buffer].name);
-    record.bytes = copy->bytes;
-  } else {
-    const auto& set = std::get<Set>(operation.action);
-    record.kind = "set";
-    record.name = plan.buffers[set.target.buffer].name;
-    record.bytes = set.bytes;
+  const DeviceWork work = traced.part ? *traced.part : work_of(plan, operation.action);
+  record.kind = work_names.at(static_cast<size_t>(work.kind));
+  record.name = work.name;
+  record.bytes = work.bytes;
+  if (volume(work.grid) > 0) {
+    record.grid = describe(work.grid);
+    record.block = describe(work.block);
   }
+  return record;
+}
+
+KernelRecord kernel_record(const CodeUse& use) {
+  KernelRecord record;
+  record.name = use.name;
+  record.source_name = use.source_name;
+  record.code_hash = use.facts.hash;
+  record.compiler = use.compiler;
+  if (!use.launch) return record;
+  record.block = describe(use.launch->block);
+  record.occupancy = use.occupancy;
+  // Only a GPU knows those of a built-in.
+  if (use.facts.registers == 0) return record;
+  record.registers = use.facts.registers;
+  record.shared_bytes = use.facts.shared_bytes + std::min(use.launch->shared_bytes, INT64_MAX - use.facts.shared_bytes);
+  record.local_bytes = use.facts.local_bytes;
+  record.spill_bytes = use.facts.local_bytes == 0 ? 0 : use.facts.spill_bytes;
   return record;
 }
 

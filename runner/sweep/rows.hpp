@@ -21,6 +21,7 @@ bool is_name_free(const Experiment& experiment, const std::string& name);
 // Without its position and parameters.
 PointRecord point_record(const Method& method, const Measurement& measurement);
 
+KernelRecord kernel_record(const CodeUse& use);
 OperationRecord operation_record(const Plan& plan, const TracedOperation& traced);
 
 }  // namespace runner

@@ -1,11 +1,13 @@
 #include "runner/sweep/serve.hpp"
 
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 
 #include <sys/prctl.h>
 
 #include "runner/measure/trace.hpp"
+#include "runner/measure/verify.hpp"
 #include "runner/sweep/channel.hpp"
 
 namespace runner {
@@ -16,16 +18,21 @@ Reply answer(Device& device, const Request& request) {
   try {
     if (request.task == Request::Task::trace) {
       reply.trace = trace_plan(device, request.plan);
-    } else {
-      device.stop_tracing();
-      reply.measurement = measure(device, request.plan);
+      return reply;
     }
+    device.stop_tracing();
+    if (request.task == Request::Task::measure) reply.measurement = measure(device, request.plan);
+    if (request.task == Request::Task::save_output) save_output(device, request.plan, request.output, request.path);
   } catch (const PointError& error) {
     reply.measurement = unmeasured(error.status, error.what());
   } catch (const TraceUnavailable& error) {
     reply.measurement = unmeasured(Status::failed, error.what());
     reply.tracing_unavailable = true;
+  } catch (const std::runtime_error& error) {
+    reply.measurement = unmeasured(Status::failed, error.what());
   }
+  // What the user's code printed.
+  static_cast<void>(std::fflush(stdout));
   return reply;
 }
 

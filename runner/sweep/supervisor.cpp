@@ -1,6 +1,7 @@
 #include "runner/sweep/supervisor.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include <fmt/format.h>
@@ -8,6 +9,7 @@
 #include "runner/support/failure.hpp"
 #include "runner/sweep/derive.hpp"
 #include "runner/sweep/interrupt.hpp"
+#include "runner/sweep/references.hpp"
 #include "runner/sweep/rows.hpp"
 
 namespace runner {
@@ -16,13 +18,22 @@ namespace {
 // Attaching and detaching the tracer takes long, so points are traced in batches, this far apart.
 constexpr double seconds_between_traces = 30;
 
-// Shuffled, so that drift doesn't look like the effect of an axis.
-std::vector<uint32_t> measuring_order(const Sweep& sweep, int64_t seed) {
+// Shuffled, so that drift doesn't look like the effect of an axis. Points with the same `process` stay together, and
+// those that the running worker can take come first.
+std::vector<uint32_t> measuring_order(const Sweep& sweep, int64_t seed, const ProcessSettings& running) {
   std::vector<uint32_t> order;
   for (uint32_t position = 0; position < sweep.points.size(); ++position) {
     if (sweep.points[position].measured_at == position) order.push_back(position);
   }
-  std::ranges::shuffle(order, std::mt19937_64(static_cast<uint64_t>(seed)));
+  std::mt19937_64 random(static_cast<uint64_t>(seed));
+  std::ranges::shuffle(order, random);
+  std::vector<size_t> turns(sweep.processes.size());
+  std::iota(turns.begin(), turns.end(), 1);
+  std::ranges::shuffle(turns, random);
+  for (size_t i = 0; i < turns.size(); ++i) {
+    if (sweep.processes[i] == running) turns[i] = 0;
+  }
+  std::ranges::stable_sort(order, {}, [&](uint32_t position) { return turns[sweep.points[position].process]; });
   return order;
 }
 
@@ -35,7 +46,8 @@ class Supervisor {
         store_(store),
         listener_(listener),
         writer_(store, run, columns_of(sweep)),
-        recorder_(sweep, store, writer_) {}
+        recorder_(sweep, store, writer_),
+        references_(sweep, worker) {}
 
   RunResult run() {
     result_.run_id = writer_.run_id();
@@ -56,11 +68,12 @@ class Supervisor {
 
  private:
   void measure_all() {
-    const std::vector<uint32_t> order = measuring_order(sweep_, run_.seed);
+    const std::vector<uint32_t> order = measuring_order(sweep_, run_.seed, worker_.settings());
     progress_.total = order.size();
     listener_.progress(progress_);
     Stopwatch since_trace;
     for (const uint32_t position : order) {
+      if (!untraced_.empty() && sweep_.points[untraced_[0]].process != sweep_.points[position].process) trace_batch();
       measure(position);
       if (since_trace.seconds() < seconds_between_traces) continue;
       trace_batch();
@@ -71,9 +84,11 @@ class Supervisor {
 
   void measure(uint32_t position) {
     throw_if_interrupted();
-    const Request request{Request::Task::measure, sweep_.plan(position)};
-    const auto limit = limit_exceeded(request.plan, worker_.device());
-    const Measurement measurement = limit ? unmeasured(Status::skipped, *limit) : worker_.ask(request).measurement;
+    Request request{Request::Task::measure, sweep_.plan(position)};
+    auto obstacle = obstacle_to(request.plan, worker_.device());
+    if (!obstacle && !run_.predicted) obstacle = references_.provide(request.plan);
+    Measurement measurement = obstacle ? std::move(*obstacle) : worker_.ask(request).measurement;
+    if (measurement.status != Status::ok) measurement.code = code_uses(request.plan, worker_.device());
     recorder_.record_measurement(position, request.plan, measurement);
     if (measurement.status == Status::ok) {
       if (request.plan.method.trace) untraced_.push_back(position);
@@ -121,6 +136,7 @@ class Supervisor {
   const Listener& listener_;
   RunWriter writer_;
   Recorder recorder_;
+  References references_;
   RunResult result_;
   Progress progress_;
   std::vector<uint32_t> untraced_;

@@ -17,8 +17,9 @@ Process& Worker::start() {
   std::string problem;
   try {
     // Through /proc, this is the same code even if the file has been rebuilt meanwhile.
-    Process& process = process_.emplace(Words{"/proc/self/exe", std::string(worker_command), selector_},
-                                        worker_descriptor, /*quiet=*/false);
+    Process& process = process_.emplace(Words{"/proc/self/exe", std::string(worker_command), selector_,
+                                              std::to_string(static_cast<int>(settings_.schedule))},
+                                        Wiring{worker_descriptor, Wiring::Errors::shown, settings_.environment});
     const auto hello = Channel(process.socket(), start_timeout_s).receive<Hello>();
     info_ = hello.device;
     if (hello.error.empty()) return process;
@@ -35,6 +36,10 @@ Process& Worker::start() {
 }
 
 Reply Worker::ask(const Request& request) {
+  if (request.plan.process != settings_ && !info_.predicted) {
+    process_.reset();
+    settings_ = request.plan.process;
+  }
   Process& process = process_ ? *process_ : start();
   const double timeout_s = request.plan.method.timeout_s;
   Reply reply;

@@ -9,7 +9,7 @@
 
 namespace runner {
 
-// The hidden command that makes this binary a worker. The device follows it.
+// The hidden command that makes this binary a worker. The device and the number of a Schedule follow it.
 constexpr std::string_view worker_command = "--worker";
 
 // The constructor and `ask` throw DeviceUnavailable if no worker can be started, and Interrupted.
@@ -19,13 +19,17 @@ class Worker {
 
   [[nodiscard]] const DeviceInfo& device() const { return info_; }
 
+  [[nodiscard]] const ProcessSettings& settings() const { return settings_; }
+
   // A worker that dies, hangs or loses its context gives a reply with that status, and is replaced at the next call.
+  // So is one that was started with other settings than the plan's.
   Reply ask(const Request& request);
 
  private:
   Process& start();
 
   std::string selector_;
+  ProcessSettings settings_;
   DeviceInfo info_;
   std::optional<Process> process_;
 };

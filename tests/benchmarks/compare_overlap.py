@@ -30,6 +30,7 @@ def run_plain(binaries: Path) -> dict[Point, float]:
 def run_runner(binaries: Path) -> dict[Point, float]:
     with tempfile.TemporaryDirectory() as folder:
         command: list[str | Path] = [binaries / "runner", ROOT / "experiments/overlap_sweep.yaml", "--format", "json"]
+        command += ["--set", "schedule=spin"]
         started = time.monotonic()
         done = subprocess.run([*command, "--db", Path(folder) / "r.db"], check=False, capture_output=True, text=True)
         seconds = time.monotonic() - started

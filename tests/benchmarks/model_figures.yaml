@@ -18,6 +18,11 @@ buffers:
   x: {type: i32, count: full}
   y: {type: i32, count: full}
   z: {type: i32, count: full}
+  fresh: {bytes: 16MiB}
+  fresh_locked: {bytes: 16MiB, memory: pinned}
+  managed: {type: f32, count: n, memory: managed, reset: true}
+  u: {type: i32, count: nodes, memory: pageable}
+  v: {type: i32, count: nodes, memory: pageable}
 events: {plain: {}, start: {}, stop: {}, sleeper: {blocking: true}}
 
 cases:
@@ -45,6 +50,12 @@ cases:
   iterate_full: {launch: iterate, threads: full, block: 256, args: [a, b, full, 1e5]}
   add_alone: {launch: add, grid: 1, block: 32, args: [x, y, z, 32, 1e5]}
   add_full: {launch: add, threads: full, block: 256, args: [x, y, z, full, 1000]}
+  add_on_cpu: {call: add_cpu, args: [u, u, v, nodes, 100]}
+  graph: {graph: {repeat: calls, do: *empty}}
+  callbacks: {repeat: calls, do: [*empty, {callback: add_cpu, args: [u, u, v, 0, 0]}]}
+  allocation: [alloc: fresh, free: fresh]
+  pinning: [alloc: fresh_locked, free: fresh_locked]
+  migration: {prefetch: managed}
 measure: {max_time: 300ms, trace: false}
 
 metrics:
@@ -57,6 +68,11 @@ metrics:
   kernel_us: at(between, case='queued_launches') / calls / 1us
   copy_us: at(between, case='queued_copies') / calls / 1us
   blocks_per_us: 1e6 / (at(time, case='blocks') / 1us)
+  graph_node_us: at(time, case='graph') / calls / 1us
+  callback_us: at(time, case='callbacks') / calls / 1us - kernel_us
+  alloc_us: at(time, case='allocation') / 2 / 1us
+  pin_gb_per_s: 16MiB / at(time, case='pinning') / 1GB
+  migrate_gb_per_s: size / at(time, case='migration') / 1GB
   pinned_upload_gb_per_s: size / at(time, case='pinned_upload') / 1GB
   pinned_download_gb_per_s: size / at(time, case='pinned_download') / 1GB
   pageable_upload_gb_per_s: size / at(time, case='pageable_upload') / 1GB
@@ -71,3 +87,5 @@ metrics:
   iterate_rounds_per_ns: full * 1e5 / (at(time, case='iterate_full') / 1ns)
   add_latency_ns: at(time, case='add_alone') / 1e5 / 1ns
   add_rounds_per_ns: full * 1000 / (at(time, case='add_full') / 1ns)
+  add_cpu_latency_ns: at(time, case='add_on_cpu') / (nodes * 100) / 1ns
+  add_cpu_rounds_per_ns: 1 / add_cpu_latency_ns

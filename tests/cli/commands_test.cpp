@@ -12,9 +12,9 @@ TEST_CASE("the overlap sweep runs on the model and its query gives the table") {
   CHECK_HAS(done.out, "PREDICTED, not measured");
   CHECK(folder.query(
             "SELECT count(*), count(overlap), sum(predicted), sum(samples), count(ci_low_us) FROM overlap_sweep") ==
-        "64|64|64|0|0");
-  CHECK(folder.query(
-            "SELECT memory, case_name FROM overlap_sweep WHERE size = 200e6 AND hops = 20000 AND overlap > 1.1") ==
+        "72|72|72|0|0");
+  CHECK(folder.query("SELECT memory, case_name FROM overlap_sweep WHERE size = 200e6 AND hops = 20000 AND schedule = "
+                     "'spin' AND overlap > 1.1") ==
         "pinned|device_sync\npinned|stream_sync\npinned|event_sync\npinned|blocking_event\npinned|kernel_first\n"
         "pageable|kernel_first");
   CHECK(folder.query("SELECT count(*) FROM samples") == "0");

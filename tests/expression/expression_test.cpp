@@ -12,7 +12,7 @@ namespace {
 std::string outcome(const std::string& text) {
   Experiment experiment;
   Diagnostics diagnostics;
-  const LoadOptions options{{{"gpu.sms", 132}}, {}, {}, {}};
+  const LoadOptions options{{{"gpu.sms", 132}}, {}, {}, {}, {}};
   Binder binder(experiment, options, diagnostics);
   const Expr expr = binder.read(binder.add_option_source("e", text), {}, Reach::results);
   Scope nothing_measured;

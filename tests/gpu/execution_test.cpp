@@ -1,46 +1,10 @@
 // What plans leave in memory. These also run under compute-sanitizer, so none uses the gate or the tracer.
-#include "runner/device/cuda/execution.hpp"
-
-#include <algorithm>
 #include <cmath>
 
-#include "runner/device/cuda/discovery.hpp"
-#include "tests/support/experiments.hpp"
+#include "tests/gpu/ran.hpp"
 
 namespace runner::test {
 namespace {
-
-cuda::Workshop& workshop() {
-  static auto* const shared = new cuda::Workshop(list_gpus().at(0));
-  return *shared;
-}
-
-class Ran {
- public:
-  explicit Ran(const std::string& text, int passes = 1) : plan_(plan_of(text)), execution_(plan_, workshop()) {
-    for (int pass = 0; pass < passes; ++pass) execution_.sample();
-  }
-
-  [[nodiscard]] size_t index(const std::string& name) const {
-    return static_cast<size_t>(std::ranges::find(plan_.buffers, name, &Buffer::name) - plan_.buffers.begin());
-  }
-  [[nodiscard]] void* pointer(const std::string& name) const { return execution_.buffer(index(name)); }
-  [[nodiscard]] const kernels::FillPattern& fill(const std::string& name) const {
-    return plan_.buffers.at(index(name)).fill;
-  }
-
-  template <class T>
-  [[nodiscard]] std::vector<T> read(const std::string& name) const {
-    const auto bytes = static_cast<size_t>(plan_.buffers.at(index(name)).bytes);
-    std::vector<T> values(bytes / sizeof(T));
-    cuda::check(cudaMemcpy(values.data(), pointer(name), bytes, cudaMemcpyDefault), "cudaMemcpy");
-    return values;
-  }
-
- private:
-  Plan plan_;
-  cuda::Execution execution_;
-};
 
 template <class Predicate>
 size_t count_where(size_t count, const Predicate& holds) {
@@ -96,7 +60,7 @@ steps:
 
 TEST_CASE("fills are what the host computes in every kind of memory") {
   // The count is past any L2 cache, so host memory is filled in several pieces.
-  for (const std::string memory : {"device", "pinned", "pageable"}) {
+  for (const std::string& memory : memory_words()) {
     const Ran ran("sweep: {memory: " + memory + R"(}
 buffers:
   r: {type: f64, count: gpu.l2_bytes // 3, fill: {random: [-1, 1]}, memory: memory}
@@ -174,6 +138,121 @@ TEST_CASE("the next point reuses memory and starts from fresh fills") {
   CHECK(attributes.type == cudaMemoryTypeHost);
   CHECK(smaller.pointer("b") == first);
   CHECK(smaller.read<char>("b")[0] == 0);
+}
+
+TEST_CASE("a kernel reaches every kind of memory but pageable") {
+  for (const std::string& memory : memory_words()) {
+    if (memory == "pageable") continue;
+    const Ran ran("sweep: {memory: " + memory + R"(}
+buffers:
+  x: {type: f32, count: 100_000, fill: {each: i / 2}, memory: memory, reset: true}
+steps: [{launch: scale, threads: 1e5, block: 128, args: [x, x, 1e5, 4]}, {set: x + 1, count: 1}]
+)",
+                  2);
+    const auto x = ran.read<float>("x");
+    CHECK(count_where(x.size(), [&](size_t i) { return x[i] == static_cast<float>(i == 1 ? 0 : 2 * i); }) == x.size());
+  }
+}
+
+TEST_CASE("a copy of rows keeps to its pitches") {
+  for (const std::string blocking : {"false", "true"}) {
+    const Ran ran(R"(buffers:
+  wide: {type: i16, count: 12, fill: {each: i + 1}, memory: pinned}
+  narrow: {type: i16, count: 8}
+steps: {copy: wide + 1, to: narrow, rows: 3, width: 2, from_pitch: 4, to_pitch: 3, blocking: )" +
+                  blocking + "}\n");
+    CHECK((ran.read<int16_t>("narrow") == std::vector<int16_t>{2, 3, 0, 6, 7, 0, 10, 11}));
+  }
+}
+
+TEST_CASE("managed pages start on the host and go where they are prefetched") {
+  const auto place_after = [](const std::string& steps) {
+    const Ran ran("buffers: {m: {bytes: 4MiB, memory: managed, fill: 1}}\nsteps: " + steps + "\n");
+    int place = 0;
+    cuda::check(cudaMemRangeGetAttribute(&place, sizeof place, cudaMemRangeAttributeLastPrefetchLocation,
+                                         ran.pointer("m"), 4 << 20),
+                "range");
+    return place;
+  };
+  CHECK(place_after("{set: m, count: 0}") == cudaCpuDeviceId);
+  CHECK(place_after("{prefetch: m}") == 0);
+  CHECK(place_after("[{prefetch: m, to: device}, {prefetch: m, to: host}]") == cudaCpuDeviceId);
+}
+
+TEST_CASE("steps between alloc and free get each new address") {
+  for (const std::string memory : {"device", "pinned", "registered", "write_combined", "managed"}) {
+    for (const std::string stream : {"", ", stream: s"}) {
+      if (!stream.empty() && memory != "device") continue;
+      const Ran ran(replace_all(replace_all(R"(buffers:
+  t: {type: f32, count: 1000, memory: MEMORY}
+  other: {type: f32, count: 1000, memory: MEMORY}
+  x: {type: f32, count: 4, fill: 1}
+streams: [s]
+steps:
+  for: i
+  in: 3
+  do:
+    - {alloc: other, if: i == 1 STREAM}
+    - {alloc: t STREAM}
+    - {copy: x, to: t + 4, stream: s}
+    - {launch: scale, grid: 1, block: 4, args: [t + 4, x, 4, 2], stream: s}
+    - {sync: s}
+    - {free: t STREAM}
+    - {free: other, if: i == 1 STREAM}
+)",
+                                            "MEMORY", memory),
+                                "STREAM", stream),
+                    2);
+      CHECK(ran.read<float>("x")[3] == 64);
+    }
+  }
+}
+
+TEST_CASE("a graph runs once for each launch with its forks and its allocations") {
+  const Ran ran(R"(buffers:
+  x: {type: f32, count: 1, fill: 1}
+  y: {type: f32, count: 1, fill: 1}
+  t: {type: f32, count: 1}
+streams: [s, side]
+events: [fork, join]
+steps:
+  repeat: 2
+  do:
+    stream: s
+    graph:
+      - {record: fork}
+      - {wait: fork, stream: side}
+      - {launch: scale, grid: 1, block: 1, args: [y, y, 1, 3], stream: side}
+      - {record: join, stream: side}
+      - {alloc: t}
+      - {launch: scale, grid: 1, block: 1, args: [x, t, 1, 2], stream: s}
+      - {copy: t, to: x}
+      - {free: t}
+      - {wait: join}
+)",
+                2);
+  CHECK(ran.read<float>("x")[0] == 16);
+  CHECK(ran.read<float>("y")[0] == 81);
+}
+
+TEST_CASE("a call runs at once and a callback runs in its stream's order") {
+  const Ran ran(R"(buffers:
+  one: {type: i32, count: 9, fill: 1, memory: pageable}
+  seven: {type: i32, count: 9, fill: 7}
+  arrived: {type: i32, count: 9, memory: pinned}
+  early: {type: i32, count: 9, memory: pageable}
+  late: {type: i32, count: 9, memory: pageable}
+streams: [s]
+steps:
+  - {call: add_cpu, args: [one, arrived, early, 9, 2]}
+  - {launch: spin, grid: 1, block: 1, args: [5ms], stream: s}
+  - {copy: seven, to: arrived, stream: s}
+  - {callback: add_cpu, args: [one, arrived, late, 9, 1], stream: s}
+  - {graph: {callback: add_cpu, args: [late, late, late, 8, 1]}, stream: s}
+)");
+  CHECK(ran.read<int>("early")[8] == 1);
+  CHECK(ran.read<int>("late")[8] == 8);
+  CHECK(ran.read<int>("late")[7] == 16);
 }
 
 }  // namespace

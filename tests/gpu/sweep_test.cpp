@@ -8,14 +8,15 @@
 namespace runner::test {
 namespace {
 
-TEST_CASE("the overlap sweep's expectations hold") {
+TEST_CASE("the expectations of every shipped experiment hold") {
   Workspace folder;
-  const Finished done = folder.run({source_path("experiments/overlap_sweep.yaml")});
+  const Finished done = folder.run(shipped_experiments());
   INFO(done.out, done.err);
   CHECK(done.code == 0);
-  CHECK(folder.query("SELECT count(median_us), count(overlap), sum(predicted) FROM overlap_sweep") == "64|64|0");
-  CHECK(folder.query("SELECT outcome, count(DISTINCT number) FROM expectations GROUP BY 1") == "held|4");
-  CHECK(folder.query("SELECT gpu_uuid LIKE 'GPU-________-____-____-____-____________', driver LIKE '%.%' FROM runs") ==
+  CHECK(folder.query("SELECT DISTINCT status FROM results") == "ok");
+  CHECK(folder.query("SELECT outcome, count(DISTINCT run_id) FROM expectations GROUP BY 1") == "held|9");
+  CHECK(folder.query(
+            "SELECT DISTINCT gpu_uuid LIKE 'GPU-________-____-____-____-____________', driver LIKE '%.%' FROM runs") ==
         "1|1");
 }
 

@@ -42,7 +42,7 @@ TEST_CASE("every public table is refused as a name and the views have their colu
   CHECK_HAS(columns_of(folder, "test_history"), results + " gpu started_at driver git_commit a case_name m");
   CHECK(folder.query("SELECT group_concat(name, ' ') FROM (SELECT name FROM sqlite_schema WHERE name NOT LIKE 'runner%'"
                      " AND name NOT LIKE 'sqlite%' AND name NOT LIKE 'test%' ORDER BY 1)") ==
-        "acceptances expectations findings kernels metrics operations results runs samples telemetry");
+        "acceptances expectations findings kernels metrics operations results runs samples sources telemetry");
   CHECK(folder.query("PRAGMA foreign_key_check").empty());
 }
 

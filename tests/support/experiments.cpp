@@ -1,15 +1,19 @@
 #include "tests/support/experiments.hpp"
 
+#include <cstdlib>
 #include <stdexcept>
 
 #include "runner/device/model/model.hpp"
 #include "runner/plan/describe.hpp"
+#include "runner/support/files.hpp"
 
 namespace runner::test {
 namespace {
 
 std::optional<Sweep> prepare(const std::string& text, const Filters& filters, Diagnostics& diagnostics) {
   static const DeviceInfo device = load_model("h100").device;
+  static const TemporaryFolder cache;
+  setenv("RUNNER_CACHE", cache.path().c_str(), 1);
   return prepare_sweep("test.yaml", text, filters, device, diagnostics);
 }
 

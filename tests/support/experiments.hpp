@@ -22,6 +22,14 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 inline std::string clean_with(const std::string& from, const std::string& to) { return replaced(clean_file, from, to); }
 inline std::string clean_and(const std::string& lines) { return clean_file + lines; }
 
+// A .npy file with this header, such as "'<f4', 'fortran_order': False, 'shape': (2,)", and these values.
+template <class Element>
+std::string npy(const std::string& description, const std::vector<Element>& values) {
+  const std::string header = "{'descr': " + description + ", }\n";
+  return std::string("\x93NUMPY\1", 7) + '\0' + static_cast<char>(header.size()) + '\0' + header +
+         std::string(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Element));
+}
+
 // Throws, with the errors, if the text has any.
 Sweep sweep_of(const std::string& text, const Filters& filters = {});
 inline Plan plan_of(const std::string& text) { return sweep_of(text).plan(0); }

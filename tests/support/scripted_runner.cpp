@@ -1,6 +1,8 @@
 // The runner with a scripted GPU in CUDA's place, so that sampling, tracing and faults are tested where there is none.
 // Times are the model's, plus 0, 1, 2, 0, ... ns. A first step `spin` with a negative argument picks a Fault.
-// The file "calls" in the working folder gets a letter for each thing that the device does.
+// Of what steps do to memory, it knows sets and plain copies, on constant fills and those that the host works out.
+// The file "calls" in the working folder gets a letter for each thing that the device does, and "workers" a line
+// for each start.
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
@@ -9,7 +11,9 @@
 
 #include "runner/cli/commands.hpp"
 #include "runner/device/model/model_device.hpp"
+#include "runner/plan/contents.hpp"
 #include "runner/support/failure.hpp"
+#include "runner/support/process.hpp"
 
 namespace runner::test {
 namespace {
@@ -20,14 +24,21 @@ void note(char call) { std::ofstream("calls", std::ios::app) << call; }
 
 Fault fault_of(const Plan& plan) {
   const auto* launch = plan.steps.empty() ? nullptr : std::get_if<Launch>(&plan.steps[0].action);
-  if (launch == nullptr || launch->kernel != "spin") return Fault::none;
-  return static_cast<Fault>(std::max(-std::get<double>(launch->arguments[0]), 0.0));
+  if (launch == nullptr || launch->kernel.name != "spin") return Fault::none;
+  return static_cast<Fault>(std::max(-std::get<double>(launch->kernel.arguments[0]), 0.0));
+}
+
+std::string filled(Buffer buffer) {
+  const bool real = traits_of(buffer.type).is_float;
+  if (!buffer.each && !buffer.file)
+    buffer.each = literal(real ? Value(buffer.fill.real_low) : static_cast<int64_t>(buffer.fill.whole_low), {});
+  return contents_of(buffer);
 }
 
 class ScriptedPlan final : public PreparedPlan {
  public:
-  ScriptedPlan(std::unique_ptr<PreparedPlan> prediction, Fault fault)
-      : prediction_(std::move(prediction)), fault_(fault) {}
+  ScriptedPlan(std::unique_ptr<PreparedPlan> prediction, const Plan& plan)
+      : prediction_(std::move(prediction)), plan_(plan), fault_(fault_of(plan)) {}
 
   void warm_up() override {
     if (fault_ == Fault::fail) throw PointError(Status::failed, "a scripted failure");
@@ -49,8 +60,29 @@ class ScriptedPlan final : public PreparedPlan {
 
   Trace trace() override { return fault_ == Fault::lose_record ? Trace() : prediction_->trace(); }
 
+  void run_for_outputs() override {
+    note('v');
+    warm_up();
+    for (const Buffer& buffer : plan_.buffers) memory_.push_back(filled(buffer));
+    for (const Operations* operations : {&plan_.setup, &plan_.before_each, &plan_.steps, &plan_.before_verify}) {
+      for (const Operation& operation : *operations) {
+        if (const auto* set = std::get_if<Set>(&operation.action))
+          std::fill_n(at(set->target), set->bytes, static_cast<char>(set->byte));
+        if (const auto* copy = std::get_if<Copy>(&operation.action))
+          std::copy_n(at(copy->from), copy->bytes, at(copy->to));
+      }
+    }
+  }
+
+  void read(const Address& from, std::span<char> into) override { std::copy_n(at(from), into.size(), into.data()); }
+  std::vector<CodeUse> code() override { return prediction_->code(); }
+
  private:
+  char* at(const Address& address) { return memory_[address.buffer].data() + address.offset_bytes; }
+
   std::unique_ptr<PreparedPlan> prediction_;
+  const Plan& plan_;
+  Words memory_;
   Fault fault_;
   int taken_ = 0;
 };
@@ -75,7 +107,7 @@ class ScriptedDevice final : public Device {
   std::unique_ptr<PreparedPlan> prepare(const Plan& plan) override {
     // The first plan is the device's warm-up.
     if (std::exchange(warm_, true)) note(tracing_ ? 't' : 'm');
-    return std::make_unique<ScriptedPlan>(model_->prepare(plan), fault_of(plan));
+    return std::make_unique<ScriptedPlan>(model_->prepare(plan), plan);
   }
 
   double timer_tick_us() override { return 0.032; }
@@ -93,7 +125,9 @@ class ScriptedDevice final : public Device {
   bool tracing_ = false;
 };
 
-std::unique_ptr<Device> open_scripted(const std::string& selector) {
+std::unique_ptr<Device> open_scripted(const std::string& selector, Schedule schedule) {
+  std::ofstream("workers", std::ios::app)
+      << schedule_words()[static_cast<size_t>(schedule)] << ' ' << environment_variable("SETTING") << '\n';
   const std::vector<DeviceInfo> gpus = list_scripted();
   return std::make_unique<ScriptedDevice>(gpus[find_gpu(gpus, selector)]);
 }

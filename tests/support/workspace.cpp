@@ -1,5 +1,6 @@
 #include "tests/support/workspace.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -12,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "runner/compile/tools.hpp"
 #include "runner/support/stopwatch.hpp"
 
 namespace runner::test {
@@ -55,7 +57,7 @@ std::string Workspace::read(const std::string& name) const { return contents(pat
 Started Workspace::start_command(const Words& command) {
   const std::string number = std::to_string(++commands_);
   Started started{0, path(".out" + number), path(".err" + number)};
-  Words words{"env", "--default-signal", "-u", "RUNNER_DB", "-C", folder_};
+  Words words{"env", "--default-signal", "-u", "RUNNER_DB", "-C", folder_, "RUNNER_CACHE=" + path(".cache").string()};
   words.insert(words.end(), variables_.begin(), variables_.end());
   words.insert(words.end(), command.begin(), command.end());
   std::vector<char*> arguments;
@@ -112,6 +114,17 @@ void wait_until(const std::function<bool()>& condition) {
     if (waited.seconds() > 30) throw std::runtime_error("waited in vain");
   }
 }
+
+Words shipped_experiments() {
+  Words files;
+  for (const auto& entry : std::filesystem::directory_iterator(source_path("experiments"))) {
+    if (entry.path().extension() == ".yaml") files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+std::string nvcc_path() { return find_toolchain(0).nvcc; }
 
 std::string source_path(const std::string& relative) { return fs::canonical(relative); }
 

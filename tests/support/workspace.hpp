@@ -63,6 +63,11 @@ class Workspace {
 
 void wait_until(const std::function<bool()>& condition);
 
+Words shipped_experiments();
+
+// The nvcc that the runner would use.
+std::string nvcc_path();
+
 // The absolute path of a file in the source tree.
 std::string source_path(const std::string& relative);
 

@@ -1,88 +1,12 @@
 #include "runner/device/cuda/calls.hpp"
 
 #include <cstring>
+#include <utility>
 
-#include "kernels/kernels.hpp"
-#include "runner/support/overloaded.hpp"
+#include "runner/device/cuda/memory.hpp"
 
 namespace runner::cuda {
 namespace {
-
-dim3 dimensions(const Extents& extents) {
-  return {static_cast<unsigned>(extents[0]), static_cast<unsigned>(extents[1]), static_cast<unsigned>(extents[2])};
-}
-
-// A kernel has to opt in to more than 48 KiB of shared memory. The allowance only grows, since other launches of the
-// same kernel may have been prepared already.
-void allow_shared_memory(const void* kernel, int64_t bytes) {
-  cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, kernel), "cudaFuncGetAttributes");
-  if (bytes <= attributes.maxDynamicSharedSizeBytes) return;
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes)),
-        "cudaFuncSetAttribute");
-}
-
-class Resolver {
- public:
-  Resolver(const Plan& plan, const Handles& handles) : plan_(plan), handles_(handles) {}
-
-  LaunchCall operator()(const Launch& launch) const {
-    LaunchCall call{kernels::builtin(launch.kernel),
-                    dimensions(launch.grid),
-                    dimensions(launch.block),
-                    static_cast<size_t>(launch.shared_bytes),
-                    handles_.streams[launch.stream],
-                    std::vector<uint64_t>(launch.arguments.size()),
-                    {}};
-    load_kernel(call.kernel);
-    if (launch.shared_bytes > 0) allow_shared_memory(call.kernel, launch.shared_bytes);
-    for (size_t i = 0; i < launch.arguments.size(); ++i) {
-      uint64_t& slot = call.values[i];
-      std::visit(Overloaded{[&](const Address& address) { slot = reinterpret_cast<uintptr_t>(pointer(address)); },
-                            [&](auto number) { std::memcpy(&slot, &number, sizeof number); }},
-                 launch.arguments[i]);
-      call.arguments.push_back(&slot);
-    }
-    return call;
-  }
-
-  CopyCall operator()(const Copy& copy) const {
-    const bool from_device = plan_.buffers[copy.from.buffer].memory == Memory::device;
-    const bool to_device = plan_.buffers[copy.to.buffer].memory == Memory::device;
-    const cudaMemcpyKind from_host = to_device ? cudaMemcpyHostToDevice : cudaMemcpyHostToHost;
-    const cudaMemcpyKind from_gpu = to_device ? cudaMemcpyDeviceToDevice : cudaMemcpyDeviceToHost;
-    return {pointer(copy.to),
-            pointer(copy.from),
-            static_cast<size_t>(copy.bytes),
-            from_device ? from_gpu : from_host,
-            handles_.streams[copy.stream],
-            copy.blocking};
-  }
-
-  SetCall operator()(const Set& set) const {
-    return {pointer(set.target), set.byte, static_cast<size_t>(set.bytes), handles_.streams[set.stream]};
-  }
-  RecordCall operator()(const Record& record) const {
-    return {handles_.events[record.event].get(), handles_.streams[record.stream]};
-  }
-  WaitCall operator()(const Wait& wait) const {
-    return {handles_.events[wait.event].get(), handles_.streams[wait.stream]};
-  }
-  SyncCall operator()(const Sync& sync) const {
-    return {sync.target, sync.target == Sync::Target::stream ? handles_.streams[sync.index] : nullptr,
-            sync.target == Sync::Target::event ? handles_.events[sync.index].get() : nullptr, sync.poll};
-  }
-  Mark operator()(const Mark& mark) const { return mark; }
-  Elapsed operator()(const Elapsed& elapsed) const { return elapsed; }
-
- private:
-  [[nodiscard]] void* pointer(const Address& address) const {
-    return static_cast<char*>(handles_.buffers[address.buffer]) + address.offset_bytes;
-  }
-
-  const Plan& plan_;
-  const Handles& handles_;
-};
 
 void wait_for(const SyncCall& call) {
   if (call.target == Sync::Target::device) return synchronize();
@@ -94,17 +18,71 @@ void wait_for(const SyncCall& call) {
   check(state, stream ? "cudaStreamQuery" : "cudaEventQuery");
 }
 
+void CUDART_CB call_function(void* untyped) {
+  auto& call = *static_cast<FunctionCall*>(untyped);
+  call.function(call.arguments.pointers.data());
+}
+
+void copy_rows(const CopyCall& call, const Rows& rows) {
+  const auto [count, width, from_pitch, to_pitch] = rows;
+  if (call.blocking)
+    return check(cudaMemcpy2D(call.to, to_pitch, call.from, from_pitch, width, count, call.kind), "cudaMemcpy2D");
+  check(cudaMemcpy2DAsync(call.to, to_pitch, call.from, from_pitch, width, count, call.kind, call.stream),
+        "cudaMemcpy2DAsync");
+}
+
+OwnedMemory allocate_from_pool(const AllocCall& call) {
+  void* memory = nullptr;
+  check(cudaMallocAsync(&memory, static_cast<size_t>(call.buffer->bytes), call.stream), "cudaMallocAsync");
+  return {memory, [](void* owned) { Destroyer<cudaFree>()(owned); }};
+}
+
+void hand_out_address(const AllocCall& call) {
+  for (const AllocCall::Use& use : call.uses) {
+    void* start = use.by_kernel ? device_view(*call.buffer, call.last_address) : call.last_address;
+    void* pointer = static_cast<char*>(start) + use.offset_bytes;
+    std::memcpy(use.slot, static_cast<void*>(&pointer), sizeof pointer);
+  }
+}
+
 struct Issuer {
   const Marks& marks;
 
   void operator()(LaunchCall& call) const {
-    check(cudaLaunchKernel(call.kernel, call.grid, call.block, call.arguments.data(), call.shared_bytes, call.stream),
-          "cudaLaunchKernel");
+    void** arguments = call.arguments.pointers.data();
+    if (call.attributes.empty()) {
+      return check(cudaLaunchKernel(call.kernel, call.grid, call.block, arguments, call.shared_bytes, call.stream),
+                   "cudaLaunchKernel");
+    }
+    const cudaLaunchConfig_t config{call.grid,
+                                    call.block,
+                                    call.shared_bytes,
+                                    call.stream,
+                                    call.attributes.data(),
+                                    static_cast<unsigned>(call.attributes.size())};
+    check(cudaLaunchKernelExC(&config, call.kernel, arguments), "cudaLaunchKernelExC");
+  }
+  void operator()(FunctionCall& call) const {
+    if (call.callback_in == nullptr) return call_function(&call);
+    check(cudaLaunchHostFunc(call.callback_in, call_function, &call), "cudaLaunchHostFunc");
   }
   void operator()(const CopyCall& call) const {
+    if (call.rows) return copy_rows(call, *call.rows);
     if (call.blocking) return check(cudaMemcpy(call.to, call.from, call.bytes, call.kind), "cudaMemcpy");
     check(cudaMemcpyAsync(call.to, call.from, call.bytes, call.kind, call.stream), "cudaMemcpyAsync");
   }
+  void operator()(const PrefetchCall& call) const {
+    prefetch(call.start, call.bytes, call.to_device, call.device, call.stream);
+  }
+  void operator()(AllocCall& call) const {
+    *call.memory = call.stream != nullptr ? allocate_from_pool(call) : allocate(*call.buffer);
+    if (std::exchange(call.last_address, call.memory->get()) != call.memory->get()) hand_out_address(call);
+  }
+  void operator()(const FreeCall& call) const {
+    if (call.stream == nullptr) return call.memory->reset();
+    check(cudaFreeAsync(call.memory->release(), call.stream), "cudaFreeAsync");
+  }
+  void operator()(const GraphCall& call) const { check(cudaGraphLaunch(call.graph, call.stream), "cudaGraphLaunch"); }
   void operator()(const SetCall& call) const {
     check(cudaMemsetAsync(call.target, call.byte, call.bytes, call.stream), "cudaMemsetAsync");
   }
@@ -118,25 +96,6 @@ struct Issuer {
 };
 
 }  // namespace
-
-Handles::Handles(const Plan& plan, std::vector<void*> memory) : buffers(std::move(memory)) {
-  for (const Stream& stream : plan.streams) {
-    if (stream.kind == Stream::Kind::created) {
-      streams.push_back(created_streams.emplace_back(make_stream(stream.non_blocking, stream.priority)).get());
-    } else {
-      streams.push_back(stream.kind == Stream::Kind::legacy ? cudaStreamLegacy : cudaStreamPerThread);
-    }
-  }
-  for (const Event& event : plan.events) events.push_back(make_event(event.timing, event.blocking));
-}
-
-Calls::Calls(const Plan& plan, const Operations& operations, const Handles& handles) {
-  const Resolver resolver(plan, handles);
-  calls_.reserve(operations.size());
-  for (const Operation& operation : operations) {
-    std::visit([&](const auto& action) { calls_.emplace_back(resolver(action)); }, operation.action);
-  }
-}
 
 void Calls::issue(size_t index, const Marks& marks) { std::visit(Issuer{marks}, calls_[index]); }
 

@@ -2,23 +2,43 @@
 // allocated between two timed calls.
 #pragma once
 
+#include <array>
+#include <memory>
 #include <variant>
 #include <vector>
 
 #include "runner/device/cuda/handles.hpp"
+#include "runner/device/cuda/modules.hpp"
 #include "runner/plan/plan.hpp"
 #include "runner/support/stopwatch.hpp"
 
 namespace runner::cuda {
 
+class Calls;
+struct AllocCall;
+
 // What a plan's indices stand for.
 struct Handles {
-  Handles(const Plan& plan, std::vector<void*> memory);
+  Handles(const Plan& plan, std::vector<void*> memory, ModuleCache& cache);
+
+  // A graph that is captured, with the calls that its callbacks point into.
+  struct Captured {
+    std::unique_ptr<Calls> calls;
+    OwnedGraph graph;
+  };
+  // A buffer that steps allocate and free.
+  struct Transient {
+    OwnedMemory memory{nullptr, nullptr};
+    AllocCall* latest = nullptr;  // while calls are being resolved
+  };
 
   std::vector<void*> buffers;
+  std::vector<Transient> transients;  // as `buffers`
   std::vector<cudaStream_t> streams;
   std::vector<OwnedEvent> events;
   std::vector<OwnedStream> created_streams;
+  Modules modules;
+  std::vector<Captured> graphs;
 };
 
 // What a `mark` needs during a pass.
@@ -27,21 +47,62 @@ struct Marks {
   std::vector<double>& timers_us;
 };
 
+struct ArgumentBlock {
+  struct alignas(16) Slot {
+    std::array<char, 16> bytes;
+  };
+  std::vector<Slot> values;
+  std::vector<void*> pointers;  // into `values`, one for each argument
+};
 struct LaunchCall {
   const void* kernel;
   dim3 grid, block;
   size_t shared_bytes;
   cudaStream_t stream;
-  std::vector<uint64_t> values;  // a slot for each argument
-  std::vector<void*> arguments;  // pointers into `values`, which a move keeps valid
+  ArgumentBlock arguments;
+  std::vector<cudaLaunchAttribute> attributes;
+};
+struct FunctionCall {
+  HostFunction* function;
+  ArgumentBlock arguments;
+  cudaStream_t callback_in;  // null for a plain call
 };
 struct CopyCall {
   void* to;
-  const void* from;
+  void* from;
   size_t bytes;
   cudaMemcpyKind kind;
   cudaStream_t stream;
   bool blocking;
+  std::optional<Rows> rows;
+};
+struct PrefetchCall {
+  void* start;
+  size_t bytes;
+  bool to_device;
+  int device;
+  cudaStream_t stream;
+};
+// When the address is another than last time, it is written into the calls that use it.
+struct AllocCall {
+  struct Use {
+    void* slot;
+    int64_t offset_bytes;
+    bool by_kernel;
+  };
+  const Buffer* buffer;
+  OwnedMemory* memory;
+  cudaStream_t stream;  // null without the pool
+  std::vector<Use> uses;
+  void* last_address;
+};
+struct FreeCall {
+  OwnedMemory* memory;
+  cudaStream_t stream;  // null without the pool
+};
+struct GraphCall {
+  cudaGraphExec_t graph;
+  cudaStream_t stream;
 };
 struct SetCall {
   void* target;
@@ -64,10 +125,14 @@ struct SyncCall {
   bool poll;
 };
 
+using Call = std::variant<LaunchCall, FunctionCall, CopyCall, SetCall, PrefetchCall, AllocCall, FreeCall, GraphCall,
+                          RecordCall, WaitCall, SyncCall, Mark, Elapsed>;
+
 // One call for each operation. An `elapsed` does nothing until the sample is over.
 class Calls {
  public:
-  Calls(const Plan& plan, const Operations& operations, const Handles& handles);
+  // Captures the graphs among them, if that hasn't been done.
+  Calls(const Plan& plan, const Operations& operations, Handles& handles);
   Calls(const Calls&) = delete;
   Calls& operator=(const Calls&) = delete;
   ~Calls() = default;
@@ -77,8 +142,10 @@ class Calls {
   void issue_all(const Marks& marks);
 
  private:
-  using Call = std::variant<LaunchCall, CopyCall, SetCall, RecordCall, WaitCall, SyncCall, Mark, Elapsed>;
   std::vector<Call> calls_;
 };
+
+// Gives the user's variables the values under `symbols`. The buffers must be filled.
+void assign_variables(const Plan& plan, const Handles& handles);
 
 }  // namespace runner::cuda

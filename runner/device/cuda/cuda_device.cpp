@@ -9,12 +9,12 @@ namespace {
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(DeviceInfo info) : info_(std::move(info)), workshop_(info_) {
+  explicit CudaDevice(DeviceInfo info) : workshop_(std::move(info)) {
     // A binary with no code for this GPU fails here, once, and not at every point.
     cuda::load_kernel(kernels::builtin("empty"));
   }
 
-  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+  [[nodiscard]] const DeviceInfo& info() const override { return workshop_.device; }
 
   std::unique_ptr<PreparedPlan> prepare(const Plan& plan) override {
     return std::make_unique<cuda::Execution>(plan, workshop_);
@@ -31,17 +31,21 @@ class CudaDevice final : public Device {
   void stop_tracing() override { workshop_.tracer.reset(); }
 
  private:
-  DeviceInfo info_;
   cuda::Workshop workshop_;
   std::optional<double> tick_us_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> open_cuda_device(const std::string& selector) {
+std::unique_ptr<Device> open_cuda_device(const std::string& selector, Schedule schedule) {
+  constexpr std::array<unsigned, 4> flags{cudaDeviceScheduleAuto, cudaDeviceScheduleSpin, cudaDeviceScheduleYield,
+                                          cudaDeviceScheduleBlockingSync};
   const std::vector<DeviceInfo> gpus = list_gpus();
   const size_t index = find_gpu(gpus, selector);
   try {
+    cuda::check(
+        cudaInitDevice(static_cast<int>(index), flags.at(static_cast<size_t>(schedule)), cudaInitDeviceFlagsAreValid),
+        "cudaInitDevice");
     cuda::check(cudaSetDevice(static_cast<int>(index)), "cudaSetDevice");
     return std::make_unique<CudaDevice>(gpus[index]);
   } catch (const PointError& error) {

@@ -6,8 +6,8 @@
 #include <cuda_runtime_api.h>
 #include <fmt/format.h>
 
-#include "runner/device/cuda/library.hpp"
 #include "runner/support/failure.hpp"
+#include "runner/support/library.hpp"
 
 namespace runner {
 namespace {
@@ -39,7 +39,7 @@ void require(cudaError_t error) {
 std::string driver_release() {
   std::array<char, 96> release{};
   try {
-    const cuda::Library nvml("libnvidia-ml.so.1", {});
+    const Library nvml("libnvidia-ml.so.1", {});
     if (nvml.function<int()>("nvmlInit_v2")() != 0) return "";
     const int result =
         nvml.function<int(char*, unsigned)>("nvmlSystemGetDriverVersion")(release.data(), release.size());
@@ -80,6 +80,16 @@ DeviceInfo describe_gpu(int index) {
   gpu.l2_bytes = properties.l2CacheSize;
   gpu.memory_bytes = static_cast<int64_t>(properties.totalGlobalMem);
   gpu.copy_engines = properties.asyncEngineCount;
+  gpu.registers_per_sm = properties.regsPerMultiprocessor;
+
+  int sm_khz = 0;
+  int memory_khz = 0;
+  require(cudaDeviceGetAttribute(&sm_khz, cudaDevAttrClockRate, index));
+  require(cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, index));
+  // Memory moves data on both edges of its clock, and a multiply-add counts as two.
+  const int64_t lanes_per_sm = gpu.compute_capability <= 80 ? 64 : 128;
+  gpu.peak_gb_per_s = int64_t{memory_khz} * 2 * properties.memoryBusWidth / 8 / 1'000'000;
+  gpu.peak_gflop_per_s = gpu.sms * lanes_per_sm * 2 * sm_khz / 1'000'000;
   return gpu;
 }
 

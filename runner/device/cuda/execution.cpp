@@ -1,9 +1,12 @@
 #include "runner/device/cuda/execution.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <ctime>
 #include <system_error>
+#include <utility>
 
+#include "kernels/kernels.hpp"
 #include "runner/plan/gating.hpp"
 
 namespace runner::cuda {
@@ -18,11 +21,13 @@ int64_t cpu_time_ns() {
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
-void run_untimed(Calls& calls) {
-  if (calls.size() == 0) return;
-  std::vector<double> no_timers;
-  calls.issue_all({Stopwatch(), no_timers});
-  synchronize();
+// A function may take from the stream-ordered pool too.
+std::vector<void*> memory_for(const Plan& plan, Workshop& workshop) {
+  const bool may_use_pool =
+      std::ranges::any_of(plan.buffers, &Buffer::transient) || std::ranges::any_of(plan.modules, &Module::on_host);
+  if (std::exchange(workshop.used_stream_pool, may_use_pool) || may_use_pool)
+    reset_stream_pool(plan.pool_release_threshold);
+  return workshop.pool.provide(plan);
 }
 
 }  // namespace
@@ -30,23 +35,42 @@ void run_untimed(Calls& calls) {
 Execution::Execution(const Plan& plan, Workshop& workshop)
     : plan_(plan),
       workshop_(workshop),
-      handles_(plan, workshop.pool.provide(plan)),
-      before_each_(plan, plan.before_each, handles_),
+      handles_(plan, memory_for(plan, workshop), workshop.modules),
+      before_each_(set_up()),
       steps_(plan, plan.steps, handles_) {
   for (const size_t stream : timed_streams(plan)) gated_streams_.push_back(handles_.streams[stream]);
   if (gated_streams_.empty()) gated_streams_.push_back(cudaStreamLegacy);
   for (const Operation& operation : plan.steps) {
     if (const auto* elapsed = std::get_if<Elapsed>(&operation.action)) elapsed_.push_back(*elapsed);
   }
+}
+
+// After an error, work may still be queued that uses the calls and the modules.
+Execution::~Execution() { static_cast<void>(cudaDeviceSynchronize()); }
+
+// Returns the calls of `before_each`. No graph but its own is captured before `setup`, which a function in one may
+// need.
+Calls Execution::set_up() {
+  workshop_.scratch.load_contents(plan_);
   fill_buffers(false);
-  Calls setup(plan, plan.setup, handles_);
+  assign_variables(plan_, handles_);
+  Calls setup(plan_, plan_.setup, handles_);
   run_untimed(setup);
+  return {plan_, plan_.before_each, handles_};
+}
+
+void Execution::run_untimed(Calls& calls) const {
+  if (calls.size() == 0) return;
+  std::vector<double> no_timers;
+  calls.issue_all({Stopwatch(), no_timers});
+  synchronize();
+  handles_.modules.check_functions();
 }
 
 void Execution::fill_buffers(bool only_those_to_reset) {
   bool filled = false;
   for (size_t i = 0; i < plan_.buffers.size(); ++i) {
-    if (only_those_to_reset && !plan_.buffers[i].reset) continue;
+    if (plan_.buffers[i].transient || (only_those_to_reset && !plan_.buffers[i].reset)) continue;
     workshop_.scratch.fill(plan_.buffers[i], handles_.buffers[i]);
     filled = true;
   }
@@ -79,6 +103,7 @@ Sample Execution::pass(bool gated, const IssueSteps& issue_steps) {
   sample.wall_us = stopwatch.microseconds();
   sample.cpu_us = static_cast<double>(cpu_time_ns() - cpu_before_ns) / 1e3;
 
+  handles_.modules.check_functions();
   if (gated) sample.gpu_us = workshop_.gate.elapsed();
   for (const Elapsed& elapsed : elapsed_) {
     sample.timers_us[elapsed.timer] =
@@ -106,7 +131,43 @@ Trace Execution::trace() {
       tracer.leave_step();
     }
   });
-  return tracer.collect();
+  return tracer.collect([&](size_t step) { return !is_device_work(plan_.steps[step].action); });
+}
+
+void Execution::run_for_outputs() {
+  warm_up();
+  Calls before_verify(plan_, plan_.before_verify, handles_);
+  run_untimed(before_verify);
+}
+
+void Execution::read(const Address& from, std::span<char> into) {
+  check(cudaMemcpy(into.data(), static_cast<char*>(buffer(from.buffer)) + from.offset_bytes, into.size(),
+                   cudaMemcpyDefault),
+        "cudaMemcpy");
+}
+
+// The driver has the last word on what a kernel takes and on how many of its blocks fit.
+std::vector<CodeUse> Execution::code() {
+  std::vector<CodeUse> uses = code_uses(plan_, workshop_.device);
+  for (CodeUse& use : uses) {
+    if (!use.launch) continue;
+    const Launch& launch = *use.launch;
+    const void* kernel = handles_.modules.kernel(launch.kernel);
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernel), "cudaFuncGetAttributes");
+    use.facts.registers = attributes.numRegs;
+    use.facts.shared_bytes = static_cast<int64_t>(attributes.sharedSizeBytes);
+    use.facts.local_bytes = static_cast<int64_t>(attributes.localSizeBytes);
+    int blocks = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, static_cast<int>(volume(launch.block)),
+                                                        static_cast<size_t>(launch.shared_bytes)),
+          "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+    use.occupancy = occupancy_of(blocks, launch.block, workshop_.device);
+    if (launch.kernel.own) continue;
+    use.facts.hash = kernels::builtin_hash();
+    use.compiler = kernels::builtin_compiler();
+  }
+  return uses;
 }
 
 }  // namespace runner::cuda

@@ -5,6 +5,7 @@
 #include "runner/device/cuda/calls.hpp"
 #include "runner/device/cuda/gate.hpp"
 #include "runner/device/cuda/memory.hpp"
+#include "runner/device/cuda/scratch.hpp"
 #include "runner/device/cuda/tracer.hpp"
 #include "runner/device/device.hpp"
 
@@ -12,8 +13,11 @@ namespace runner::cuda {
 
 // What a worker keeps from point to point.
 struct Workshop {
-  explicit Workshop(const DeviceInfo& device) : scratch(device) {}
+  explicit Workshop(DeviceInfo info) : device(std::move(info)), scratch(device) {}
 
+  DeviceInfo device;
+  bool used_stream_pool = false;
+  ModuleCache modules;
   MemoryPool pool;
   Scratch scratch;
   Gate gate;
@@ -24,14 +28,22 @@ struct Workshop {
 class Execution final : public PreparedPlan {
  public:
   Execution(const Plan& plan, Workshop& workshop);
+  Execution(const Execution&) = delete;
+  Execution& operator=(const Execution&) = delete;
+  ~Execution() override;
 
   void warm_up() override;
   Sample sample() override;
   Trace trace() override;
+  void run_for_outputs() override;
+  void read(const Address& from, std::span<char> into) override;
+  std::vector<CodeUse> code() override;
 
   [[nodiscard]] void* buffer(size_t index) const { return handles_.buffers[index]; }
 
  private:
+  Calls set_up();
+  void run_untimed(Calls& calls) const;
   void fill_buffers(bool only_those_to_reset);
   void prepare_pass();
   template <class IssueSteps>

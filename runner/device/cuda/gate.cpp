@@ -42,7 +42,7 @@ double Gate::elapsed() const {
   if (flags().timed_out == 0) return elapsed_us(start_.get(), stop_.get());
   throw PointError(Status::failed,
                    "'clock: gpu' couldn't queue the steps ahead of the device: a call blocked the host, as calls do "
-                   "with a full queue, a profiler or CUDA_LAUNCH_BLOCKING; use 'clock: wall'");
+                   "with a full queue, a function that waits, a profiler or CUDA_LAUNCH_BLOCKING; use 'clock: wall'");
 }
 
 double measure_event_tick_us() {

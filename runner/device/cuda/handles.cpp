@@ -7,7 +7,8 @@
 namespace runner::cuda {
 
 void fail(cudaError_t error, const char* call) {
-  const bool too_big = error == cudaErrorMemoryAllocation || error == cudaErrorLaunchOutOfResources;
+  const bool too_big = error == cudaErrorMemoryAllocation || error == cudaErrorLaunchOutOfResources ||
+                       error == cudaErrorCooperativeLaunchTooLarge || error == cudaErrorNoKernelImageForDevice;
   // An error that outlives a wait for the device is sticky: the context is lost.
   static_cast<void>(cudaGetLastError());
   const cudaError_t lasting = cudaDeviceSynchronize();
@@ -40,6 +41,23 @@ OwnedMemory make_pinned_memory(size_t bytes, unsigned flags) {
   void* memory = nullptr;
   check(cudaHostAlloc(&memory, bytes, flags), "cudaHostAlloc");
   return {memory, [](void* owned) { Destroyer<cudaFreeHost>()(owned); }};
+}
+
+void prefetch(const void* start, size_t bytes, bool to_device, int device, cudaStream_t stream) {
+  cudaMemLocation location{};
+  location.type = to_device ? cudaMemLocationTypeDevice : cudaMemLocationTypeHost;
+  location.id = to_device ? device : 0;
+#if CUDART_VERSION >= 13000
+  check(cudaMemPrefetchAsync(start, bytes, location, 0, stream), "cudaMemPrefetchAsync");
+#else
+  check(cudaMemPrefetchAsync_v2(start, bytes, location, 0, stream), "cudaMemPrefetchAsync");
+#endif
+}
+
+int current_device() {
+  int device = 0;
+  check(cudaGetDevice(&device), "cudaGetDevice");
+  return device;
 }
 
 double elapsed_us(cudaEvent_t from, cudaEvent_t to) {

@@ -28,12 +28,17 @@ struct Destroyer {
 
 using OwnedStream = std::unique_ptr<std::remove_pointer_t<cudaStream_t>, Destroyer<cudaStreamDestroy>>;
 using OwnedEvent = std::unique_ptr<std::remove_pointer_t<cudaEvent_t>, Destroyer<cudaEventDestroy>>;
+using OwnedGraph = std::unique_ptr<std::remove_pointer_t<cudaGraphExec_t>, Destroyer<cudaGraphExecDestroy>>;
+using OwnedLibrary = std::unique_ptr<std::remove_pointer_t<cudaLibrary_t>, Destroyer<cudaLibraryUnload>>;
 using OwnedMemory = std::unique_ptr<void, void (*)(void*)>;
 
 OwnedStream make_stream(bool non_blocking, int priority);
 OwnedEvent make_event(bool timing, bool blocking = false);
 OwnedMemory make_device_memory(size_t bytes);
 OwnedMemory make_pinned_memory(size_t bytes, unsigned flags);
+
+void prefetch(const void* start, size_t bytes, bool to_device, int device, cudaStream_t stream);
+int current_device();
 
 double elapsed_us(cudaEvent_t from, cudaEvent_t to);
 inline void synchronize() { check(cudaDeviceSynchronize(), "cudaDeviceSynchronize"); }

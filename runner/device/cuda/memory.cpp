@@ -7,7 +7,6 @@
 
 #include <fmt/format.h>
 
-#include "kernels/kernels.hpp"
 #include "runner/device/device.hpp"
 #include "runner/support/units.hpp"
 
@@ -23,19 +22,57 @@ double available_host_bytes() {
 }
 
 // Linux grants host memory that it doesn't have, and kills a process when it is touched. So that is asked first.
-OwnedMemory allocate(const Buffer& buffer) {
-  const auto bytes = static_cast<size_t>(buffer.bytes);
-  if (buffer.memory == Memory::device) return make_device_memory(bytes);
-  if (static_cast<double>(bytes) > 0.95 * available_host_bytes())
-    throw PointError(Status::skipped, "out of host memory");
-  if (buffer.memory == Memory::pinned) {
-    return make_pinned_memory(bytes, buffer.portable ? cudaHostAllocPortable : cudaHostAllocDefault);
-  }
-  OwnedMemory memory(std::malloc(bytes), std::free);
-  if (!memory) throw PointError(Status::skipped, "out of host memory");
+void require_host_room(double bytes) {
+  if (bytes > 0 && bytes > 0.95 * available_host_bytes()) throw PointError(Status::skipped, "out of host memory");
+}
+
+OwnedMemory allocate_to_keep(const Buffer& buffer) {
+  if (buffer.memory != Memory::device) require_host_room(static_cast<double>(buffer.bytes));
+  OwnedMemory memory = allocate(buffer);
   // Touched now, so that the next buffer's question counts it.
-  explicit_bzero(memory.get(), bytes);
+  if (buffer.memory == Memory::pageable) explicit_bzero(memory.get(), static_cast<size_t>(buffer.bytes));
   return memory;
+}
+
+// CUDA grants more managed memory than the device has, and then pages, which can hang it.
+void require_room_for_the_rest(const Plan& plan) {
+  double managed = 0;
+  double on_device = 0;
+  double on_host = 0;
+  for (const Buffer& buffer : plan.buffers) {
+    const auto bytes = static_cast<double>(buffer.bytes);
+    if (buffer.memory == Memory::managed) managed += bytes;
+    if (buffer.transient || buffer.memory == Memory::managed)
+      (buffer.memory == Memory::device ? on_device : on_host) += bytes;
+  }
+  require_host_room(on_host);
+  if (managed == 0) return;
+  size_t free_bytes = 0;
+  size_t total_bytes = 0;
+  check(cudaMemGetInfo(&free_bytes, &total_bytes), "cudaMemGetInfo");
+  if (managed + on_device > 0.95 * static_cast<double>(free_bytes))
+    throw PointError(Status::skipped, "out of device memory");
+}
+
+OwnedMemory from_heap(void* pointer) {
+  if (pointer == nullptr) throw PointError(Status::skipped, "out of host memory");
+  return {pointer, std::free};
+}
+
+OwnedMemory make_registered_memory(size_t bytes, unsigned flags) {
+  constexpr size_t page = 4096;
+  OwnedMemory heap = from_heap(std::aligned_alloc(page, (bytes + page - 1) / page * page));
+  check(cudaHostRegister(heap.get(), bytes, flags), "cudaHostRegister");
+  return {heap.release(), [](void* owned) {
+            Destroyer<cudaHostUnregister>()(owned);
+            std::free(owned);
+          }};
+}
+
+OwnedMemory make_managed_memory(size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMallocManaged(&memory, bytes), "cudaMallocManaged");
+  return {memory, [](void* owned) { Destroyer<cudaFree>()(owned); }};
 }
 
 PointError shortage(const Plan& plan) {
@@ -52,6 +89,34 @@ PointError shortage(const Plan& plan) {
 
 }  // namespace
 
+OwnedMemory allocate(const Buffer& buffer) {
+  const auto bytes = static_cast<size_t>(buffer.bytes);
+  const unsigned portable = buffer.portable ? cudaHostAllocPortable : 0U;
+  switch (buffer.memory) {
+    case Memory::device: return make_device_memory(bytes);
+    case Memory::pinned: return make_pinned_memory(bytes, portable);
+    case Memory::mapped: return make_pinned_memory(bytes, portable | cudaHostAllocMapped);
+    case Memory::write_combined: return make_pinned_memory(bytes, portable | cudaHostAllocWriteCombined);
+    case Memory::registered: return make_registered_memory(bytes, buffer.portable ? cudaHostRegisterPortable : 0U);
+    case Memory::managed: return make_managed_memory(bytes);
+    default: return from_heap(std::malloc(bytes));
+  }
+}
+
+void* device_view(const Buffer& buffer, void* pointer) {
+  if (is_page_locked(buffer.memory)) check(cudaHostGetDevicePointer(&pointer, pointer, 0), "cudaHostGetDevicePointer");
+  return pointer;
+}
+
+void reset_stream_pool(int64_t release_threshold) {
+  cudaMemPool_t pool = nullptr;
+  check(cudaDeviceGetDefaultMemPool(&pool, current_device()), "cudaDeviceGetDefaultMemPool");
+  auto threshold = static_cast<uint64_t>(release_threshold);
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold), "cudaMemPoolSetAttribute");
+  check(cudaMemPoolTrimTo(pool, 0), "cudaMemPoolTrimTo");
+  check(cudaDeviceGraphMemTrim(current_device()), "cudaDeviceGraphMemTrim");
+}
+
 void* MemoryPool::take(const Buffer& buffer) {
   const auto spare = [&](const Block& block) {
     return !block.taken && block.memory == buffer.memory && block.portable == buffer.portable;
@@ -61,19 +126,24 @@ void* MemoryPool::take(const Buffer& buffer) {
   for (Block& block : blocks_) {
     if (spare(block) && block.bytes >= bytes && (best == nullptr || block.bytes < best->bytes)) best = &block;
   }
-  if (best == nullptr) best = &blocks_.emplace_back(Block{buffer.memory, buffer.portable, bytes, allocate(buffer)});
+  if (best == nullptr)
+    best = &blocks_.emplace_back(Block{buffer.memory, buffer.portable, bytes, allocate_to_keep(buffer)});
   best->taken = true;
   return best->pointer.get();
 }
 
 std::vector<void*> MemoryPool::assign(const Plan& plan) {
+  // The driver remembers how managed pages have moved, so they are never used again.
+  std::erase_if(blocks_, [](const Block& block) { return block.memory == Memory::managed; });
   for (Block& block : blocks_) block.taken = false;
   const size_t kept = blocks_.size();
   std::vector<size_t> largest_first(plan.buffers.size());
   std::iota(largest_first.begin(), largest_first.end(), 0);
   std::ranges::stable_sort(largest_first, std::greater(), [&](size_t i) { return plan.buffers[i].bytes; });
   std::vector<void*> pointers(plan.buffers.size());
-  for (const size_t i : largest_first) pointers[i] = take(plan.buffers[i]);
+  for (const size_t i : largest_first) {
+    if (!plan.buffers[i].transient) pointers[i] = take(plan.buffers[i]);
+  }
 
   // What a new block has outgrown is let go, or a rising sweep would keep one of every size.
   for (size_t added = kept; added < blocks_.size(); ++added) {
@@ -81,7 +151,12 @@ std::vector<void*> MemoryPool::assign(const Plan& plan) {
       if (!block.taken && block.memory == blocks_[added].memory) block.pointer.reset();
     }
   }
-  std::erase_if(blocks_, [](const Block& block) { return !block.pointer; });
+  // Nor is spare device memory kept from steps that allocate.
+  const bool allocates = std::ranges::any_of(plan.buffers, &Buffer::transient);
+  std::erase_if(blocks_, [&](const Block& block) {
+    return !block.pointer || (allocates && !block.taken && block.memory == Memory::device);
+  });
+  require_room_for_the_rest(plan);
   return pointers;
 }
 
@@ -96,44 +171,6 @@ std::vector<void*> MemoryPool::provide(const Plan& plan) {
     }
   }
   throw shortage(plan);
-}
-
-Scratch::Scratch(const DeviceInfo& device)
-    : bytes_(static_cast<size_t>(device.l2_bytes)),
-      blocks_(static_cast<unsigned>(device.sms * 8)),
-      memory_(make_device_memory(bytes_)) {}
-
-void Scratch::overwrite_cache() {
-  check(cudaMemsetAsync(memory_.get(), 0, bytes_, cudaStreamLegacy), "cudaMemsetAsync");
-}
-
-void Scratch::launch_fill(const Buffer& buffer, void* out, uint64_t first, uint64_t count) const {
-  kernels::FillPattern pattern = buffer.fill;
-  auto total = static_cast<uint64_t>(buffer.bytes / pattern.element_bytes);
-  std::array<void*, 5> arguments{static_cast<void*>(&out), &first, &count, &total, &pattern};
-  check(cudaLaunchKernel(kernels::fill(), blocks_, 256, arguments.data(), 0, cudaStreamLegacy), "cudaLaunchKernel");
-}
-
-void Scratch::fill(const Buffer& buffer, void* pointer) {
-  const kernels::FillPattern& pattern = buffer.fill;
-  const auto bytes = static_cast<size_t>(buffer.bytes);
-  const auto element_bytes = static_cast<size_t>(pattern.element_bytes);
-  const bool zero =
-      pattern.kind == kernels::FillPattern::Kind::constant && pattern.whole_low == 0 && pattern.real_low == 0;
-  if (buffer.memory == Memory::device) {
-    if (zero) return check(cudaMemsetAsync(pointer, 0, bytes, cudaStreamLegacy), "cudaMemsetAsync");
-    return launch_fill(buffer, pointer, 0, bytes / element_bytes);
-  }
-  if (zero) {
-    std::memset(pointer, 0, bytes);
-    return;
-  }
-  const size_t piece = bytes_ / element_bytes * element_bytes;
-  for (size_t done = 0; done < bytes; done += piece) {
-    const size_t size = std::min(piece, bytes - done);
-    launch_fill(buffer, memory_.get(), done / element_bytes, size / element_bytes);
-    check(cudaMemcpy(static_cast<char*>(pointer) + done, memory_.get(), size, cudaMemcpyDeviceToHost), "cudaMemcpy");
-  }
 }
 
 }  // namespace runner::cuda

@@ -7,10 +7,19 @@
 
 namespace runner::cuda {
 
+// Just the calls that this kind of memory takes. Throws PointError.
+OwnedMemory allocate(const Buffer& buffer);
+
+// The address by which a kernel reaches memory, which for some host memory isn't the host's.
+void* device_view(const Buffer& buffer, void* pointer);
+
+// Empties the stream-ordered pool, and sets how much it keeps from then on.
+void reset_stream_pool(int64_t release_threshold);
+
 // Keeps allocations from point to point, since pinning memory takes far longer than copying it.
 class MemoryPool {
  public:
-  // One pointer for each of the plan's buffers, valid until the next call. Throws PointError.
+  // One pointer for each of the plan's buffers, valid until the next call; null for a transient one. Throws PointError.
   std::vector<void*> provide(const Plan& plan);
 
  private:
@@ -26,23 +35,6 @@ class MemoryPool {
   void* take(const Buffer& buffer);
 
   std::vector<Block> blocks_;
-};
-
-// Device memory of the runner's own, as large as the L2 cache.
-class Scratch {
- public:
-  explicit Scratch(const DeviceInfo& device);
-
-  // These queue their work in the legacy stream.
-  void overwrite_cache();
-  void fill(const Buffer& buffer, void* pointer);
-
- private:
-  void launch_fill(const Buffer& buffer, void* out, uint64_t first, uint64_t count) const;
-
-  size_t bytes_;
-  unsigned blocks_;
-  OwnedMemory memory_;
 };
 
 }  // namespace runner::cuda

@@ -5,12 +5,15 @@
 #include <map>
 #include <mutex>
 #include <unordered_map>
+#include <utility>
 
 #include <cuda_runtime_api.h>
 #include <cupti.h>
 #include <fmt/format.h>
 
-#include "runner/device/cuda/library.hpp"
+#include "runner/compile/names.hpp"
+#include "runner/support/library.hpp"
+#include "runner/support/toolkit.hpp"
 
 namespace runner::cuda {
 namespace {
@@ -21,16 +24,17 @@ using KernelRecord = CUpti_ActivityKernel10;
 using KernelRecord = CUpti_ActivityKernel9;
 #endif
 
-// CUPTI ties work to our step numbers only through the records of the runtime's calls.
-constexpr std::array<CUpti_ActivityKind, 5> activities{
+// CUPTI ties work to our step numbers only through the records of the calls. Libraries call the driver.
+constexpr std::array<CUpti_ActivityKind, 6> activities{
     CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
-    CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION};
+    CUPTI_ACTIVITY_KIND_RUNTIME,           CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION};
 constexpr auto step_numbers = CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM0;
 
 struct Interval {
   uint32_t call;
   uint64_t start_ns;
   uint64_t end_ns;
+  DeviceWork work;
 };
 
 // CUPTI's callbacks take no pointer of ours, and may run on a thread of its own.
@@ -46,10 +50,36 @@ Inbox& inbox() {
   return instance;
 }
 
+// The built-ins go by their plain names.
+std::string kernel_name(const std::string& symbol) {
+  constexpr std::string_view ours = "kernels::";
+  return source_name(symbol).substr(demangled(symbol).starts_with("kernels::(anonymous") ? ours.size() : 0);
+}
+
+DeviceWork recorded_work(const KernelRecord& kernel) {
+  return {DeviceWork::Kind::kernel,
+          kernel.name != nullptr ? kernel.name : "kernel",
+          {kernel.gridX, kernel.gridY, kernel.gridZ},
+          {kernel.blockX, kernel.blockY, kernel.blockZ},
+          std::nullopt};
+}
+
+DeviceWork recorded_work(const CUpti_ActivityMemcpy6& copy) {
+  const char* name = "device -> device";
+  if (copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD) name = "host -> device";
+  if (copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH) name = "device -> host";
+  if (copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOH) name = "host -> host";
+  return {DeviceWork::Kind::copy, name, {}, {}, static_cast<int64_t>(copy.bytes)};
+}
+
+DeviceWork recorded_work(const CUpti_ActivityMemset4& set) {
+  return {DeviceWork::Kind::set, "memory", {}, {}, static_cast<int64_t>(set.bytes)};
+}
+
 template <class Record>
 Interval interval_of(const CUpti_Activity* activity) {
   const auto* record = reinterpret_cast<const Record*>(activity);
-  return {record->correlationId, record->start, record->end};
+  return {record->correlationId, record->start, record->end, recorded_work(*record)};
 }
 
 void CUPTIAPI lend_buffer(uint8_t** buffer, size_t* size, size_t* most_records) {
@@ -142,31 +172,42 @@ void Tracer::leave_step() {
   api_->check(api_->pop(step_numbers, &step), "cuptiActivityPopExternalCorrelationId");
 }
 
-Trace Tracer::collect() {
+Trace Tracer::collect(const std::function<bool(size_t)>& has_parts) {
   api_->check(api_->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "cuptiActivityFlushAll");
   Inbox& box = inbox();
   const std::scoped_lock lock(box.mutex);
-  // The driver may do one copy in several pieces. A record without times is one that CUPTI couldn't complete.
-  std::map<size_t, Interval> by_step;
-  for (const Interval& interval : box.intervals) {
-    const auto step = box.step_of_call.find(interval.call);
-    if (step == box.step_of_call.end() || interval.start_ns == 0 || interval.end_ns < interval.start_ns) continue;
-    Interval& whole = by_step.try_emplace(step->second, interval).first->second;
-    whole.start_ns = std::min(whole.start_ns, interval.start_ns);
-    whole.end_ns = std::max(whole.end_ns, interval.end_ns);
-  }
-  box.intervals.clear();
-  box.step_of_call.clear();
+  const std::vector<Interval> intervals = std::exchange(box.intervals, {});
+  const auto step_of_call = std::exchange(box.step_of_call, {});
 
-  // Nanoseconds since 1970 don't fit a double, so they are taken from a nearby origin.
   Trace trace;
-  for (const auto& [step, interval] : by_step) {
-    const uint64_t origin_ns = by_step.begin()->second.start_ns;
-    const auto since_origin_us = [&](uint64_t ns) {
-      return static_cast<double>(static_cast<int64_t>(ns - origin_ns)) / 1e3;
-    };
-    trace.push_back({step, since_origin_us(interval.start_ns), since_origin_us(interval.end_ns)});
+  std::map<size_t, size_t> place_of_step;
+  std::unordered_map<std::string, std::string> names;
+  // Nanoseconds since 1970 don't fit a double, so they are taken from a nearby origin.
+  uint64_t origin_ns = 0;
+  const auto since_origin_us = [&](uint64_t ns) {
+    return static_cast<double>(static_cast<int64_t>(ns - origin_ns)) / 1e3;
+  };
+  for (const Interval& interval : intervals) {
+    // A record without times is one that CUPTI couldn't complete.
+    const auto step = step_of_call.find(interval.call);
+    if (step == step_of_call.end() || interval.start_ns == 0 || interval.end_ns < interval.start_ns) continue;
+    if (trace.empty()) origin_ns = interval.start_ns;
+    TracedOperation traced{step->second, since_origin_us(interval.start_ns), since_origin_us(interval.end_ns),
+                           std::nullopt};
+    if (has_parts(traced.step)) {
+      std::string& name = names[interval.work.name];
+      if (name.empty()) name = kernel_name(interval.work.name);
+      traced.part.emplace(interval.work).name = name;
+    } else if (const auto [place, added] = place_of_step.try_emplace(traced.step, trace.size()); !added) {
+      // The driver may do one copy in several pieces.
+      TracedOperation& whole = trace[place->second];
+      whole.start_us = std::min(whole.start_us, traced.start_us);
+      whole.end_us = std::max(whole.end_us, traced.end_us);
+      continue;
+    }
+    trace.push_back(std::move(traced));
   }
+  std::ranges::sort(trace, {}, [](const TracedOperation& traced) { return std::pair(traced.step, traced.start_us); });
   return trace;
 }
 

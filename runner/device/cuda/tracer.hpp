@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "runner/device/device.hpp"
@@ -20,7 +21,8 @@ class Tracer {
   void leave_step();
 
   // What ran since the last call. The device must be idle.
-  Trace collect();
+  // A step is one operation, unless it `has_parts`.
+  Trace collect(const std::function<bool(size_t)>& has_parts);
 
  private:
   struct Api;

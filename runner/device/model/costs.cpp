@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runner/plan/signature.hpp"
+#include <fmt/format.h>
+
+#include "runner/device/device.hpp"
+#include "runner/plan/builtins.hpp"
 
 namespace runner {
 namespace {
@@ -20,21 +23,22 @@ struct Work {
   double seconds = 0;
 };
 
-Work work_of(const Launch& launch) {
+Work builtin_work(const Launch& launch) {
   Work work;
   work.threads = volume(launch.grid) * volume(launch.block);
-  const auto& parameters = std::ranges::find(builtin_signatures(), launch.kernel, &Signature::name)->parameters;
+  const std::vector<Formal>& parameters = find_builtin(launch.kernel.name, false)->parameters;
   for (size_t i = 0; i < parameters.size(); ++i) {
-    const KernelParameter& parameter = parameters[i];
-    if (parameter.extent == KernelParameter::Extent::n) {
+    const Formal& parameter = parameters[i];
+    const Argument& argument = launch.kernel.arguments[i];
+    if (parameter.extent == Formal::Extent::n) {
       work.bytes_per_thread += static_cast<double>(traits_of(parameter.type).size);
     } else if (parameter.name == "seconds") {
-      work.seconds = std::max(std::get<double>(launch.arguments[i]), 0.0);
+      work.seconds = std::max(std::get<double>(argument), 0.0);
     } else if (parameter.name == "rounds" || parameter.name == "hops") {
-      work.rounds = std::max(std::get<int32_t>(launch.arguments[i]), 0);
+      work.rounds = std::max(std::get<int32_t>(argument), 0);
     } else if (parameter.name == "n") {
       const double along_x = static_cast<double>(launch.grid[0]) * static_cast<double>(launch.block[0]);
-      work.threads *= std::clamp(std::get<int32_t>(launch.arguments[i]) / along_x, 0.0, 1.0);
+      work.threads *= std::clamp(std::get<int32_t>(argument) / along_x, 0.0, 1.0);
     }
   }
   return work;
@@ -49,21 +53,60 @@ class Pricer {
     const DeviceInfo& gpu = model_.device;
     const auto threads = static_cast<int64_t>(volume(launch.block));
     const int64_t lanes = ((threads - 1) / gpu.warp_size + 1) * gpu.warp_size;
-    const int64_t per_sm = std::min({gpu.max_blocks_per_sm, gpu.max_threads_per_sm / lanes,
-                                     gpu.shared_bytes_per_sm / std::max<int64_t>(launch.shared_bytes, 1)});
+    const int64_t per_sm = residency(launch, facts_of(plan_, launch.kernel), gpu).blocks_per_sm;
     const double blocks = volume(launch.grid);
     const double waves = blocks / static_cast<double>(gpu.sms) / static_cast<double>(std::max<int64_t>(per_sm, 1));
 
-    const Work work = work_of(launch);
+    const Work work = launch.kernel.own ? Work() : builtin_work(launch);
     double busy_us = std::max({blocks / model_.blocks_per_us, std::ceil(waves) * work.seconds * 1e6,
                                transfer_us(work.threads * work.bytes_per_thread, model_.memory_gb_per_s)});
-    if (const auto round = model_.rounds.find(launch.kernel); round != model_.rounds.end()) {
+    if (launch.kernel.own) {
+      busy_us = std::max(busy_us, declared_us(launch.kernel));
+    } else if (const auto round = model_.rounds.find(launch.kernel.name); round != model_.rounds.end()) {
       const double all_rounds = work.rounds * work.threads * static_cast<double>(lanes) / static_cast<double>(threads);
       busy_us = std::max({busy_us, std::ceil(waves) * work.rounds * round->second.latency_ns / 1e3,
                           all_rounds / round->second.rounds_per_ns / 1e3});
     }
-    return queued(launch.estimate_us.value_or(model_.kernel_us + busy_us), Engine::compute,
+    return queued(launch.kernel.estimate_us.value_or(model_.kernel_us + busy_us), Engine::compute,
                   std::clamp(waves, 1 / most_concurrent_kernels, 1.0));
+  }
+
+  Cost operator()(const HostCall& call) const {
+    const Invoked& function = call.function;
+    double busy_us = function.estimate_us.value_or(0);
+    if (!function.estimate_us && !function.own) {
+      const double rounds = 1.0 * std::max(std::get<int32_t>(function.arguments[3]), 0) *
+                            std::max(std::get<int32_t>(function.arguments[4]), 0);
+      busy_us = rounds / model_.rounds.at(function.name).rounds_per_ns / 1e3;
+    } else if (!function.estimate_us) {
+      if (call.is_callback || !call.stream)
+        throw PointError(Status::skipped, fmt::format("the model needs an 'estimate' for '{}'", function.name));
+      busy_us = model_.kernel_us + declared_us(function);
+    }
+    if (call.is_callback) return queued(model_.callback_us + busy_us, Engine::none, 1);
+    return call.stream ? queued(busy_us, Engine::compute, 1) : Cost{busy_us};
+  }
+
+  Cost operator()(const Prefetch& prefetch) const {
+    return queued(model_.copy_us + transfer_us(static_cast<double>(prefetch.bytes), model_.migrate_gb_per_s),
+                  prefetch.to_device ? Engine::upload : Engine::download, 1);
+  }
+
+  Cost operator()(const Allocation& allocation) const {
+    const Buffer& buffer = plan_.buffers[allocation.buffer];
+    if (allocation.stream || buffer.memory == Memory::pageable) return {model_.event_call_us};
+    Cost cost{model_.alloc_us};
+    if (is_page_locked(buffer.memory))
+      cost.issue_us += transfer_us(static_cast<double>(buffer.bytes), model_.pin_gb_per_s) / 2;
+    cost.holds_host = allocation.frees;
+    return cost;
+  }
+
+  Cost operator()(const GraphLaunch& launch) const {
+    double end_us = 0;
+    for (const Placement& part : place_graph(plan_, plan_.graphs[launch.graph], model_))
+      end_us = std::max(end_us, part.end_us);
+    return queued(end_us, Engine::none, 1);
   }
 
   Cost operator()(const Copy& copy) const {
@@ -108,6 +151,16 @@ class Pricer {
   Cost operator()(const Elapsed& /*elapsed*/) const { return {}; }
 
  private:
+  // The time of its `bytes` or its `flops` at the device's best, whichever is longer.
+  [[nodiscard]] double declared_us(const Invoked& invoked) const {
+    if (!invoked.estimate_us && invoked.bytes == 0 && invoked.flops == 0) {
+      throw PointError(Status::skipped,
+                       fmt::format("the model needs an 'estimate', 'bytes' or 'flops' for '{}'", invoked.name));
+    }
+    return std::max(transfer_us(invoked.bytes, model_.memory_gb_per_s),
+                    invoked.flops / static_cast<double>(model_.device.peak_gflop_per_s) / 1e3);
+  }
+
   [[nodiscard]] Cost queued(double duration_us, Engine engine, double share) const {
     return {model_.call_us, model_.start_us, duration_us, engine, share};
   }
@@ -117,6 +170,18 @@ class Pricer {
 };
 
 }  // namespace
+
+std::vector<Placement> place_graph(const Plan& plan, const Graph& graph, const Model& model) {
+  std::vector<Cost> costs;
+  for (const Operation& operation : graph.operations) {
+    Cost& cost = costs.emplace_back(cost_of(plan, operation.action, model));
+    cost.issue_us = cost.latency_us = 0;
+    cost.holds_host = false;
+    const auto* launch = std::get_if<Launch>(&operation.action);
+    if (launch != nullptr && !launch->kernel.estimate_us) cost.duration_us += model.graph_node_us - model.kernel_us;
+  }
+  return place(plan, graph.operations, costs, model.device.copy_engines);
+}
 
 Cost cost_of(const Plan& plan, const Operation::Action& action, const Model& model) {
   return std::visit(Pricer(plan, model), action);

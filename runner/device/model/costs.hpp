@@ -5,7 +5,10 @@
 
 namespace runner {
 
-// What a model predicts for one step, run alone.
+// When each of a graph's operations runs, from the graph's start.
+std::vector<Placement> place_graph(const Plan& plan, const Graph& graph, const Model& model);
+
+// What a model predicts for one step, run alone. Throws PointError if it has nothing to go by.
 Cost cost_of(const Plan& plan, const Operation::Action& action, const Model& model);
 
 }  // namespace runner

@@ -14,7 +14,7 @@ constexpr std::string_view h100_json =
 #include "runner/device/model/h100.json.inc"
     ;
 
-constexpr std::array<std::pair<std::string_view, double Model::*>, 15> figures{{
+constexpr std::array<std::pair<std::string_view, double Model::*>, 20> figures{{
     {"call_us", &Model::call_us},
     {"event_call_us", &Model::event_call_us},
     {"start_us", &Model::start_us},
@@ -24,6 +24,11 @@ constexpr std::array<std::pair<std::string_view, double Model::*>, 15> figures{{
     {"kernel_us", &Model::kernel_us},
     {"copy_us", &Model::copy_us},
     {"blocks_per_us", &Model::blocks_per_us},
+    {"graph_node_us", &Model::graph_node_us},
+    {"callback_us", &Model::callback_us},
+    {"alloc_us", &Model::alloc_us},
+    {"pin_gb_per_s", &Model::pin_gb_per_s},
+    {"migrate_gb_per_s", &Model::migrate_gb_per_s},
     {"pinned_upload_gb_per_s", &Model::pinned_upload_gb_per_s},
     {"pinned_download_gb_per_s", &Model::pinned_download_gb_per_s},
     {"pageable_upload_gb_per_s", &Model::pageable_upload_gb_per_s},
@@ -44,7 +49,7 @@ Model from_json(const nlohmann::json& file) {
     model.device.*member = static_cast<int64_t>(positive(file.at("gpu"), key, 1));
   }
   for (const auto& [key, member] : figures) model.*member = positive(file.at("figures"), key);
-  for (const char* kernel : {"trig", "chase", "iterate", "add"}) {
+  for (const char* kernel : {"trig", "chase", "iterate", "add", "add_cpu"}) {
     const nlohmann::json& cost = file.at("rounds").at(kernel);
     model.rounds[kernel] = {positive(cost, "latency_ns"), positive(cost, "rounds_per_ns")};
   }

@@ -27,6 +27,11 @@ struct Model {
   double copy_us = 0;           // a copy of no size
   double blocks_per_us = 0;     // how fast the device starts blocks
 
+  double graph_node_us = 0;     // an empty kernel in a graph
+  double callback_us = 0;       // an empty callback
+  double alloc_us = 0;          // cudaMalloc, or cudaFree
+  double pin_gb_per_s = 0;      // allocating and freeing page-locked memory
+  double migrate_gb_per_s = 0;  // prefetching managed memory
   double pinned_upload_gb_per_s = 0;
   double pinned_download_gb_per_s = 0;
   double pageable_upload_gb_per_s = 0;

@@ -12,11 +12,11 @@ class Prediction final : public PreparedPlan {
   Prediction(const Plan& plan, const Model& model) : plan_(plan), model_(model) {
     std::vector<Cost> costs;
     for (const Operation& operation : plan.steps) costs.push_back(cost_of(plan, operation.action, model));
-    on_host_ = place(plan, costs, model.device.copy_engines);
+    on_host_ = place(plan, plan.steps, costs, model.device.copy_engines);
     if (plan.method.gated()) {
       for (Cost& cost : costs) cost.issue_us = cost.latency_us = 0;
     }
-    on_device_ = plan.method.gated() ? place(plan, costs, model.device.copy_engines) : on_host_;
+    on_device_ = plan.method.gated() ? place(plan, plan.steps, costs, model.device.copy_engines) : on_host_;
   }
 
   void warm_up() override {}
@@ -39,13 +39,37 @@ class Prediction final : public PreparedPlan {
   Trace trace() override {
     Trace trace;
     for (size_t step = 0; step < on_device_.size(); ++step) {
-      if (is_device_work(plan_.steps[step].action))
-        trace.push_back({step, on_device_[step].start_us, on_device_[step].end_us});
+      const Operation::Action& action = plan_.steps[step].action;
+      const auto [start_us, end_us, returned_us] = on_device_[step];
+      if (is_device_work(action)) trace.push_back({step, start_us, end_us, std::nullopt});
+      if (const auto part = function_work(action)) trace.push_back({step, start_us, end_us, part});
+      if (const auto* launch = std::get_if<GraphLaunch>(&action)) trace_graph(step, plan_.graphs[launch->graph], trace);
     }
     return trace;
   }
 
+  void run_for_outputs() override { throw std::logic_error("a model has no outputs"); }
+  void read(const Address& /*from*/, std::span<char> /*into*/) override { run_for_outputs(); }
+  std::vector<CodeUse> code() override { return code_uses(plan_, model_.device); }
+
  private:
+  // A function that uses CUDA is taken for one kernel.
+  static std::optional<DeviceWork> function_work(const Operation::Action& action) {
+    const auto* call = std::get_if<HostCall>(&action);
+    if (call == nullptr || call->is_callback || !call->stream) return std::nullopt;
+    return DeviceWork{DeviceWork::Kind::kernel, call->function.name, {}, {}, std::nullopt};
+  }
+
+  void trace_graph(size_t step, const Graph& graph, Trace& trace) const {
+    const std::vector<Placement> parts = place_graph(plan_, graph, model_);
+    const double start_us = on_device_[step].start_us;
+    for (size_t i = 0; i < parts.size(); ++i) {
+      const Operation::Action& action = graph.operations[i].action;
+      const auto part = is_device_work(action) ? work_of(plan_, action) : function_work(action);
+      if (part) trace.push_back({step, start_us + parts[i].start_us, start_us + parts[i].end_us, part});
+    }
+  }
+
   [[nodiscard]] double asleep_us() const {
     double total_us = 0;
     for (size_t step = 1; step < on_host_.size(); ++step) {

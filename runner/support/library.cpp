@@ -1,12 +1,15 @@
-#include "runner/device/cuda/library.hpp"
+#include "runner/support/library.hpp"
 
-#include <cstdlib>
 #include <stdexcept>
 
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-namespace runner::cuda {
+namespace runner {
+
+Library::Library(const std::string& path) : handle_(dlopen(path.c_str(), RTLD_NOW)) {
+  if (handle_ == nullptr) throw std::runtime_error(dlerror());
+}
 
 Library::Library(const std::string& file, const Words& folders) : handle_(dlopen(file.c_str(), RTLD_NOW)) {
   for (const std::string& folder : folders) {
@@ -21,16 +24,4 @@ void* Library::symbol(const char* name) const {
   return address;
 }
 
-Words toolkit_library_folders() {
-  Words folders;
-  const auto roots = {static_cast<const char*>(std::getenv("CUDA_HOME")),
-                      static_cast<const char*>(std::getenv("CUDA_PATH")), RUNNER_TOOLKIT_ROOT, "/usr/local/cuda"};
-  for (const char* root : roots) {
-    if (root == nullptr) continue;
-    for (const char* folder : {"lib64", "lib", "extras/CUPTI/lib64"})
-      folders.push_back(fmt::format("{}/{}", root, folder));
-  }
-  return folders;
-}
-
-}  // namespace runner::cuda
+}  // namespace runner

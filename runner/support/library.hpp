@@ -4,12 +4,13 @@
 
 #include "runner/support/text.hpp"
 
-namespace runner::cuda {
+namespace runner {
 
 // A shared library loaded at run time, so that the runner starts where it is missing. It stays loaded.
-// Both functions throw std::runtime_error.
+// Its functions throw std::runtime_error.
 class Library {
  public:
+  explicit Library(const std::string& path);
   // Tries the loader's own search path, then each of the folders.
   Library(const std::string& file, const Words& folders);
 
@@ -24,7 +25,4 @@ class Library {
   void* handle_;
 };
 
-// Where a toolkit may keep its libraries: under $CUDA_HOME, $CUDA_PATH, the toolkit built with, and /usr/local/cuda.
-Words toolkit_library_folders();
-
-}  // namespace runner::cuda
+}  // namespace runner

@@ -1,0 +1,67 @@
+# yaml-language-server: $schema=../schema/experiment.schema.json
+
+# Eight small kernels on eight streams take as long as one, and so seem to give no speed-up. But they do eight times
+# the work: the fair comparison is with the same eight in turn.
+question: Do kernels in separate streams run at the same time?
+
+sweep:
+  connections: [8, 32]       # the driver's hardware queues; 8 is its default
+  grid: [small, whole_gpu]
+  count: [1, 2, 8, 32, 128]  # of streams
+  depth: [1, 2]              # kernels in each stream
+where:
+  - grid == 'small' or (count == 8 and depth == 1 and case != 'default_event')
+  - depth == 1 or count == 32
+  - connections == 8 or depth == 2
+  - case != 'default_event' or count == 8
+  - case != 'round_by_round' or depth == 2
+let:
+  blocks: 4 if grid == 'small' else gpu.sms * gpu.max_threads_per_sm // 64
+
+buffers:
+  out: {type: f32, count: 64 * count}
+streams:
+  pool: {count: count}
+events: [done]
+process:
+  env: {CUDA_DEVICE_MAX_CONNECTIONS: connections}
+
+cases:
+  # The mistake: this does less work than the others.
+  one_kernel:
+    - &kernel {launch: trig, grid: blocks, block: 64, args: [out, 20_000]}
+  in_turn:
+    - {repeat: count * depth, do: *kernel}
+  stream_by_stream:
+    - for: i
+      in: count
+      do:
+        repeat: depth
+        do: &on_stream {<<: *kernel, args: [out + 64 * i, 20_000], stream: "pool[i]"}
+  # A kernel that waits for its stream blocks those behind it in its hardware queue. In this order none is behind it.
+  round_by_round:
+    - repeat: depth
+      do: {for: i, in: count, do: *on_stream}
+  # Work in the default stream, even an event, waits for all other streams and holds up all that follows.
+  default_event:
+    - {for: i, in: count, do: [*on_stream, record: done]}
+
+measure: {max_time: 200ms}
+baseline: {case: in_turn}
+metrics:
+  vs_one_kernel: at(time, case='one_kernel') / time
+
+expect:
+  # Against one kernel there is "no speed-up". Against the same kernels in turn it is nearly their number.
+  - that: 0.85 < vs_one_kernel < 1.05 and speedup > 0.85 * count and concurrency == count
+    if: case == 'stream_by_stream' and grid == 'small' and count <= 8
+  - that: speedup > 0.4 * count
+    if: case == 'stream_by_stream' and count >= 32 and depth == 1
+  # A kernel that fills the GPU leaves no room for another.
+  - that: speedup < 1.3
+    if: case == 'stream_by_stream' and grid == 'whole_gpu'
+  - that: speedup < 1.05 and concurrency == 1
+    if: case == 'default_event'
+  # With more streams than queues, the order of issue matters. Another order cures that, and so do more queues.
+  - that: at(speedup, case='round_by_round') > 1.3 * speedup and at(speedup, connections=32) > 1.3 * speedup
+    if: case == 'stream_by_stream' and depth == 2 and connections == 8

@@ -1,0 +1,24 @@
+#include <atomic>
+
+#include "kernels/kernels.hpp"
+
+namespace kernels {
+
+const char* builtin_hash() { return KERNELS_HASH; }
+const char* builtin_compiler() { return KERNELS_COMPILER; }
+
+void add_cpu(void** arguments) {
+  const int* a = *static_cast<const int**>(arguments[0]);
+  const int* b = *static_cast<const int**>(arguments[1]);
+  int* c = *static_cast<int**>(arguments[2]);
+  const int n = *static_cast<int*>(arguments[3]);
+  const int rounds = *static_cast<int*>(arguments[4]);
+  for (int round = 0; round < rounds; ++round) {
+    // Unsigned, to wrap around as the GPU does.
+    for (int i = 0; i < n; ++i) c[i] = static_cast<int>(static_cast<unsigned>(a[i]) + static_cast<unsigned>(b[i]));
+    // Keeps the optimiser from seeing that one round would do.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+}
+
+}  // namespace kernels

@@ -1,0 +1,196 @@
+// Compiled ahead of a user's file, so that the compiler itself describes what the experiment names. The descriptions
+// end up as data in the binary, where probe.cpp reads them without running anything. None holds an address, since
+// taking a kernel's changes how the file's other kernels are compiled.
+//
+// It has to pass NVRTC, which has no standard headers, and whatever -std a user asks for, from C++11 on.
+struct __half;
+struct __nv_bfloat16;
+struct CUstream_st;
+
+#ifdef __CUDACC__
+#define RUNNER_PROBE constexpr __host__ __device__
+#else
+#define RUNNER_PROBE constexpr
+#endif
+
+namespace runner_probe {
+
+// probe.cpp knows these by number.
+enum : unsigned { i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, opaque, boolean, pointer, stream, end };
+enum : unsigned { most_fields = 32 };
+
+template <class T, bool = __is_enum(T)>
+struct Code {
+  enum : unsigned { value = opaque };
+};
+template <class T>
+struct Code<T, true> : Code<__underlying_type(T)> {};
+template <class T>
+struct Code<T*, false> {
+  enum : unsigned { value = pointer };
+};
+#define RUNNER_CODE(T, code)          \
+  template <>                         \
+  struct Code<T, false> {             \
+    enum : unsigned { value = code }; \
+  };
+RUNNER_CODE(char, i8)
+RUNNER_CODE(signed char, i8)
+RUNNER_CODE(short, i16)
+RUNNER_CODE(int, i32)
+RUNNER_CODE(long, i64) RUNNER_CODE(long long, i64) RUNNER_CODE(unsigned char, u8) RUNNER_CODE(unsigned short, u16)
+    RUNNER_CODE(unsigned, u32) RUNNER_CODE(unsigned long, u64) RUNNER_CODE(unsigned long long, u64)
+        RUNNER_CODE(float, f32) RUNNER_CODE(double, f64) RUNNER_CODE(bool, boolean) RUNNER_CODE(CUstream_st*, stream)
+#undef RUNNER_CODE
+    // These may be incomplete, so they are told apart by their pointers.
+    template <class T>
+    RUNNER_PROBE unsigned code_of(T*) {
+  return Code<T>::value;
+}
+RUNNER_PROBE unsigned code_of(__half*) { return f16; }
+RUNNER_PROBE unsigned code_of(__nv_bfloat16*) { return bf16; }
+
+// Without qualifiers and array extents.
+template <class T>
+struct Bare {
+  typedef T Type;
+  enum : unsigned { is_const = 0 };
+};
+template <class T>
+struct Bare<const T> : Bare<T> {
+  enum : unsigned { is_const = 1 };
+};
+template <class T>
+struct Bare<volatile T> : Bare<T> {};
+template <class T>
+struct Bare<const volatile T> : Bare<const T> {};
+template <class T>
+struct Bare<T* __restrict__> : Bare<T*> {};
+template <class T, decltype(sizeof 0) n>
+struct Bare<T[n]> : Bare<T> {};
+template <class T, decltype(sizeof 0) n>
+struct Bare<const T[n]> : Bare<const T> {};
+template <class T, decltype(sizeof 0) n>
+struct Bare<volatile T[n]> : Bare<T> {};
+template <class T, decltype(sizeof 0) n>
+struct Bare<const volatile T[n]> : Bare<const T> {};
+template <class T>
+RUNNER_PROBE unsigned code() {
+  return code_of(static_cast<typename Bare<T>::Type*>(nullptr));
+}
+
+template <bool>
+struct If {};
+template <>
+struct If<true> {
+  typedef int Type;
+};
+template <class T, typename If<__is_class(T) || code<T>() != opaque>::Type = 0, unsigned = sizeof(T)>
+RUNNER_PROBE unsigned alignment(int) {
+  return alignof(T);
+}
+template <class T>
+RUNNER_PROBE unsigned alignment(long) {
+  return 1;
+}
+
+template <unsigned... i>
+struct Indices {};
+template <unsigned n, unsigned... i>
+struct Count : Count<n - 1, n - 1, i...> {};
+template <unsigned... i>
+struct Count<0, i...> {
+  typedef Indices<i...> Type;
+};
+
+// An aggregate's innermost fields, found by what can stand at each place between its braces. The answer is in
+// `noexcept`, since NVIDIA's front end makes a conversion that fails there an error, and not a failed substitution.
+template <unsigned wanted, unsigned = 0>
+struct Is {
+  template <class T, typename If<!__is_aggregate(T) || code<T>() != opaque>::Type = 0>
+  RUNNER_PROBE operator T() const noexcept(wanted == end || code<T>() == wanted);
+};
+template <class T, unsigned wanted, unsigned... i>
+RUNNER_PROBE auto has(Indices<i...>, int) -> decltype(static_cast<void>(T{Is<end, i>()..., Is<end>()}), true) {
+  return noexcept(T{Is<end, i>()..., Is<wanted>()});
+}
+template <class T, unsigned, class Before>
+RUNNER_PROBE bool has(Before, long) {
+  return false;
+}
+template <class T, unsigned place, unsigned tried, bool = has<T, tried>(typename Count<place>::Type(), 0)>
+struct Field {
+  enum : unsigned { value = tried };
+};
+template <class T, unsigned place, unsigned tried>
+struct Field<T, place, tried, false> : Field<T, place, tried + 1> {};
+template <class T, unsigned place>
+struct Field<T, place, end, false> {
+  enum : unsigned { value = end };
+};
+template <class T, unsigned place,
+          bool = __is_class(T) && __is_aggregate(T) && __is_trivial(T) && !__is_empty(T) && code<T>() == opaque>
+struct FieldOf : Field<T, place, has<T, end>(typename Count<place>::Type(), 0) ? 0U : unsigned(end)> {};
+template <class T, unsigned place>
+struct FieldOf<T, place, false> {
+  enum : unsigned { value = end };
+};
+
+struct Description {
+  unsigned type, size, alignment, pointee, pointee_alignment, pointee_is_const, is_plain;
+  unsigned char fields[most_fields];
+};
+template <class T>
+struct Target {
+  typedef char Type;
+};
+template <class T>
+struct Target<T*> {
+  typedef T Type;
+};
+template <class T, class P, unsigned... i>
+RUNNER_PROBE Description describe(Indices<i...>) {
+  return {code<T>(),
+          sizeof(T),
+          alignof(T),
+          code<P>(),
+          alignment<typename Bare<P>::Type>(0),
+          Bare<P>::is_const,
+          __is_trivially_copyable(T),
+          {FieldOf<T, i>::value...}};
+}
+template <class T>
+struct Passed : Bare<T> {};
+template <class T>
+struct Passed<T&> : Bare<T> {};
+template <class T>
+RUNNER_PROBE Description describe() {
+  typedef typename Passed<T>::Type Value;
+  return describe<Value, typename Target<Value>::Type>(Count<most_fields>::Type());
+}
+
+// One more than there are parameters, since an array can't be empty.
+template <unsigned n>
+struct Descriptions {
+  Description each[n + 1];
+};
+template <class R, class... P>
+RUNNER_PROBE Descriptions<sizeof...(P)> parameters(R (*)(P...)) {
+  return {{describe<P>()..., describe<char>()}};
+}
+template <class T>
+RUNNER_PROBE Descriptions<1> element(T*) {
+  return {{describe<T>(), describe<char>()}};
+}
+
+template <class Parameters>
+struct Overload;
+template <class... P>
+struct Overload<void(P...)> {
+  template <class R>
+  static RUNNER_PROBE auto of(R (*routine)(P...)) -> R (*)(P...) {
+    return routine;
+  }
+};
+
+}  // namespace runner_probe

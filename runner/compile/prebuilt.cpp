@@ -1,0 +1,87 @@
+#include "runner/compile/prebuilt.hpp"
+
+#include <fmt/format.h>
+
+#include "runner/compile/cubin.hpp"
+#include "runner/compile/names.hpp"
+#include "runner/support/files.hpp"
+
+namespace runner {
+namespace {
+
+std::string without_blanks(const std::string& text) { return joined(split(text, " "), ""); }
+
+// The demangler writes 256u for an unsigned argument, so a template may also be named without its arguments.
+std::string find_symbol(std::string_view noun, const std::string& name, const Words& symbols, const std::string& path) {
+  Words known;
+  Words exact;
+  Words by_bare_name;
+  for (const std::string& symbol : symbols) {
+    if (symbol == name) return symbol;
+    known.push_back(source_name(symbol));
+    if (without_blanks(known.back()) == without_blanks(name) ||
+        without_blanks(demangled(symbol)) == without_blanks(name))
+      exact.push_back(symbol);
+    if (bare_name(known.back()) == name) by_bare_name.push_back(symbol);
+  }
+  Words& matches = exact.empty() ? by_bare_name : exact;
+  if (matches.size() == 1) return matches[0];
+  if (matches.empty()) throw CompileError(no_such(noun, name, path, known));
+  for (std::string& match : matches) match = demangled(match);
+  throw CompileError(fmt::format("'{}' could be any of: {}", name, joined(matches, "; ")));
+}
+
+// The declarations between the parentheses of ".entry SYMBOL(".
+Words ptx_parameters(const std::string& ptx, const std::string& symbol) {
+  for (size_t entry = ptx.find(".entry"); entry != std::string::npos; entry = ptx.find(".entry", entry + 1)) {
+    const size_t open = ptx.find('(', entry);
+    if (open == std::string::npos || split(ptx.substr(entry, open - entry), " \t\r\n").back() != symbol) continue;
+    return split(ptx.substr(open + 1, ptx.find(')', open) - open - 1), ",");
+  }
+  return {};
+}
+
+}  // namespace
+
+bool is_prebuilt(const CodeFile& file) {
+  return !file.inline_source && (file.path.ends_with(".ptx") || file.path.ends_with(".cubin"));
+}
+
+Built load_prebuilt(const Recipe& recipe, const Toolchain& tools) {
+  const std::string& path = recipe.file.path;
+  const auto bytes = read_file(path);
+  if (!bytes) throw CompileError("can't read " + path);
+  Built built;
+  built.binary = *bytes;
+  if (path.ends_with(".ptx")) built = assemble_ptx(recipe.file, *bytes, tools);
+  built.inputs.insert(path);
+  const Elf cubin(built.binary);
+  if (!cubin.is_cubin) throw CompileError(path + " holds host code, and is no cubin");
+  for (const std::string& name : recipe.routines)
+    built.symbols.push_back(find_symbol("kernel", name, kernels_in(cubin), path));
+  for (const std::string& name : recipe.variables)
+    built.symbols.push_back(find_symbol("variable", name, variables_in(cubin), path));
+  return built;
+}
+
+// Without a type, a whole number would reach a float parameter as an integer's bits.
+void infer_types(Routine& kernel, const std::string& ptx) {
+  std::vector<Formal>& parameters = kernel.signature.parameters;
+  const Words spelt = parameter_types(kernel.symbol);
+  const Words declared = ptx_parameters(ptx, kernel.symbol);
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    std::optional<ElementType> type;
+    if (declared.size() == parameters.size()) {
+      const Words words = split(declared[i], " \t\r\n");
+      if (contains(words, ".f32")) type = ElementType::f32;
+      if (contains(words, ".f64")) type = ElementType::f64;
+    }
+    if (spelt.size() == parameters.size()) {
+      if (spelt[i].ends_with('*')) parameters[i] = pointer_formal(ElementType::bytes, spelt[i].ends_with(" const*"));
+      if (!type) type = find_element_type(spelt[i]);
+    }
+    if (type && traits_of(*type).size == parameters[i].size) parameters[i] = number_formal(*type);
+  }
+}
+
+}  // namespace runner

@@ -1,0 +1,37 @@
+#include "runner/compile/signature.hpp"
+
+#include <fmt/format.h>
+
+namespace runner {
+
+std::string Formal::text() const {
+  const std::string_view element = type == ElementType::bytes ? "void" : traits_of(type).name;
+  switch (form) {
+    case Form::number: return std::string(element);
+    case Form::boolean: return "bool";
+    case Form::pointer: return fmt::format("{}{}*", read_only && name.empty() ? "const " : "", element);
+    case Form::stream: return "cudaStream_t";
+    case Form::unknown: return counted(size, "byte");
+    default: return fields.empty() ? "struct of " + counted(size, "byte") : fmt::format("{{{}}}", joined(fields));
+  }
+}
+
+Formal number_formal(ElementType type, std::string name) {
+  const int64_t size = traits_of(type).size;
+  return {std::move(name), Formal::Form::number, type, size, size, false, Formal::Extent::unknown, {}};
+}
+
+Formal pointer_formal(ElementType type, bool read_only, std::string name) {
+  return {std::move(name), Formal::Form::pointer,   type, sizeof(void*), traits_of(type).size,
+          read_only,       Formal::Extent::unknown, {}};
+}
+
+std::string Signature::text() const {
+  Words parts;
+  for (const Formal& parameter : parameters) {
+    parts.push_back(parameter.text() + (parameter.name.empty() ? "" : " " + parameter.name));
+  }
+  return fmt::format("{}({})", name, joined(parts));
+}
+
+}  // namespace runner

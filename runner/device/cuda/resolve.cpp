@@ -1,0 +1,234 @@
+// From a plan's operations to calls. calls.cpp makes them.
+#include <cstring>
+
+#include "runner/device/cuda/calls.hpp"
+#include "runner/device/cuda/memory.hpp"
+#include "runner/device/device.hpp"
+#include "runner/support/overloaded.hpp"
+
+namespace runner::cuda {
+namespace {
+
+dim3 dimensions(const Extents& extents) {
+  return {static_cast<unsigned>(extents[0]), static_cast<unsigned>(extents[1]), static_cast<unsigned>(extents[2])};
+}
+
+// A kernel has to opt in to more than 48 KiB of shared memory. The allowance only grows, since other launches of the
+// same kernel may have been prepared already.
+void allow_shared_memory(const void* kernel, int64_t bytes) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "cudaFuncGetAttributes");
+  if (bytes <= attributes.maxDynamicSharedSizeBytes) return;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes)),
+        "cudaFuncSetAttribute");
+}
+
+std::vector<cudaLaunchAttribute> attributes_of(const Launch& launch, const void* kernel) {
+  constexpr double largest_portable_cluster = 8;
+  std::vector<cudaLaunchAttribute> attributes;
+  if (launch.cluster) {
+    const dim3 cluster = dimensions(*launch.cluster);
+    attributes.emplace_back().id = cudaLaunchAttributeClusterDimension;
+    attributes.back().val.clusterDim = {cluster.x, cluster.y, cluster.z};
+    if (volume(*launch.cluster) > largest_portable_cluster) {
+      check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1), "cudaFuncSetAttribute");
+    }
+  }
+  if (launch.cooperative) {
+    attributes.emplace_back().id = cudaLaunchAttributeCooperative;
+    attributes.back().val.cooperative = 1;
+  }
+  return attributes;
+}
+
+cudaMemcpyKind direction(Memory from, Memory to) {
+  if (from == Memory::managed || to == Memory::managed) return cudaMemcpyDefault;
+  if (from == Memory::device) return to == Memory::device ? cudaMemcpyDeviceToDevice : cudaMemcpyDeviceToHost;
+  return to == Memory::device ? cudaMemcpyHostToDevice : cudaMemcpyHostToHost;
+}
+
+void* place_of(const Plan& plan, const Handles& handles, const Address& address, bool by_kernel) {
+  void* start = handles.buffers[address.buffer];
+  return static_cast<char*>(by_kernel ? device_view(plan.buffers[address.buffer], start) : start) +
+         address.offset_bytes;
+}
+
+// Relaxed, since a library may allocate on its first call.
+OwnedGraph capture(Calls& calls, cudaStream_t stream, const Modules& modules) {
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "cudaStreamBeginCapture");
+  std::string problem;
+  try {
+    std::vector<double> no_timers;
+    calls.issue_all({Stopwatch(), no_timers});
+    modules.check_functions();
+  } catch (const PointError& error) {
+    problem = error.what();
+  }
+  cudaGraph_t graph = nullptr;
+  const cudaError_t ended = cudaStreamEndCapture(stream, &graph);
+  const std::unique_ptr<std::remove_pointer_t<cudaGraph_t>, Destroyer<cudaGraphDestroy>> owner(graph);
+  if (!problem.empty()) throw PointError(Status::failed, "the graph can't be captured: " + problem);
+  check(ended, "cudaStreamEndCapture");
+  cudaGraphExec_t instance = nullptr;
+  check(cudaGraphInstantiate(&instance, graph), "cudaGraphInstantiate");
+  return OwnedGraph(instance);
+}
+
+// Calls stay where they are put, so that an `alloc` can point at the places for its address.
+class Resolver {
+ public:
+  Resolver(const Plan& plan, Handles& handles, std::vector<Call>& calls)
+      : plan_(plan), handles_(handles), calls_(calls) {}
+
+  void operator()(const Launch& launch) const {
+    const void* kernel = handles_.modules.kernel(launch.kernel);
+    if (launch.shared_bytes > 0) allow_shared_memory(kernel, launch.shared_bytes);
+    add(LaunchCall{kernel, dimensions(launch.grid), dimensions(launch.block), static_cast<size_t>(launch.shared_bytes),
+                   handles_.streams[launch.stream], arguments(launch.kernel, true), attributes_of(launch, kernel)});
+  }
+  void operator()(const HostCall& call) const {
+    add(FunctionCall{handles_.modules.function(call.function), arguments(call.function, false),
+                     call.is_callback ? stream(call.stream) : nullptr});
+  }
+  void operator()(const Copy& copy) const {
+    const cudaMemcpyKind kind = direction(plan_.buffers[copy.from.buffer].memory, plan_.buffers[copy.to.buffer].memory);
+    CopyCall& call = add(CopyCall{nullptr, nullptr, static_cast<size_t>(copy.bytes), kind,
+                                  handles_.streams[copy.stream], copy.blocking, copy.rows});
+    bind(static_cast<void*>(&call.to), copy.to, false);
+    bind(static_cast<void*>(&call.from), copy.from, false);
+  }
+  void operator()(const Set& set) const {
+    SetCall& call = add(SetCall{nullptr, set.byte, static_cast<size_t>(set.bytes), handles_.streams[set.stream]});
+    bind(static_cast<void*>(&call.target), set.target, true);
+  }
+  void operator()(const Prefetch& step) const {
+    PrefetchCall& call = add(PrefetchCall{nullptr, static_cast<size_t>(step.bytes), step.to_device, current_device(),
+                                          handles_.streams[step.stream]});
+    bind(static_cast<void*>(&call.start), step.start, false);
+  }
+  void operator()(const Allocation& step) const {
+    Handles::Transient& transient = handles_.transients[step.buffer];
+    if (step.frees) add(FreeCall{&transient.memory, stream(step.stream)});
+    if (!step.frees)
+      transient.latest =
+          &add(AllocCall{&plan_.buffers[step.buffer], &transient.memory, stream(step.stream), {}, nullptr});
+  }
+  void operator()(const GraphLaunch& launch) const {
+    Handles::Captured& captured = handles_.graphs[launch.graph];
+    if (!captured.graph) {
+      const Graph& graph = plan_.graphs[launch.graph];
+      std::vector<AllocCall*> outside;
+      for (const Handles::Transient& transient : handles_.transients) outside.push_back(transient.latest);
+      captured.calls = std::make_unique<Calls>(plan_, graph.operations, handles_);
+      captured.graph = capture(*captured.calls, handles_.streams[graph.capture_stream], handles_.modules);
+      for (size_t i = 0; i < outside.size(); ++i) handles_.transients[i].latest = outside[i];
+    }
+    add(GraphCall{captured.graph.get(), handles_.streams[launch.stream]});
+  }
+  void operator()(const Record& record) const {
+    add(RecordCall{handles_.events[record.event].get(), handles_.streams[record.stream]});
+  }
+  void operator()(const Wait& wait) const {
+    add(WaitCall{handles_.events[wait.event].get(), handles_.streams[wait.stream]});
+  }
+  void operator()(const Sync& sync) const {
+    add(SyncCall{sync.target, sync.target == Sync::Target::stream ? handles_.streams[sync.index] : nullptr,
+                 sync.target == Sync::Target::event ? handles_.events[sync.index].get() : nullptr, sync.poll});
+  }
+  void operator()(const Mark& mark) const { add(mark); }
+  void operator()(const Elapsed& elapsed) const { add(elapsed); }
+
+ private:
+  template <class Kind>
+  Kind& add(Kind call) const {  // NOLINT(modernize-use-nodiscard): few calls are changed afterwards
+    return std::get<Kind>(calls_.emplace_back(std::move(call)));
+  }
+
+  [[nodiscard]] cudaStream_t stream(std::optional<size_t> index) const {
+    return index ? handles_.streams[*index] : nullptr;
+  }
+
+  void bind(void* slot, const Address& address, bool by_kernel) const {
+    if (plan_.buffers[address.buffer].transient) {
+      return handles_.transients[address.buffer].latest->uses.push_back({slot, address.offset_bytes, by_kernel});
+    }
+    void* pointer = place_of(plan_, handles_, address, by_kernel);
+    std::memcpy(slot, static_cast<void*>(&pointer), sizeof pointer);
+  }
+
+  [[nodiscard]] ArgumentBlock arguments(const Invoked& invoked, bool by_kernel) const {
+    const auto slots_of = [](const Argument& argument) {
+      const auto* packed = std::get_if<Packed>(&argument);
+      return packed != nullptr ? packed->bytes.size() / sizeof(ArgumentBlock::Slot) + 1 : 1;
+    };
+    size_t slots = 0;
+    for (const Argument& argument : invoked.arguments) slots += slots_of(argument);
+    ArgumentBlock block{std::vector<ArgumentBlock::Slot>(slots), {}};
+    auto* next = reinterpret_cast<char*>(block.values.data());
+    for (const Argument& argument : invoked.arguments) {
+      std::visit(Overloaded{[&](const Address& address) { bind(next, address, by_kernel); },
+                            [&](const Packed& packed) {
+                              packed.bytes.copy(next, packed.bytes.size());
+                              for (const auto& [offset, address] : packed.pointers)
+                                bind(next + offset, address, by_kernel);
+                            },
+                            [&](const StreamArgument& given) {
+                              *reinterpret_cast<cudaStream_t*>(next) = handles_.streams[given.stream];
+                            },
+                            [&](auto number) { std::memcpy(next, &number, sizeof number); }},
+                 argument);
+      block.pointers.push_back(next);
+      next += slots_of(argument) * sizeof(ArgumentBlock::Slot);
+    }
+    return block;
+  }
+
+  const Plan& plan_;
+  Handles& handles_;
+  std::vector<Call>& calls_;
+};
+
+}  // namespace
+
+Handles::Handles(const Plan& plan, std::vector<void*> memory, ModuleCache& cache)
+    : buffers(std::move(memory)), transients(buffers.size()), modules(plan, cache), graphs(plan.graphs.size()) {
+  for (const Stream& stream : plan.streams) {
+    if (stream.kind == Stream::Kind::created) {
+      streams.push_back(created_streams.emplace_back(make_stream(stream.non_blocking, stream.priority)).get());
+    } else {
+      streams.push_back(stream.kind == Stream::Kind::legacy ? cudaStreamLegacy : cudaStreamPerThread);
+    }
+  }
+  for (const Event& event : plan.events) events.push_back(make_event(event.timing, event.blocking));
+}
+
+Calls::Calls(const Plan& plan, const Operations& operations, Handles& handles) {
+  calls_.reserve(operations.size());
+  const Resolver resolver(plan, handles, calls_);
+  for (const Operation& operation : operations) std::visit(resolver, operation.action);
+}
+
+void assign_variables(const Plan& plan, const Handles& handles) {
+  for (size_t module = 0; module < plan.modules.size(); ++module) {
+    for (const Assignment& assignment : plan.modules[module].assignments) {
+      std::string bytes;
+      const void* from = nullptr;
+      if (const auto* packed = std::get_if<Packed>(&assignment.value)) {
+        bytes = packed->bytes;
+        for (const auto& [offset, address] : packed->pointers) {
+          void* pointer = place_of(plan, handles, address, true);
+          std::memcpy(bytes.data() + offset, static_cast<void*>(&pointer), sizeof pointer);
+        }
+        from = bytes.data();
+      } else {
+        from = place_of(plan, handles, std::get<Address>(assignment.value), false);
+      }
+      check(cudaMemcpy(handles.modules.variable(module, assignment.symbol), from, static_cast<size_t>(assignment.bytes),
+                       cudaMemcpyDefault),
+            "cudaMemcpy");
+      synchronize();
+    }
+  }
+}
+
+}  // namespace runner::cuda

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "runner/device/device_info.hpp"
+
+namespace runner {
+
+// All zero for a built-in, none of which has registers or shared memory enough to hold it back.
+CodeFacts facts_of(const Plan& plan, const Invoked& invoked);
+
+// How many of a launch's blocks an SM holds at once, and why no more.
+struct Residency {
+  enum class Limit : uint8_t { threads, blocks, registers, shared_memory };
+
+  int64_t blocks_per_sm = 0;
+  Limit limit = Limit::threads;
+};
+
+// The block must be within the device's limits of threads and shared memory.
+Residency residency(const Launch& launch, const CodeFacts& code, const DeviceInfo& device);
+
+// The share of an SM's warps that so many blocks are.
+double occupancy_of(int64_t blocks_per_sm, const Extents& block, const DeviceInfo& device);
+
+// A kernel with one shape of block and amount of shared memory, or a function of the user's.
+struct CodeUse {
+  std::string name, source_name, compiler;
+  CodeFacts facts;
+  std::optional<Launch> launch;  // the first of its kind
+  std::optional<double> occupancy;
+};
+
+// Those among the timed steps, as far as the plan tells.
+std::vector<CodeUse> code_uses(const Plan& plan, const DeviceInfo& device);
+
+}  // namespace runner

@@ -1,0 +1,47 @@
+#include "runner/experiment/keys.hpp"
+
+namespace runner {
+
+const std::map<std::string, Words, std::less<>>& format_keys() {
+  static const std::map<std::string, Words, std::less<>> keys{
+      {"experiment",
+       {"version", "name",    "question", "sweep",  "let",         "where",         "kernels", "functions",
+        "buffers", "streams", "events",   "setup",  "before_each", "before_verify", "steps",   "cases",
+        "process", "measure", "baseline", "verify", "metrics",     "expect"}},
+      {"range", {"from", "to", "step", "times"}},
+      {"kernel", {"file", "source", "name", "template", "defines", "include", "options", "symbols"}},
+      {"function", {"file", "source", "name", "template", "defines", "include", "options", "libraries"}},
+      {"buffer", {"type", "count", "bytes", "memory", "portable", "fill", "reset"}},
+      {"fill", {"random", "seed", "each", "file"}},
+      {"stream", {"count", "non_blocking", "priority"}},
+      {"event", {"count", "blocking", "timing"}},
+      {"process", {"env", "schedule", "pool_release_threshold"}},
+      {"measure", {"clock", "cache", "precision", "min_samples", "max_time", "samples", "warmup", "timeout", "trace"}},
+      {"verification", {"buffer", "against", "rtol", "atol", "if"}},
+      {"expectation", {"that", "if"}},
+
+      {"launch",
+       {"launch", "grid", "threads", "block", "args", "stream", "shared", "cluster", "cooperative", "bytes", "flops",
+        "estimate", "if"}},
+      {"copy", {"copy", "to", "count", "bytes", "rows", "width", "from_pitch", "to_pitch", "stream", "blocking", "if"}},
+      {"set", {"set", "byte", "count", "bytes", "stream", "if"}},
+      {"prefetch", {"prefetch", "to", "count", "bytes", "stream", "if"}},
+      {"alloc", {"alloc", "stream", "if"}},
+      {"free", {"free", "stream", "if"}},
+      {"call", {"call", "args", "bytes", "flops", "estimate", "if"}},
+      {"callback", {"callback", "args", "stream", "estimate", "if"}},
+      {"record", {"record", "stream", "if"}},
+      {"wait", {"wait", "stream", "if"}},
+      {"sync", {"sync", "poll", "if"}},
+      {"mark", {"mark", "if"}},
+      {"elapsed", {"elapsed", "from", "to", "if"}},
+      {"for", {"for", "in", "do", "if"}},
+      {"repeat", {"repeat", "do", "if"}},
+      {"graph", {"graph", "stream", "if"}},
+  };
+  return keys;
+}
+
+const Words& keys_of(std::string_view kind) { return format_keys().find(kind)->second; }
+
+}  // namespace runner

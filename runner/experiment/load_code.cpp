@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/format.h>
+
+#include "runner/experiment/sections.hpp"
+#include "runner/experiment/vocabulary.hpp"
+#include "runner/expression/element_type.hpp"
+
+namespace runner {
+namespace {
+
+bool is_macro_name(std::string_view name) {
+  return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_name_character);
+}
+
+// A macro without a value is 1, as with -D.
+std::vector<Definition> load_defines(Binder& binder, const Node* node) {
+  std::vector<Definition> defines;
+  const auto add = [&](const Node& key, const Node* value) {
+    const std::string& name = text_of(key, "a macro's name");
+    if (!is_macro_name(name))
+      throw InputError(key.span, fmt::format("'{}' can't be a macro's name; write defines: {{NAME: value}}", name));
+    const bool bare = value == nullptr || value->kind == Node::Kind::null;
+    defines.push_back({name, key.span, bare ? literal(int64_t{1}, key.span) : binder.read_text(*value)});
+  };
+  if (node != nullptr && node->kind == Node::Kind::mapping) {
+    for (const Entry& entry : node->entries) add(*entry.key, entry.value.get());
+  } else {
+    for (const Node* item : items_of(node)) add(*item, nullptr);
+  }
+  return defines;
+}
+
+// As on a command line, blanks separate them.
+Words load_words(const Node* node, std::string_view what) {
+  Words words;
+  for (const Node* item : items_of(node)) {
+    for (std::string& word : split(text_of(*item, what), " \t\n")) words.push_back(std::move(word));
+  }
+  return words;
+}
+
+void load_origin(Binder& binder, const Fields& fields, CodeDeclaration& code) {
+  fields.require_one("file", "source");
+  if (const Node* source = fields.find("source")) {
+    code.source = text_of(*source, "'source'");
+    code.path = std::filesystem::absolute(binder.experiment().file().name()).lexically_normal();
+    const bool starts_below = source->span.source->text()[source->span.offset] == '|';
+    code.source_line = source->span.line() + (starts_below ? 1 : 0);
+    return;
+  }
+  const Node& file = fields.require("file");
+  code.path = load_path(binder, file);
+  if (!code.path.ends_with(".ptx") && !code.path.ends_with(".cubin")) return;
+  if (code.on_host) throw InputError(file.span, "this file holds device code, so it goes under 'kernels'");
+  for (const char* key : {"defines", "include"}) {
+    if (const Node* node = fields.find(key))
+      throw InputError(node->span, fmt::format("'{}' can't change a file that is compiled already", key));
+  }
+}
+
+void load_declaration(Binder& binder, const Node& node, CodeDeclaration& code) {
+  const std::string_view noun = code.on_host ? "function" : "kernel";
+  const Fields fields(&node, fmt::format("{} '{}'", noun, code.name), keys_of(noun), binder.diagnostics());
+  const Node* name = fields.find("name");
+  code.source_name = name != nullptr ? binder.read_text(*name) : literal(code.name, code.span);
+  if (const Node* arguments = fields.find("template")) {
+    std::vector<Expr>& texts = code.template_arguments.emplace();
+    for (const Node* item : items_of(arguments)) texts.push_back(binder.read_text(*item));
+  }
+  code.defines = load_defines(binder, fields.find("defines"));
+  for (const Node* item : items_of(fields.find("include"))) code.include.push_back(load_path(binder, *item, true));
+  code.options = load_words(fields.find("options"), "an option");
+  for (const Node* item : items_of(fields.find("libraries"))) {
+    const std::string& library = text_of(*item, "a library");
+    const bool is_path = library.find('/') != std::string::npos || library.ends_with(".a") || library.ends_with(".so");
+    code.libraries.push_back(is_path ? load_path(binder, *item) : library.substr(library.starts_with("-l") ? 2 : 0));
+  }
+  for (const Entry& entry : entries_of(fields.find("symbols"), "'symbols'")) {
+    code.symbols.push_back({entry.key->text, load_given(binder, *entry.value)});
+  }
+  load_origin(binder, fields, code);
+}
+
+std::string field_type(const Node& key) {
+  const std::string lower = lowercase(key.text);
+  if (lower == "ptr" || lower == "pointer" || lower.ends_with('*')) return "ptr";
+  if (lower == "bool") return lower;
+  if (const auto type = find_element_type(lower)) return std::string(traits_of(*type).name);
+  Words known = element_type_names();
+  known.insert(known.end(), {"bool", "ptr"});
+  throw InputError(key.span, fmt::format("no type named '{}'{}", key.text, suggestion_or_choices(key.text, known)));
+}
+
+}  // namespace
+
+std::string load_path(const Binder& binder, const Node& node, bool is_folder) {
+  const auto path = std::filesystem::path(binder.experiment().folder) / text_of(node, "a path");
+  std::error_code missing;
+  if (is_folder && is_directory(path, missing)) return std::filesystem::canonical(path);
+  if (!is_folder && is_regular_file(path, missing))
+    return std::filesystem::canonical(path.parent_path()) / path.filename();
+  throw InputError(node.span, fmt::format("there is no {} {}; paths start from the experiment's folder",
+                                          is_folder ? "folder" : "file", path.lexically_normal().string()));
+}
+
+Given load_given(Binder& binder, const Node& node) {
+  Given given{node.span, {}, "", {}};
+  if (node.kind == Node::Kind::list) {
+    for (const Node* item : items_of(&node)) given.items.push_back(load_given(binder, *item));
+    return given;
+  }
+  const Node* value = &node;
+  if (node.kind == Node::Kind::mapping) {
+    if (node.entries.size() != 1)
+      throw InputError(node.span, "a struct is a list with one type in each item: [{i32: n}, {f32: 0.5}]");
+    given.type = field_type(*node.entries[0].key);
+    value = node.entries[0].value.get();
+  }
+  if (value->kind == Node::Kind::list) {
+    for (const Node* item : items_of(value)) {
+      given.items.push_back(load_given(binder, *item));
+      given.items.back().type = given.type;
+    }
+    return given;
+  }
+  Expected expected{"buffer or parameter", binder.experiment().names_of(Symbol::Kind::buffer), builtin_stream_words()};
+  for (std::string& name : binder.experiment().names_of(Symbol::Kind::stream))
+    expected.declared.push_back(std::move(name));
+  given.value = binder.read(value, expected);
+  return given;
+}
+
+void declare_code(Binder& binder, const Fields& file) {
+  std::vector<CodeDeclaration>& all = binder.experiment().code;
+  for (const bool on_host : {false, true}) {
+    binder.diagnostics().attempt([&] {
+      for (const Entry& entry :
+           entries_of(file.find(on_host ? "functions" : "kernels"), on_host ? "'functions'" : "'kernels'")) {
+        binder.declare(entry.key->text, entry.key->span, on_host ? Symbol::Kind::function : Symbol::Kind::kernel,
+                       all.size());
+        CodeDeclaration& code = all.emplace_back();
+        code.name = entry.key->text;
+        code.span = entry.key->span;
+        code.on_host = on_host;
+      }
+    });
+  }
+}
+
+void load_code(Binder& binder, const Fields& file) {
+  Diagnostics& diagnostics = binder.diagnostics();
+  for (CodeDeclaration& code : binder.experiment().code) {
+    const std::vector<Entry>& entries = file.require(code.on_host ? "functions" : "kernels").entries;
+    const auto entry = std::ranges::find_if(entries, [&](const Entry& given) { return given.key->text == code.name; });
+    const size_t errors_before = diagnostics.error_count();
+    const bool loaded = diagnostics.attempt([&] { load_declaration(binder, *entry->value, code); });
+    code.broken = !loaded || diagnostics.error_count() > errors_before;
+  }
+}
+
+}  // namespace runner

@@ -1,0 +1,27 @@
+// Numbers as a buffer holds them.
+#pragma once
+
+#include <span>
+
+#include "runner/expression/element_type.hpp"
+#include "runner/expression/value.hpp"
+
+namespace runner {
+
+// Holds every value of every element type exactly.
+using Exact = long double;
+
+// For a whole number, a real or a boolean.
+std::optional<Exact> exact_of(const Value& value);
+
+// Empty if the type can hold the number, if need be rounded. Otherwise the rest of a sentence: "doesn't fit in i32".
+std::string misfit(ElementType type, Exact number);
+
+// The number must fit.
+void store_element(ElementType type, Exact number, char* out);
+void load_elements(ElementType type, const char* in, std::span<Exact> numbers);
+
+// With the fewest digits that tell it from its neighbours in that type.
+std::string element_text(ElementType type, Exact number);
+
+}  // namespace runner

@@ -1,0 +1,268 @@
+#include "runner/plan/arguments.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+
+#include <fmt/format.h>
+
+#include "runner/expression/elements.hpp"
+
+namespace runner {
+namespace {
+
+using Form = Formal::Form;
+
+bool names_something(const Value& value) {
+  return std::holds_alternative<std::string>(value) || std::holds_alternative<Reference>(value);
+}
+
+Formal formal_named(const std::string& type) {
+  if (type == "ptr") return pointer_formal(ElementType::bytes, false);
+  Formal formal = number_formal(find_element_type(type).value_or(ElementType::u8));
+  if (type == "bool") formal.form = Form::boolean;
+  return formal;
+}
+
+void pad_to(int64_t alignment, Packed& packed) {
+  packed.bytes.resize(static_cast<size_t>((std::ssize(packed.bytes) + alignment - 1) / alignment * alignment));
+}
+
+void append(const Packed& part, int64_t alignment, Packed& whole) {
+  pad_to(alignment, whole);
+  for (const auto& [offset, address] : part.pointers)
+    whole.pointers.emplace_back(std::ssize(whole.bytes) + offset, address);
+  whole.bytes += part.bytes;
+  whole.text += (whole.text.empty() ? "" : ", ") + part.text;
+}
+
+// One argument or variable. `title` is made only for an error, since a plan may have a million arguments.
+class Packer {
+ public:
+  Packer(Resources& resources, bool on_host, std::function<std::string()> title)
+      : resources_(resources), on_host_(on_host), title_(std::move(title)) {}
+
+  [[noreturn]] void refuse(const Given& given, const std::string& problem) const {
+    throw Misfit(given.span, title_() + " " + problem);
+  }
+
+  Argument argument(const Formal& formal, const Given& given) {
+    if (formal.form == Form::object)
+      refuse(given, "is an object that its bytes alone don't make; pass it a pointer and a size");
+    if (formal.form == Form::record || (formal.form == Form::unknown && given.is_list())) return record(formal, given);
+    if (given.is_list()) refuse(given, "takes one value, not a list");
+    const Value value = resources_.scope().value(given.value);
+    if (is_unknown(value)) throw AlreadyReported();
+    if (formal.form == Form::unknown) return argument(guess(formal, given, value), given);
+    if (!given.type.empty() && formal_named(given.type).text() != formal.text() &&
+        !(given.type == "ptr" && formal.form == Form::pointer)) {
+      refuse(given, fmt::format("is {}, not {}", formal.text(), given.type));
+    }
+    if (formal.form == Form::stream) return stream(given, value);
+    return formal.form == Form::pointer ? pointer(formal, given, value) : number(formal, given, value);
+  }
+
+  Packed packed(const Formal& formal, const Given& given) {
+    const Argument built = argument(formal, given);
+    if (const auto* already = std::get_if<Packed>(&built)) return *already;
+    if (const auto* address = std::get_if<Address>(&built)) {
+      return {std::string(sizeof(void*), '\0'), {{0, *address}}, to_text(resources_.scope().value(given.value))};
+    }
+    if (std::holds_alternative<StreamArgument>(built)) refuse(given, "can't be a stream");
+    return stored(
+        formal.form == Form::unknown ? guess(formal, given, resources_.scope().value(given.value)).type : formal.type,
+        exact_of(resources_.scope().value(given.value)).value_or(0));
+  }
+
+ private:
+  static Packed stored(ElementType type, Exact number) {
+    Packed packed{std::string(static_cast<size_t>(traits_of(type).size), '\0'), {}, element_text(type, number)};
+    store_element(type, number, packed.bytes.data());
+    return packed;
+  }
+
+  // Where only the size is known, the value says what it is.
+  [[nodiscard]] Formal guess(const Formal& formal, const Given& given, const Value& value) const {
+    std::string type = given.type;
+    if (type.empty() && names_something(value)) type = "ptr";
+    if (type.empty()) {
+      const char* kind = exact_of(value) < 0 ? "i" : "u";
+      type = fmt::format("{}{}", std::holds_alternative<double>(value) ? "f" : kind, formal.size * 8);
+    }
+    Formal guessed = formal_named(type);
+    if (guessed.size == formal.size && (type != "f8")) return guessed;
+    refuse(given, fmt::format("has {}, which {} doesn't", counted(formal.size, "byte"),
+                              given.type.empty() ? describe(value) : type));
+  }
+
+  [[nodiscard]] Argument number(const Formal& formal, const Given& given, const Value& value) const {
+    if (formal.form == Form::boolean) {
+      const auto* word = std::get_if<std::string>(&value);
+      const auto truth = word != nullptr && boolean_word(*word) ? exact_of(*boolean_word(*word)) : exact_of(value);
+      if (truth != 0 && truth != 1) refuse(given, fmt::format("must be true or false, but is {}", describe(value)));
+      return stored(ElementType::u8, truth.value_or(0));
+    }
+    const auto exact = exact_of(value);
+    if (!exact || (std::holds_alternative<bool>(value) && !formal.name.empty())) {
+      refuse(given, fmt::format("must be a number, but is {}", describe(value)));
+    }
+    if (const std::string problem = misfit(formal.type, *exact); !problem.empty()) {
+      refuse(given, fmt::format("is {}, which {}{}", to_text(value), problem,
+                                problem.ends_with("whole") ? "; divide with // or ceil_div(a, b) to round" : ""));
+    }
+    if (formal.type == ElementType::i32) return static_cast<int32_t>(*exact);
+    if (formal.type == ElementType::f32) return static_cast<float>(*exact);
+    if (formal.type == ElementType::f64) return static_cast<double>(*exact);
+    return stored(formal.type, *exact);
+  }
+
+  Argument stream(const Given& given, const Value& value) {
+    if (!on_host_) refuse(given, "is a stream, which only a host function can be given");
+    if (value == Value(int64_t{0})) return StreamArgument{resources_.stream(Expr())};
+    if (!resources_.is_stream(value)) refuse(given, fmt::format("must be a stream, but is {}", describe(value)));
+    return StreamArgument{resources_.stream(given.value)};
+  }
+
+  Argument pointer(const Formal& formal, const Given& given, const Value& value) {
+    const bool is_null = given.value.kind == Expr::Kind::literal && value == Value(int64_t{0});
+    if (is_null && formal.name.empty()) return stored(ElementType::u64, 0);
+    if (!names_something(value) || resources_.is_stream(value))
+      refuse(given, fmt::format("must be a buffer, but is {}", describe(value)));
+    const Address address = resources_.address(given.value);
+    const Buffer& buffer = resources_.buffer(address);
+    if (buffer.type != formal.type && buffer.type != ElementType::bytes && formal.type != ElementType::bytes) {
+      refuse(given, fmt::format("must hold {}, but '{}' holds {}", traits_of(formal.type).name, buffer.name,
+                                traits_of(buffer.type).name));
+    }
+    if (address.offset_bytes % formal.alignment != 0) {
+      refuse(given, fmt::format("is misaligned: {} bytes into '{}'", address.offset_bytes, buffer.name));
+    }
+    if (!on_host_ && buffer.memory == Memory::pageable) {
+      refuse(given, fmt::format("is '{}', in pageable memory, which a kernel can't reach", buffer.name));
+    }
+    return address;
+  }
+
+  // Returns the alignment.
+  int64_t lay_out(const Given& given, Packed& out, Words& types) {
+    if (!given.is_list()) {
+      const bool is_buffer = given.type.empty() && names_something(resources_.scope().value(given.value));
+      if (given.type.empty() && !is_buffer)
+        refuse(given, "is a struct, whose fields each need a type: [{i32: n}, {f32: 0.5}]");
+      const Formal formal = formal_named(types.emplace_back(is_buffer ? "ptr" : given.type));
+      out = packed(formal, given);
+      return formal.size;
+    }
+    int64_t widest = 1;
+    for (const Given& item : given.items) {
+      Packed part;
+      const int64_t alignment = lay_out(item, part, types);
+      append(part, alignment, out);
+      widest = std::max(widest, alignment);
+    }
+    pad_to(widest, out);
+    out.text = "{" + out.text + "}";
+    return widest;
+  }
+
+  // Unions, bit-fields and padding that is spelt out can make the two lists differ in length, and still be right.
+  Packed record(const Formal& formal, const Given& given) {
+    Packed packed;
+    Words types;
+    lay_out(given, packed, types);
+    for (size_t i = 0; types.size() == formal.fields.size() && i < types.size(); ++i) {
+      if (types[i] != formal.fields[i] && formal.fields[i] != "?") {
+        refuse(given, fmt::format("has {} as field {}, not {}", formal.fields[i], i + 1, types[i]));
+      }
+    }
+    const bool lacks_fields = types.size() < formal.fields.size();
+    if (!lacks_fields) pad_to(formal.alignment, packed);
+    if (types.empty() && formal.size == 1) packed.bytes.resize(1);
+    if (std::ssize(packed.bytes) != formal.size) {
+      refuse(given, fmt::format("has {}, but these fields make {}", counted(formal.size, "byte"), packed.bytes.size()));
+    }
+    return packed;
+  }
+
+  Resources& resources_;
+  bool on_host_;
+  std::function<std::string()> title_;
+};
+
+// A binary tells a variable's size but not its type, so a list is taken to fill it, with floats if any value is one.
+Formal element_for(const Variable& variable, const std::vector<Given>& items, PointScope& scope) {
+  if (variable.element.form != Form::unknown || items.empty()) return variable.element;
+  if (!items[0].type.empty() && !items[0].is_list()) return formal_named(items[0].type);
+  Formal element;
+  element.size = variable.bytes / std::ssize(items);
+  const bool any_real = std::ranges::any_of(
+      items, [&](const Given& item) { return std::holds_alternative<double>(scope.value(item.value)); });
+  const auto type = find_element_type(fmt::format("f{}", element.size * 8));
+  return any_real && type ? number_formal(*type) : element;
+}
+
+void flatten_rows(const Given& given, std::vector<Given>& items) {
+  if (!given.is_list()) items.push_back(given);
+  for (const Given& item : given.items) flatten_rows(item, items);
+}
+
+}  // namespace
+
+std::string argument_title(const Signature& signature, size_t number) {
+  const std::string& name = signature.parameters[number].name;
+  return fmt::format("argument {}{} of {}", number + 1, name.empty() ? "" : fmt::format(" ('{}')", name),
+                     signature.text());
+}
+
+std::vector<Argument> build_arguments(const Signature& signature, const GivenArguments& given, Resources& resources,
+                                      bool on_host) {
+  const size_t wanted = signature.parameters.size();
+  const size_t count = given.each.size();
+  if (count != wanted) {
+    std::string which =
+        fmt::format("argument {} is {}", std::min(count, wanted) + 1, count < wanted ? "missing" : "one too many");
+    if (count < wanted && !signature.parameters[count].name.empty())
+      which = fmt::format("'{}' is missing", signature.parameters[count].name);
+    throw Misfit(given.span, fmt::format("{} takes {}, not {}: {}", signature.text(),
+                                         counted(static_cast<int64_t>(wanted), "argument"), count, which));
+  }
+  std::vector<Argument> arguments;
+  arguments.reserve(wanted);
+  Packer packer(resources, on_host, [&] { return argument_title(signature, arguments.size()); });
+  for (size_t i = 0; i < wanted; ++i) arguments.push_back(packer.argument(signature.parameters[i], given.each[i]));
+  return arguments;
+}
+
+Assignment build_assignment(const Variable& variable, const SymbolDeclaration& symbol, Resources& resources) {
+  const Given& given = symbol.value;
+  Packer packer(resources, false, [&] { return fmt::format("the variable '{}'", symbol.name); });
+  Assignment assignment{variable.symbol, {}, 0};
+  const Form form = variable.element.form;
+  if (!given.is_list() && given.type.empty() && form != Form::pointer &&
+      names_something(resources.scope().value(given.value))) {
+    const Address address = resources.address(given.value);
+    const Buffer& buffer = resources.buffer(address);
+    if (form == Form::number && buffer.type != variable.element.type && buffer.type != ElementType::bytes) {
+      packer.refuse(given, fmt::format("holds {}, but '{}' holds {}", variable.element.text(), buffer.name,
+                                       traits_of(buffer.type).name));
+    }
+    assignment = {variable.symbol, address, resources.bytes_behind(address)};
+  } else {
+    std::vector<Given> items;
+    const bool holds_structs = form == Form::record || form == Form::object;
+    if (!holds_structs) flatten_rows(given, items);
+    if (holds_structs)
+      items = variable.bytes > variable.element.size && given.is_list() ? given.items : std::vector{given};
+    const Formal element = element_for(variable, items, resources.scope());
+    Packed all;
+    for (const Given& item : items) append(packer.packed(element, item), 1, all);
+    assignment = {variable.symbol, all, std::ssize(all.bytes)};
+  }
+  if (assignment.bytes > variable.bytes) {
+    packer.refuse(given,
+                  fmt::format("has {}, but this gives it {}", counted(variable.bytes, "byte"), assignment.bytes));
+  }
+  return assignment;
+}
+
+}  // namespace runner

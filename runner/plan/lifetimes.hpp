@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runner/plan/plan.hpp"
+
+namespace runner {
+
+// Marks the buffers that steps allocate as transient. Throws InputError if one is used while it isn't allocated, or is
+// still allocated at the end of the pass.
+void check_lifetimes(Plan& plan);
+
+}  // namespace runner

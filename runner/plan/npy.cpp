@@ -1,0 +1,93 @@
+#include "runner/plan/npy.hpp"
+
+#include <array>
+#include <charconv>
+#include <filesystem>
+#include <fstream>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+namespace runner {
+namespace {
+
+// The header is a Python dictionary: {'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }
+Words words_after(const std::string& header, std::string_view key, char end) {
+  const size_t found = header.find(key);
+  if (found == std::string::npos) throw std::runtime_error(fmt::format("its header has no '{}'", key));
+  const size_t start = found + key.size();
+  return split(header.substr(start, header.find(end, start) - start), "'\": ,()}L\n");
+}
+
+ElementType type_of_descr(const std::string& descr) {
+  constexpr std::array<std::pair<std::string_view, ElementType>, 12> types{{{"i1", ElementType::i8},
+                                                                            {"i2", ElementType::i16},
+                                                                            {"i4", ElementType::i32},
+                                                                            {"i8", ElementType::i64},
+                                                                            {"u1", ElementType::u8},
+                                                                            {"u2", ElementType::u16},
+                                                                            {"u4", ElementType::u32},
+                                                                            {"u8", ElementType::u64},
+                                                                            {"f2", ElementType::f16},
+                                                                            {"f4", ElementType::f32},
+                                                                            {"f8", ElementType::f64},
+                                                                            {"b1", ElementType::u8}}};
+  if (descr.starts_with('>'))
+    throw std::runtime_error("it is big-endian; save it with astype() of a little-endian type");
+  for (const auto& [code, type] : types) {
+    if (descr.size() == 3 && descr.ends_with(code)) return type;
+  }
+  throw std::runtime_error(fmt::format("its type, '{}', is no plain integer or float", descr));
+}
+
+int64_t count_of_shape(const Words& shape, bool fortran_order) {
+  int64_t count = 1;
+  for (const std::string& word : shape) {
+    int64_t extent = -1;
+    std::from_chars(word.data(), word.data() + word.size(), extent);
+    if (fortran_order && count > 1 && extent > 1) {
+      throw std::runtime_error("it is in Fortran order; save numpy.ascontiguousarray() of it, or its transpose");
+    }
+    if (extent < 0 || __builtin_mul_overflow(count, extent, &count)) throw std::runtime_error("its shape is damaged");
+  }
+  return count;
+}
+
+}  // namespace
+
+ArrayFile open_npy(const std::string& path) {
+  constexpr int64_t longest_header = 1 << 16;
+  std::ifstream file(path, std::ios::binary);
+  std::array<char, 8> start{};
+  if (!file.read(start.data(), start.size()) ||
+      !std::string_view(start.data(), start.size()).starts_with("\x93NUMPY")) {
+    throw std::runtime_error("it isn't a .npy file, as numpy.save() writes one");
+  }
+  uint32_t length = 0;
+  file.read(reinterpret_cast<char*>(&length), start[6] == 1 ? 2 : 4);
+  std::string header(std::min<size_t>(length, longest_header), '\0');
+  if (!file.read(header.data(), std::ssize(header)) || length > longest_header)
+    throw std::runtime_error("its header is damaged");
+
+  const ElementType type = type_of_descr(joined(words_after(header, "descr", ','), ""));
+  const int64_t count =
+      count_of_shape(words_after(header, "shape", ')'), contains(words_after(header, "fortran_order", ','), "True"));
+  const int64_t offset = file.tellg();
+  if ((static_cast<int64_t>(std::filesystem::file_size(path)) - offset) / traits_of(type).size < count) {
+    throw std::runtime_error("it is cut short");
+  }
+  return {path, offset, type, count};
+}
+
+std::string read_elements(const ArrayFile& file, int64_t first, int64_t count) {
+  const int64_t size = traits_of(file.type).size;
+  std::string bytes(static_cast<size_t>(count * size), '\0');
+  if (!std::ifstream(file.path, std::ios::binary)
+           .seekg(file.offset_bytes + first * size)
+           .read(bytes.data(), std::ssize(bytes))) {
+    throw std::runtime_error(file.path + " can't be read to its end");
+  }
+  return bytes;
+}
+
+}  // namespace runner

@@ -1,0 +1,53 @@
+// Turns the declarations that one point's steps name into its plan's modules.
+#pragma once
+
+#include "runner/plan/code_book.hpp"
+#include "runner/plan/resources.hpp"
+
+namespace runner {
+
+// The step can't be built, as its code isn't compiled yet or the point has failed. The other steps still are.
+struct StepLeftOut : std::exception {};
+
+class PointCode {
+ public:
+  PointCode(CodeBook& book, Resources& resources, Plan& plan) : book_(book), resources_(resources), plan_(plan) {}
+
+  struct Found {
+    Invoked invoked;  // with its arguments
+    const Signature* signature = nullptr;
+    bool uses_cuda = false;
+  };
+  // A kernel or a function, built in or the user's. Throws InputError and StepLeftOut.
+  Found invoke(const Expr& name, const GivenArguments& arguments, bool on_host);
+
+  // After the last step. Throws InputError and StepLeftOut.
+  void link();
+
+  [[nodiscard]] bool waiting() const { return waiting_; }
+  [[nodiscard]] const std::vector<VariantUse>& uses() const { return uses_; }
+
+ private:
+  [[nodiscard]] const CodeDeclaration& declaration(size_t slot) const {
+    return resources_.scope().experiment().code[slot];
+  }
+  CodeFile file_of(size_t slot);
+  std::vector<size_t> siblings_of(const CodeFile& file);
+  Recipe recipe_of(size_t slot);
+  size_t place_of(size_t slot);
+  const Variant& working(const Variant& variant);
+  template <class Work>
+  void fit(const VariantUse& use, const Work& work);
+  void add_module(const std::vector<size_t>& members);
+  void assign_symbols(const Recipe& recipe, const Variant& variant, const std::vector<size_t>& members, Module& module);
+
+  CodeBook& book_;
+  Resources& resources_;
+  Plan& plan_;
+  // Both are in the order of Plan::code.
+  std::vector<VariantUse> uses_;
+  std::vector<Recipe> recipes_;
+  bool waiting_ = false;
+};
+
+}  // namespace runner

@@ -1,0 +1,76 @@
+#include "runner/sweep/references.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "runner/sweep/rows.hpp"
+
+namespace runner {
+
+std::optional<Measurement> obstacle_to(const Plan& plan, const DeviceInfo& device) {
+  if (!plan.failure.empty()) return unmeasured(Status::failed, plan.failure);
+  if (const auto limit = limit_exceeded(plan, device)) return unmeasured(Status::skipped, *limit);
+  return std::nullopt;
+}
+
+void References::forget_oldest() {
+  constexpr size_t most_outputs = 200;
+  constexpr int64_t most_bytes = int64_t{2} << 30;
+  int64_t bytes = 0;
+  size_t kept = 0;
+  outputs_.remove_if([&](const Output& output) {
+    bytes += output.file.count * traits_of(output.file.type).size;
+    return ++kept > most_outputs || (kept > 1 && bytes > most_bytes);
+  });
+}
+
+const References::Output& References::output_of(const Check::Elsewhere& place) {
+  Request request{Request::Task::save_output, sweep_.plan(sweep_.position_of(place.point).value_or(0))};
+  const Plan& plan = request.plan;
+  std::tuple key(hash_of(plan), place.buffer, place.offset_bytes);
+  if (const auto known = std::ranges::find(outputs_, key, &Output::key); known != outputs_.end()) {
+    outputs_.splice(outputs_.begin(), outputs_, known);
+    return outputs_.front();
+  }
+
+  Output output{std::move(key), {nullptr, std::fclose}, {}, {}};
+  if (const auto obstacle = obstacle_to(plan, worker_.device())) {
+    output.outcome = *obstacle;
+  } else {
+    const auto buffer = std::ranges::find(plan.buffers, place.buffer, &Buffer::name);
+    const int descriptor = memfd_create("output", MFD_CLOEXEC);
+    output.memory.reset(fdopen(descriptor, "w+"));
+    request.output = {static_cast<size_t>(buffer - plan.buffers.begin()), place.offset_bytes};
+    request.path = fmt::format("/proc/{}/fd/{}", getpid(), descriptor);
+    output.outcome = worker_.ask(request).measurement;
+    if (output.outcome.status == Status::ok) {
+      output.file = {request.path, 0, buffer->type,
+                     (buffer->bytes - place.offset_bytes) / traits_of(buffer->type).size};
+    }
+  }
+  return outputs_.emplace_front(std::move(output));
+}
+
+std::optional<Measurement> References::provide(Plan& plan) {
+  forget_oldest();
+  for (Check& check : plan.checks) {
+    const auto* place = std::get_if<Check::Elsewhere>(&check.expected);
+    if (place == nullptr) continue;
+    const Output& output = output_of(*place);
+    const std::string point = sweep_.space.describe(place->point);
+    if (const Status status = output.outcome.status; status != Status::ok) {
+      if (hash_of(plan) == std::get<PlanHash>(output.key)) return output.outcome;
+      return unmeasured(status == Status::skipped ? status : Status::failed,
+                        fmt::format("it can't be verified: the point that it is compared with, {}, has the status '{}'",
+                                    point, status_name(status)));
+    }
+    check.expected_name = fmt::format("{} at {}", check.expected_name, point);
+    check.expected = output.file;
+  }
+  return std::nullopt;
+}
+
+}  // namespace runner
