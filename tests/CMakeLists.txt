@@ -16,6 +16,10 @@ foreach(folder ${folders})
   set_tests_properties(${folder} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
 
+# The system's Python, since that is the one that has Debian's packages.
+find_program(SYSTEM_PYTHON python3 HINTS /usr/bin)
+add_test(NAME schema COMMAND ${SYSTEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/experiment/schema_agreement.py $<TARGET_FILE:runner>)
+
 file(GLOB sources CONFIGURE_DEPENDS gpu/*.cpp)
 add_executable(gpu_tests ${sources})
 target_link_libraries(gpu_tests PRIVATE test_support runner_device_cuda)

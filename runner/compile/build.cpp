@@ -103,6 +103,9 @@ void describe_functions(const Recipe& recipe, const Built& built, Compiled& comp
   CodeFacts facts;
   std::string parts;
   for (const char* name : {".text", ".rodata", ".data", ".nv_fatbin"}) parts += library.section(name).bytes;
+  // nvcc puts eight digits from the temporary folder's name into those of static kernels, just before this.
+  for (size_t at = parts.find("_8_probe_cu", 8); at != std::string::npos; at = parts.find("_8_probe_cu", at + 1))
+    parts.replace(at - 8, 8, 8, '0');
   facts.hash = hash_text(parts);
   for (size_t i = 0; i < recipe.routines.size(); ++i) {
     compiled.routines.push_back({call_symbol(i), {recipe.routines[i], described_types(library, i)}, facts});

@@ -82,7 +82,7 @@ Words nvcc_command(const CodeFile& file, const Toolchain& tools) {
     if (word.find_first_of("$`\"'\\;&|<>()") == std::string::npos) continue;
     throw CompileError(fmt::format("nvcc would hand '{}' to a shell; a macro can have any text under 'defines'", word));
   }
-  // The seed keeps the names of static kernels from depending on the temporary folder.
+  // Without a seed, the names of static kernels have a random part.
   return Words{tools.nvcc, "-w", "--forward-unknown-to-host-compiler", "--frandom-seed=1"} +
          device_options(file, tools);
 }
@@ -127,7 +127,7 @@ Built link_functions(const Recipe& recipe, const Toolchain& tools, bool with_nvc
   const Workbench bench(file);
   const std::string source = bench.write(with_nvcc ? "probe.cu" : "probe.cpp", probing_source(recipe));
   Words command{tools.host, "-w", "-std=gnu++17"};
-  if (with_nvcc) command = nvcc_command(file, tools);
+  if (with_nvcc) command = nvcc_command(file, tools) + Words{"--no-compress"};
   if (!with_nvcc && tools.host_version.empty())
     throw CompileError(fmt::format("{} wasn't found; install it, or set CXX", tools.host));
   if (!with_nvcc) command = command + file.options;

@@ -13,8 +13,9 @@ void collect_names(const Expr& expr, Words& names) {
   for (const Expr& operand : expr.operands) collect_names(operand, names);
 }
 
-// To C++, 1.0 and 0.5f say a type as well as a value.
+// To C++, 1.0, 0.5f and "text" say a type as well as a value.
 bool is_typed_literal(std::string_view text) {
+  if (text.starts_with('"')) return true;
   if (text.find_first_not_of("0123456789.eEfF+-") != std::string_view::npos) return false;
   return text.find('.') != std::string_view::npos || text.ends_with('f') || text.ends_with('F');
 }

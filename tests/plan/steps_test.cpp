@@ -19,8 +19,7 @@ steps: )" +
 TEST_CASE("a buffer is used only between its alloc and its free") {
   CHECK(steps_of(plan_of(in_file("{repeat: 2, do: [{alloc: x, stream: s}, free: x]}"))) ==
         "alloc x in s\nfree x\nalloc x in s\nfree x\n");
-  CHECK_HAS(errors_of(in_file("[alloc: x, free: x, {copy: x, to: y}]")),
-            "'x' is used after it was freed, on line 7");
+  CHECK_HAS(errors_of(in_file("[alloc: x, free: x, {copy: x, to: y}]")), "'x' is used after it was freed, on line 7");
   CHECK_HAS(errors_of(in_file("[alloc: x, {repeat: 2, do: {free: x}}]")), "'x' is used after it was freed");
   CHECK_HAS(errors_of(in_file("[set: x, alloc: x, free: x]")), "'x' is used before it is allocated");
   CHECK_HAS(errors_of(in_file("[alloc: x, alloc: x]")), "'x' is allocated already");
@@ -35,8 +34,7 @@ TEST_CASE("a buffer is used only between its alloc and its free") {
 TEST_CASE("a copy of rows stays inside both buffers") {
   CHECK(steps_of(plan_of(in_file("{copy: x + 6, to: y, rows: 10, width: 4, from_pitch: 10}"))) ==
         "copy 10 rows of 16 B from x + 6 to y in default\n");
-  CHECK_HAS(errors_of(in_file("{copy: x + 7, to: y, rows: 10, width: 4, from_pitch: 10}")),
-            "runs past the end of 'x'");
+  CHECK_HAS(errors_of(in_file("{copy: x + 7, to: y, rows: 10, width: 4, from_pitch: 10}")), "runs past the end of 'x'");
   CHECK_HAS(errors_of(in_file("{copy: x, to: y, rows: 2**62, width: 4}")), "runs past the end of 'x'");
   CHECK_HAS(errors_of(in_file("{copy: x, to: y, rows: 2, width: 4, to_pitch: 3}")), "can't be less than 'width'");
   CHECK_HAS(errors_of(in_file("{copy: x, to: y, rows: 2}")), "needs 'width'");
@@ -46,8 +44,7 @@ TEST_CASE("a copy of rows stays inside both buffers") {
 }
 
 TEST_CASE("a graph in a loop is captured once") {
-  const Plan plan =
-      plan_of(in_file("{repeat: 1000, do: {graph: {repeat: 1000, do: {set: x, stream: s}}, stream: s}}"));
+  const Plan plan = plan_of(in_file("{repeat: 1000, do: {graph: {repeat: 1000, do: {set: x, stream: s}}, stream: s}}"));
   CHECK(plan.steps.size() == 1000);
   CHECK(plan.graphs.size() == 1);
   CHECK(stream_of(plan.graphs[0].operations.at(999).action) == plan.graphs[0].capture_stream);
@@ -69,8 +66,7 @@ TEST_CASE("a graph's streams fork from it and join it") {
 }
 
 TEST_CASE("what a graph can't hold is refused with the reason") {
-  CHECK_HAS(errors_of(in_file("{graph: {sync: device}}")),
-            "'sync' can't be in a graph, which runs without the host");
+  CHECK_HAS(errors_of(in_file("{graph: {sync: device}}")), "'sync' can't be in a graph, which runs without the host");
   CHECK_HAS(errors_of(in_file("{graph: {mark: here}}")), "go around it");
   CHECK_HAS(errors_of(in_file("{graph: {graph: []}}")), "inside another");
   CHECK_HAS(errors_of(in_file("{graph: {copy: x, to: y, blocking: true}}")), "a blocking copy");
