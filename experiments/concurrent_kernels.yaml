@@ -31,13 +31,15 @@ cases:
   one_kernel:
     - &kernel {launch: trig, grid: blocks, block: 64, args: [out, 20_000]}
   in_turn:
-    - {repeat: count * depth, do: *kernel}
+    - for: i
+      in: count
+      do: {repeat: depth, do: &own_part {<<: *kernel, args: [out + 64 * i, 20_000]}}
   stream_by_stream:
     - for: i
       in: count
       do:
         repeat: depth
-        do: &on_stream {<<: *kernel, args: [out + 64 * i, 20_000], stream: "pool[i]"}
+        do: &on_stream {<<: *own_part, stream: "pool[i]"}
   # A kernel that waits for its stream blocks those behind it in its hardware queue. In this order none is behind it.
   round_by_round:
     - repeat: depth

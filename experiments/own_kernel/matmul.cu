@@ -27,7 +27,7 @@ static __global__ void matmul(const T* a, const T* b, T* c, int n) {
 }  // namespace demo
 
 int main() {
-  int n = 64;
+  const int n = 64;
   std::vector<float> host(static_cast<size_t>(n) * n, 1);
   const size_t bytes = host.size() * sizeof(float);
   float* ones = nullptr;

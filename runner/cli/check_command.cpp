@@ -7,6 +7,7 @@
 #include "runner/cli/json_output.hpp"
 #include "runner/cli/report.hpp"
 #include "runner/device/model/model.hpp"
+#include "runner/diagnose/diagnose.hpp"
 #include "runner/diagnose/same_code.hpp"
 #include "runner/plan/describe.hpp"
 #include "runner/store/names.hpp"
@@ -42,6 +43,14 @@ Words step_lines(const Plan& plan) {
   return lines;
 }
 
+std::vector<FindingRecord> plan_findings(const Plan& plan, const DeviceInfo& device, Findings findings) {
+  if (!obstacle_to(plan, device))
+    std::ranges::move(diagnose(Evidence(plan, device)).findings, std::back_inserter(findings));
+  std::vector<FindingRecord> records;
+  std::ranges::transform(findings, std::back_inserter(records), finding_record);
+  return records;
+}
+
 Json point_fields(const Plan& plan, const DeviceInfo& device) {
   const Measurement outcome = obstacle_to(plan, device).value_or(Measurement());
   const auto whole = [](double bytes) { return bytes < 0x1p63 ? Json(static_cast<int64_t>(bytes)) : Json(bytes); };
@@ -62,8 +71,8 @@ void print_as_json(const Sweep& sweep, const DeviceInfo& device, bool list_steps
     Json& kernels = fields["kernels"] = Json::array();
     for (const CodeUse& use : code_uses(plan, device)) kernels.push_back(kernel_fields(kernel_record(use)));
     Json& findings = fields["findings"] = Json::array();
-    for (const Finding& finding : same_code.at(position))
-      findings.push_back(finding_fields({finding.code, finding.message, finding.remedy, {}}));
+    for (const FindingRecord& finding : plan_findings(plan, device, same_code.at(position)))
+      findings.push_back(finding_fields(finding));
     if (list_steps) fields["steps"] = step_lines(plan);
     return fields;
   });
@@ -103,8 +112,9 @@ void print_summary(const Sweep& sweep, const DeviceInfo& device, const Options& 
       if (obstacles.size() >= most_causes && !obstacles.contains(cause)) cause.second = "other causes";
       ++obstacles[cause];
     }
-    for (const Finding& finding : same_code.at(position))
-      findings.add({finding.code, finding.message, finding.remedy, {}});
+    for (const FindingRecord& finding : plan_findings(plan, device, same_code.at(position))) {
+      findings.add(finding, [&] { return sweep.space.describe(sweep.points[position].index); });
+    }
     if (!options.list_steps) continue;
     const std::string point = sweep.space.describe(sweep.points[position].index);
     if (!point.empty()) line(point);

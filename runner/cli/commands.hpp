@@ -5,6 +5,7 @@
 
 #include "runner/cli/options.hpp"
 #include "runner/device/device.hpp"
+#include "runner/store/read.hpp"
 
 namespace runner {
 
@@ -21,6 +22,12 @@ int run_program(const Words& arguments, const Gpus& gpus);
 
 int run_command(const Options& options);
 int check_command(const Options& options, const Gpus& gpus);
+
+void explain_command(const Options& options);
+int calibrate_command(const Options& options);
+
+// RUN, or the latest. Throws UsageError.
+StoredRun chosen_run(Store& store, const Options& options);
 
 struct ExperimentFile {
   std::string path;

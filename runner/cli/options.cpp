@@ -19,6 +19,7 @@ constexpr const char* examples = R"(Examples:
   runner experiments/overlap_sweep.yaml --set size=64MB --only "memory == 'pinned'"
   runner experiments/overlap_sweep.yaml --device model:h100
   runner show --format csv
+  runner explain --only "case == 'stream_sync'" --trace timeline.json
 
 Exit codes: 0 all went well, 1 a point, a verification or an expectation failed, 2 bad file or usage,
 3 no usable GPU or store, 129, 130 and 143 interrupted.)";
@@ -46,6 +47,20 @@ class CommandLine {
     CLI::App& show = add_command(Command::show, "show", "Print a stored run");
     show.add_option("RUN", options_.run_id, "Its number (default: the latest)")->check(check_run_number);
     add_store(show);
+
+    CLI::App& explain = add_command(Command::explain, "explain",
+                                    "Draw a stored run's timelines, and try the remedies of its findings", false);
+    explain.add_option("RUN", options_.run_id, "Its number (default: the latest)")->check(check_run_number);
+    add_store(explain);
+    add_only(explain);
+    add_device(explain, "The GPU for the control runs (default: that of the run)");
+    explain.add_option("--trace", options_.output, "Write the timelines for Perfetto")->type_name("FILE");
+
+    CLI::App& calibrate = add_command(Command::calibrate, "calibrate", "Measure a GPU into a model file", false);
+    add_device(calibrate, "A GPU's index or UUID");
+    calibrate.add_option("-o,--output,FILE", options_.output, "The model file (default: model.json)")
+        ->type_name("FILE");
+
     add_store(add_command(Command::runs, "runs", "List the stored runs"));
     add_command(Command::devices, "devices", "List the GPUs and models at hand");
   }
@@ -61,12 +76,22 @@ class CommandLine {
     }
     read_format();
     read_tags();
-    check_files();
     return true;
   }
 
+  void check_files() const {
+    if (options_.command != Command::run && options_.command != Command::check) return;
+    if (options_.files.empty()) throw UsageError("name at least one experiment file; see 'runner --help'");
+    const std::string& first = options_.files[0];
+    std::error_code ignored;
+    if (options_.command == Command::check || !is_name(first) || std::filesystem::exists(first, ignored)) return;
+    if (first == "run") throw UsageError("running takes no command word: runner FILE...");
+    throw UsageError(fmt::format("no file or command named '{}'{}", first, suggestion_or_choices(first, commands_)));
+  }
+
  private:
-  CLI::App& add_command(Command command, const std::string& name, const std::string& description) {
+  CLI::App& add_command(Command command, const std::string& name, const std::string& description,
+                        bool has_formats = true) {
     CLI::App& app = *app_.add_subcommand(name, description);
     app.footer("");
     app.callback([this, command, name] {
@@ -74,7 +99,7 @@ class CommandLine {
         throw UsageError(fmt::format("'{}' comes first: runner {} ...", name, name));
       options_.command = command;
     });
-    add_format(app);
+    if (has_formats) add_format(app);
     commands_.push_back(name);
     return app;
   }
@@ -89,10 +114,18 @@ class CommandLine {
 
   void add_sweep_options(CLI::App& app) {
     app.add_option("FILE", options_.files, "Experiment files")->type_name("");
-    app.add_option("--device", options_.device, "A GPU's index or UUID, model:h100 or model:FILE")->type_name("DEVICE");
+    add_device(app, "A GPU's index or UUID, model:h100 or model:FILE");
     app.add_option("--set", options_.filters.sets, "Replace the values of an axis")
         ->type_name("AXIS=V1,V2")
         ->allow_extra_args(false);
+    add_only(app);
+  }
+
+  void add_device(CLI::App& app, const std::string& description) {
+    app.add_option("--device", options_.device, description)->type_name("DEVICE");
+  }
+
+  void add_only(CLI::App& app) {
     app.add_option("--only", options_.filters.only, "Take only the points where this holds")
         ->type_name("CONDITION")
         ->allow_extra_args(false);
@@ -117,16 +150,6 @@ class CommandLine {
     }
   }
 
-  void check_files() const {
-    if (options_.command != Command::run && options_.command != Command::check) return;
-    if (options_.files.empty()) throw UsageError("name at least one experiment file; see 'runner --help'");
-    const std::string& first = options_.files[0];
-    std::error_code ignored;
-    if (options_.command == Command::check || !is_name(first) || std::filesystem::exists(first, ignored)) return;
-    if (first == "run") throw UsageError("running takes no command word: runner FILE...");
-    throw UsageError(fmt::format("no file or command named '{}'{}", first, suggestion_or_choices(first, commands_)));
-  }
-
   Options& options_;
   CLI::App app_{"Runs CUDA experiments described in YAML, and keeps every measurement in SQLite.", "runner"};
   Words commands_;
@@ -147,9 +170,17 @@ std::optional<Options> parse_options(const Words& arguments) {
   Options options;
   options.arguments = arguments;
   if (const char* store = std::getenv("RUNNER_DB"); store != nullptr && *store != '\0') options.store = store;
-  if (!CommandLine(options).parse(arguments)) return std::nullopt;
+  CommandLine line(options);
+  if (!line.parse(arguments)) return std::nullopt;
+  line.check_files();
   if (options.store.empty()) throw UsageError("--db needs a path");
   check_device(options.device);
+  return options;
+}
+
+Options parse_stored_options(const Words& arguments) {
+  Options options;
+  CommandLine(options).parse(arguments);
   return options;
 }
 

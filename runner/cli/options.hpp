@@ -11,11 +11,12 @@ namespace runner {
 enum class Format : uint8_t { table, markdown, csv, json };
 
 struct Options {
-  enum class Command : uint8_t { run, check, show, runs, devices };
+  enum class Command : uint8_t { run, check, show, explain, runs, devices, calibrate };
   Command command = Command::run;
   Words arguments;  // as typed
   Words files;
   std::string store = "results.db";
+  std::string output;  // --trace or -o; empty if not given
   std::string device;  // empty if not given
   Filters filters;
   std::map<std::string, std::string> tags;
@@ -26,6 +27,9 @@ struct Options {
 
 // Nothing after --help or --version, which it prints. Throws UsageError.
 std::optional<Options> parse_options(const Words& arguments);
+
+// The same for the command line of a stored run, whose files may be gone.
+Options parse_stored_options(const Words& arguments);
 
 // "h100" for "model:h100"; nothing for a real GPU.
 std::optional<std::string> model_named_by(const std::string& device);

@@ -22,12 +22,7 @@ void complain(const std::string& message) {
 
 void show_command(const Options& options) {
   Store store(options.store, Store::Access::read);
-  const auto run = read_run(store, options.run_id);
-  if (!run && !options.run_id) throw UsageError(fmt::format("{} has no runs yet", options.store));
-  if (!run)
-    throw UsageError(
-        fmt::format("{} has no run {}; 'runner runs' lists them", options.store, options.run_id.value_or(0)));
-  print_run(*run, options.format);
+  print_run(chosen_run(store, options), options.format);
 }
 
 void runs_command(const Options& options) {
@@ -74,6 +69,8 @@ int dispatch(const Words& arguments, const Gpus& gpus) {
   switch (options->command) {
     case Options::Command::run: return run_command(*options);
     case Options::Command::check: return check_command(*options, gpus);
+    case Options::Command::calibrate: return calibrate_command(*options);
+    case Options::Command::explain: explain_command(*options); break;
     case Options::Command::show: show_command(*options); break;
     case Options::Command::runs: runs_command(*options); break;
     case Options::Command::devices: devices_command(*options, gpus); break;
@@ -82,6 +79,12 @@ int dispatch(const Words& arguments, const Gpus& gpus) {
 }
 
 }  // namespace
+
+StoredRun chosen_run(Store& store, const Options& options) {
+  if (auto run = read_run(store, options.run_id)) return std::move(*run);
+  if (!options.run_id) throw UsageError(fmt::format("{} has no runs yet", options.store));
+  throw UsageError(fmt::format("{} has no run {}; 'runner runs' lists them", options.store, *options.run_id));
+}
 
 int run_program(const Words& arguments, const Gpus& gpus) {
   try {

@@ -43,6 +43,13 @@ std::string progress_text(const std::string& experiment, const Progress& progres
 ProgressLine::ProgressLine(std::string experiment, bool predicted)
     : experiment_(std::move(experiment)), predicted_(predicted), terminal_(is_terminal()) {}
 
+RunResult run_with_progress(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store) {
+  ProgressLine line(sweep.experiment->name, worker.device().predicted);
+  const Listener listener{[&](const Progress& progress) { line.update(progress); },
+                          [&](const std::string& text) { line.notice(text); }};
+  return run_sweep(sweep, invocation, worker, store, listener);
+}
+
 void ProgressLine::update(const Progress& progress) {
   const double now_s = stopwatch_.seconds();
   const bool first_at_end = progress.measured == progress.total && !std::exchange(announced_end_, true);

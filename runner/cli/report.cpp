@@ -74,10 +74,11 @@ class Report {
 
   void findings() const {
     FindingList list;
-    for (const StoredPoint& point : run_.points) {
-      for (const FindingRecord& finding : point.findings) list.add(finding);
+    for (size_t point = 0; point < run_.points.size(); ++point) {
+      for (const FindingRecord& finding : run_.points[point].findings)
+        list.add(finding, [&] { return parameters_.varying(point); });
     }
-    list.print_all(format_);
+    list.print_all(format_, run_.record.predicted);
   }
 
   void expectations() const {
@@ -122,6 +123,8 @@ class Report {
 };
 
 }  // namespace
+
+void print_run_heading(const StoredRun& run) { Report(run, Format::table).heading(); }
 
 void print_run(const StoredRun& run, Format format, const std::string& show_command) {
   if (format == Format::json) return print_run_as_json(run);

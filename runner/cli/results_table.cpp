@@ -40,6 +40,7 @@ std::vector<FigureColumn> figure_columns(const StoredRun& run) {
       {"interval", spread, as_spread},
       {"speed-up", [](const StoredPoint& point) { return point.record.speedup; }, as_speedup},
       {"overlap", [](const StoredPoint& point) { return point.record.overlap; }, format_number},
+      {"ideal", [](const StoredPoint& point) { return point.record.ideal_us; }, format_time},
   };
   if (std::ranges::any_of(run.points, [](const StoredPoint& point) { return point.record.concurrency > 1; })) {
     columns.push_back({"concurrency",

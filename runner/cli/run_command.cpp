@@ -28,13 +28,6 @@ std::string show_command(int64_t run_id, const Options& options) {
                      options.store == Options().store ? "" : " --db " + shell_word(options.store));
 }
 
-RunResult run_with_progress(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store) {
-  ProgressLine line(sweep.experiment->name, worker.device().predicted);
-  const Listener listener{[&](const Progress& progress) { line.update(progress); },
-                          [&](const std::string& text) { line.notice(text); }};
-  return run_sweep(sweep, invocation, worker, store, listener);
-}
-
 int run_all(const std::vector<Sweep>& sweeps, Worker& worker, const Options& options) {
   Store store(options.store, Store::Access::write);
   for (const Sweep& sweep : sweeps) check_views_are_free(store, sweep.experiment->name);

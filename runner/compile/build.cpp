@@ -9,6 +9,7 @@
 #include "runner/compile/names.hpp"
 #include "runner/compile/prebuilt.hpp"
 #include "runner/compile/probe.hpp"
+#include "runner/compile/ptx.hpp"
 #include "runner/compile/scan.hpp"
 #include "runner/support/files.hpp"
 #include "runner/support/hash.hpp"
@@ -88,6 +89,7 @@ void describe_kernels(const Recipe& recipe, const Built& built, Compiled& compil
     }
     Routine& kernel = compiled.routines.emplace_back(read_kernel(cubin, built.symbols[i], built.log));
     kernel.signature.name = recipe.routines[i];
+    read_ptx(built.ptx, kernel);
     if (probed) kernel.signature.parameters = described_types(cubin, i);
     if (!probed) infer_types(kernel, built.ptx);
   }

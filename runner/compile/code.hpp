@@ -1,6 +1,7 @@
 // What goes into a compile, and what comes out.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <map>
 #include <optional>
@@ -41,6 +42,9 @@ struct CodeFacts {
   int64_t local_bytes = 0;
   std::optional<int64_t> spill_bytes;  // stores and loads; a cubin doesn't tell
   int64_t max_threads = 0;             // from __launch_bounds__, or 0
+  // From its PTX, and all false without that. For x, y and z: it has no way to tell its threads, or its blocks, apart.
+  std::array<bool, 3> ignores_thread_index{}, ignores_block_index{};
+  bool only_plain_arithmetic = false;  // no tensor cores and no 16-bit floats, which go past the f32 peak
 };
 
 struct Routine {

@@ -4,6 +4,7 @@
 
 #include "runner/compile/cubin.hpp"
 #include "runner/compile/names.hpp"
+#include "runner/compile/ptx.hpp"
 #include "runner/support/files.hpp"
 
 namespace runner {
@@ -29,16 +30,6 @@ std::string find_symbol(std::string_view noun, const std::string& name, const Wo
   if (matches.empty()) throw CompileError(no_such(noun, name, path, known));
   for (std::string& match : matches) match = demangled(match);
   throw CompileError(fmt::format("'{}' could be any of: {}", name, joined(matches, "; ")));
-}
-
-// The declarations between the parentheses of ".entry SYMBOL(".
-Words ptx_parameters(const std::string& ptx, const std::string& symbol) {
-  for (size_t entry = ptx.find(".entry"); entry != std::string::npos; entry = ptx.find(".entry", entry + 1)) {
-    const size_t open = ptx.find('(', entry);
-    if (open == std::string::npos || split(ptx.substr(entry, open - entry), " \t\r\n").back() != symbol) continue;
-    return split(ptx.substr(open + 1, ptx.find(')', open) - open - 1), ",");
-  }
-  return {};
 }
 
 }  // namespace

@@ -52,6 +52,7 @@ struct TracedOperation {
   double start_us = 0;
   double end_us = 0;
   std::optional<DeviceWork> part = std::nullopt;  // a graph or a function can have many
+  double issued_us = 0;                           // when the host began the call
 };
 using Trace = std::vector<TracedOperation>;
 
@@ -68,13 +69,22 @@ class PreparedPlan {
   virtual Sample sample() = 0;
 
   // Only between Device::start_tracing and stop_tracing. Times have no fixed origin.
-  virtual Trace trace() = 0;
+  // `in_turn` waits for each step before the next, which gives their times alone.
+  virtual Trace trace(bool in_turn) = 0;
   // Also does `before_verify`.
   virtual void run_for_outputs() = 0;
 
-  // These two make no pass.
+  // These make no pass.
+  virtual void fill_again() = 0;
   virtual void read(const Address& from, std::span<char> into) = 0;
   virtual std::vector<CodeUse> code() = 0;
+};
+
+// The state of a GPU at one moment. What it doesn't report is missing.
+struct Telemetry {
+  std::optional<int64_t> sm_clock_mhz, max_sm_clock_mhz, memory_clock_mhz, other_processes;
+  std::optional<double> temperature_c, power_w, energy_j;
+  Words throttle_reasons;
 };
 
 class Device {
@@ -92,6 +102,8 @@ class Device {
   // The smallest step of the timer behind `gpu` and `elapsed`.
   virtual double timer_tick_us() = 0;
 
+  // It may be a tenth of a second old. The energy counts from an arbitrary start.
+  virtual std::optional<Telemetry> telemetry() = 0;
   // Tracing slows every call, so nothing is sampled between these two. Either may be repeated.
   virtual void start_tracing() = 0;
   virtual void stop_tracing() = 0;

@@ -15,7 +15,13 @@ int64_t lanes_of(const Extents& block, const DeviceInfo& device) {
 }  // namespace
 
 CodeFacts facts_of(const Plan& plan, const Invoked& invoked) {
-  return invoked.own ? plan.code.at(*invoked.own).routine.facts : CodeFacts();
+  if (invoked.own) return plan.code.at(*invoked.own).routine.facts;
+  CodeFacts facts;
+  // `empty` and `spin` have no work to repeat.
+  const bool works = invoked.arguments.size() > 1;
+  facts.ignores_thread_index = facts.ignores_block_index = {false, works, works};
+  facts.only_plain_arithmetic = true;
+  return facts;
 }
 
 // A warp gets its registers 256 at a time, from one quarter of the SM. A block gets shared memory 128 bytes at a time,
@@ -36,6 +42,15 @@ Residency residency(const Launch& launch, const CodeFacts& code, const DeviceInf
     consider(device.shared_bytes_per_sm / rounded_up(shared + reserved, 128), Residency::Limit::shared_memory);
   }
   return room;
+}
+
+double waves_of(const Plan& plan, const Launch& launch, const DeviceInfo& device) {
+  const int64_t per_sm = residency(launch, facts_of(plan, launch.kernel), device).blocks_per_sm;
+  return volume(launch.grid) / static_cast<double>(device.sms * std::max<int64_t>(per_sm, 1));
+}
+
+double share_of(const Plan& plan, const Launch& launch, const DeviceInfo& device) {
+  return std::clamp(waves_of(plan, launch, device), 1.0 / 128, 1.0);
 }
 
 double occupancy_of(int64_t blocks_per_sm, const Extents& block, const DeviceInfo& device) {

@@ -4,7 +4,7 @@
 
 namespace runner {
 
-// All zero for a built-in, none of which has registers or shared memory enough to hold it back.
+// No built-in has registers or shared memory enough to hold it back, so theirs are zero.
 CodeFacts facts_of(const Plan& plan, const Invoked& invoked);
 
 // How many of a launch's blocks an SM holds at once, and why no more.
@@ -17,6 +17,11 @@ struct Residency {
 
 // The block must be within the device's limits of threads and shared memory.
 Residency residency(const Launch& launch, const CodeFacts& code, const DeviceInfo& device);
+
+// A launch's blocks over those that the device holds at once.
+double waves_of(const Plan& plan, const Launch& launch, const DeviceInfo& device);
+// The part of the device's room that a launch takes, of which there is enough for 128 kernels at most.
+double share_of(const Plan& plan, const Launch& launch, const DeviceInfo& device);
 
 // The share of an SM's warps that so many blocks are.
 double occupancy_of(int64_t blocks_per_sm, const Extents& block, const DeviceInfo& device);

@@ -44,7 +44,7 @@ SameCode::SameCode(const Sweep& sweep) : sweep_(sweep) {
       by_declaration_.emplace_back(
           declaration,
           Finding{
-              "same_code",
+              "same_code", code.span.line(),
               fmt::format("'{}' (line {}) compiles to the same bytes for every value of '{}'.", code.name,
                           code.span.line(), joined(names, "' and '")),
               code.defines.empty()

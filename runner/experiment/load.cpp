@@ -116,10 +116,9 @@ bool load_experiment(const std::string& path, std::string text, const LoadOption
   experiment.name = name_from_path(path);
   experiment.name_span = {&source, 0, 0};
   // A pipe has no folder of its own.
-  std::error_code ignored;
-  const bool on_disk = std::filesystem::is_regular_file(path, ignored) && !path.starts_with("/dev/");
-  experiment.folder = on_disk ? std::filesystem::canonical(std::filesystem::absolute(path).parent_path())
-                              : std::filesystem::current_path();
+  std::error_code gone;
+  const auto folder = std::filesystem::canonical(std::filesystem::absolute(path).parent_path(), gone);
+  experiment.folder = gone || path.starts_with("/dev/") ? std::filesystem::current_path() : folder;
   try {
     check_encoding(source);
     const NodePointer root = parse_yaml(source, diagnostics);

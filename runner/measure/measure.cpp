@@ -54,7 +54,23 @@ double time_on(const Series& clock) {
                    fmt::format("the clock '{}' is negative: its event 'to' comes before its event 'from'", clock.name));
 }
 
+// The energy counter moves only every few tens of milliseconds, and a reading may be older still.
+std::optional<Telemetry> telemetry_since(const std::optional<Telemetry>& before, double seconds, Device& device) {
+  constexpr double shortest_s = 0.3;
+  std::optional<Telemetry> after = device.telemetry();
+  if (!before || !after) return after;
+  after->other_processes = std::max(before->other_processes, after->other_processes);
+  const bool counted = seconds >= shortest_s && before->energy_j && after->energy_j;
+  after->energy_j = counted ? std::optional(*after->energy_j - *before->energy_j) : std::nullopt;
+  return after;
+}
+
 }  // namespace
+
+std::optional<double> Measurement::median_of(std::string_view name) const {
+  const auto found = std::ranges::find(series, name, &Series::name);
+  return found != series.end() ? std::optional(found->median_us) : std::nullopt;
+}
 
 Measurement unmeasured(Status status, std::string error) {
   Measurement measurement;
@@ -93,7 +109,7 @@ Measurement measure(Device& device, const Plan& plan) {
   measurement.series = empty_series(plan);
   const Series& clock = *std::ranges::find(measurement.series, plan.method.clock, &Series::name);
   const double tick_us = clock_is_on_device(plan) ? device.timer_tick_us() : host_tick_us();
-  if (!plan.checks.empty() && !device.info().predicted) verify(device, plan);
+  if (!plan.checks.empty() && !device.info().predicted) measurement.untouched = verify(device, plan);
   const auto prepared = device.prepare(plan);
   measurement.code = prepared->code();
   if (device.info().predicted) {
@@ -103,12 +119,15 @@ Measurement measure(Device& device, const Plan& plan) {
     return measurement;
   }
 
+  const auto before = device.telemetry();
+  const Stopwatch since_before;
   for (int64_t pass = 0; pass < warm_up_passes(plan); ++pass) prepared->warm_up();
   StoppingRule rule(plan.method, tick_us);
   for (const Stopwatch stopwatch; !measurement.stop_reason;) {
     append(prepared->sample(), plan, measurement.series);
     measurement.stop_reason = rule.after(clock.samples_us, stopwatch.seconds());
   }
+  measurement.telemetry = telemetry_since(before, since_before.seconds(), device);
   for (Series& series : measurement.series) series.median_us = median(series.samples_us);
   measurement.median_us = time_on(clock);
   measurement.min_us = std::ranges::min(clock.samples_us);

@@ -27,6 +27,10 @@ struct Measurement {
   std::optional<Interval> interval_us;
   std::optional<StopReason> stop_reason;
   std::vector<CodeUse> code;
+  std::optional<Telemetry> telemetry;  // at the end of sampling, with the energy of the sampling alone
+  Words untouched;                     // verified buffers that still equal their fills
+
+  [[nodiscard]] std::optional<double> median_of(std::string_view name) const;
 };
 
 Measurement unmeasured(Status status, std::string error);

@@ -52,6 +52,7 @@ Trace from_zero(Trace trace) {
   for (TracedOperation& operation : trace) {
     operation.start_us -= origin_us;
     operation.end_us -= origin_us;
+    operation.issued_us -= origin_us;
   }
   return trace;
 }
@@ -62,20 +63,22 @@ double length_us(const Trace& trace) {
 
 }  // namespace
 
-Trace trace_plan(Device& device, const Plan& plan) {
+Traced trace_plan(Device& device, const Plan& plan) {
   // One pass can be an outlier, so short plans get three, and the middle one is kept.
   constexpr double short_pass_s = 0.02;
   device.start_tracing();
   const auto prepared = device.prepare(plan);
   if (warm_up_passes(plan) > 0) prepared->warm_up();
   const Stopwatch stopwatch;
-  std::vector<Trace> passes{from_zero(prepared->trace())};
+  std::vector<Trace> passes{from_zero(prepared->trace(false))};
   if (stopwatch.seconds() < short_pass_s && !device.info().predicted) {
-    while (passes.size() < 3) passes.push_back(from_zero(prepared->trace()));
+    while (passes.size() < 3) passes.push_back(from_zero(prepared->trace(false)));
   }
   for (const Trace& pass : passes) require_complete(pass, plan);
   std::ranges::sort(passes, {}, length_us);
-  return std::move(passes[passes.size() / 2]);
+  Traced traced{std::move(passes[passes.size() / 2]), {}};
+  if (overlap_of(traced.typical) > 1.01 && plan.code.empty()) traced.alone = prepared->trace(true);
+  return traced;
 }
 
 bool is_kernel(const TracedOperation& operation, const Plan& plan) {
@@ -88,19 +91,22 @@ bool hides_transfers(const Plan& plan) {
       plan.steps, [](const Operation& operation) { return std::holds_alternative<Prefetch>(operation.action); });
 }
 
-std::optional<double> overlap_of(const Trace& trace) {
-  Trace sorted = trace;
-  std::ranges::sort(sorted, {}, &TracedOperation::start_us);
-  double summed_us = 0;
-  double busy_us = 0;
-  double busy_until_us = std::numeric_limits<double>::lowest();
-  for (const TracedOperation& operation : sorted) {
-    summed_us += operation.end_us - operation.start_us;
-    busy_us += std::max(operation.end_us - std::max(operation.start_us, busy_until_us), 0.0);
-    busy_until_us = std::max(busy_until_us, operation.end_us);
+double busy_us(Trace trace) {
+  std::ranges::sort(trace, {}, &TracedOperation::start_us);
+  double total_us = 0;
+  double until_us = std::numeric_limits<double>::lowest();
+  for (const TracedOperation& operation : trace) {
+    total_us += std::max(operation.end_us - std::max(operation.start_us, until_us), 0.0);
+    until_us = std::max(until_us, operation.end_us);
   }
-  if (busy_us <= 0) return std::nullopt;
-  return summed_us / busy_us;
+  return total_us;
+}
+
+std::optional<double> overlap_of(const Trace& trace) {
+  double summed_us = 0;
+  for (const TracedOperation& operation : trace) summed_us += operation.end_us - operation.start_us;
+  if (summed_us <= 0) return std::nullopt;
+  return std::max(summed_us / busy_us(trace), 1.0);
 }
 
 int64_t concurrency_of(const Trace& trace, const Plan& plan) {

@@ -6,9 +6,20 @@
 
 namespace runner {
 
-// A typical pass of the plan, with times from the start of its first operation. Throws PointError, also when the
-// trace lacks an operation, since overlap would be wrong without it; and TraceUnavailable.
-Trace trace_plan(Device& device, const Plan& plan);
+struct Traced {
+  // A typical pass, with times from the start of its first operation.
+  Trace typical;
+  // For their durations, the same operations one at a time. Empty if they ran so anyway, or if they are the user's, who
+  // may have made them wait for each other.
+  Trace alone;
+};
+
+// Throws PointError, also when the trace lacks an operation, since overlap would be wrong without it; and
+// TraceUnavailable.
+Traced trace_plan(Device& device, const Plan& plan);
+
+// The time in which at least one of these ran.
+double busy_us(Trace trace);
 
 bool is_kernel(const TracedOperation& operation, const Plan& plan);
 // A trace doesn't show prefetches, so it can't tell what overlapped them.

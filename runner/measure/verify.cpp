@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "runner/expression/elements.hpp"
+#include "runner/support/hash.hpp"
 
 namespace runner {
 namespace {
@@ -66,7 +67,9 @@ bool agrees(Exact actual, Exact expected, const Check& check) {
          (std::isfinite(expected) && std::abs(actual - expected) <= check.atol + check.rtol * std::abs(expected));
 }
 
-void compare(const Check& check, const std::string& name, Elements& actual, Elements& expected) {
+// Returns the hashes of the actual pieces.
+Words compare(const Check& check, const std::string& name, Elements& actual, Elements& expected) {
+  Words hashes;
   int64_t differing = 0;
   std::string first_difference;
   std::vector<Exact> ours;
@@ -74,6 +77,7 @@ void compare(const Check& check, const std::string& name, Elements& actual, Elem
   for (int64_t first = 0; first < actual.count; first += piece_elements) {
     const std::string& actual_bytes = actual.piece(first);
     const std::string& expected_bytes = expected.piece(first);
+    hashes.push_back(hash_text(actual_bytes));
     if (actual.type == expected.type && is_plainly_equal(actual.type, actual_bytes, expected_bytes)) continue;
     ours.resize(static_cast<size_t>(std::min(piece_elements, actual.count - first)));
     theirs.resize(ours.size());
@@ -86,7 +90,7 @@ void compare(const Check& check, const std::string& name, Elements& actual, Elem
                                      check.expected_name, element_text(expected.type, theirs[i]));
     }
   }
-  if (differing == 0) return;
+  if (differing == 0) return hashes;
   const std::string tolerance = check.rtol > 0 || check.atol > 0
                                     ? fmt::format(" by more than rtol {:g} and atol {:g}", check.rtol, check.atol)
                                     : "";
@@ -96,7 +100,8 @@ void compare(const Check& check, const std::string& name, Elements& actual, Elem
 
 }  // namespace
 
-void verify(Device& device, const Plan& plan) {
+Words verify(Device& device, const Plan& plan) {
+  std::vector<Words> hashes;
   const auto prepared = device.prepare(plan);
   prepared->run_for_outputs();
   for (const Check& check : plan.checks) {
@@ -104,8 +109,21 @@ void verify(Device& device, const Plan& plan) {
     const auto* address = std::get_if<Address>(&check.expected);
     Elements expected =
         address != nullptr ? Elements(*prepared, plan, *address) : Elements(std::get<ArrayFile>(check.expected));
-    compare(check, plan.buffers[check.actual.buffer].name, actual, expected);
+    hashes.push_back(compare(check, plan.buffers[check.actual.buffer].name, actual, expected));
   }
+
+  prepared->fill_again();
+  Words untouched;
+  for (size_t i = 0; i < hashes.size(); ++i) {
+    Elements fill(*prepared, plan, plan.checks[i].actual);
+    int64_t piece = 0;
+    const auto is_as_filled = [&](const std::string& hash) {
+      return hash == hash_text(fill.piece(piece++ * piece_elements));
+    };
+    if (std::ranges::all_of(hashes[i], is_as_filled))
+      untouched.push_back(plan.buffers[plan.checks[i].actual.buffer].name);
+  }
+  return untouched;
 }
 
 void save_output(Device& device, const Plan& plan, const Address& from, const std::string& path) {

@@ -5,8 +5,9 @@
 
 namespace runner {
 
-// The status is `wrong` if a check fails. No check may still refer to another point.
-void verify(Device& device, const Plan& plan);
+// The status is `wrong` if a check fails. No check may still refer to another point. Returns the checked
+// buffers that still equal their fills.
+Words verify(Device& device, const Plan& plan);
 
 // Writes the rest of a buffer to a file, for other points to be compared with.
 void save_output(Device& device, const Plan& plan, const Address& from, const std::string& path);

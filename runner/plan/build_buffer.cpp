@@ -128,6 +128,7 @@ ArrayFile array_file(const Expr& path, ElementType type, int64_t count, std::str
 Buffer build_buffer(const BufferDeclaration& declaration, PointScope& scope) {
   Buffer buffer;
   buffer.name = declaration.name;
+  buffer.line = declaration.span.line();
   buffer.type = type_of(declaration.type, scope);
   const int64_t element_bytes = traits_of(buffer.type).size;
   buffer.bytes = declaration.bytes

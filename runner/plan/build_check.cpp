@@ -7,17 +7,6 @@
 namespace runner {
 namespace {
 
-// About 70% of each type's digits.
-double default_rtol(ElementType type) {
-  switch (type) {
-    case ElementType::f64: return 1e-12;
-    case ElementType::f32: return 1e-5;
-    case ElementType::f16: return 5e-3;
-    case ElementType::bf16: return 3e-2;
-    default: return 0;
-  }
-}
-
 int64_t count_behind(const Address& address, const Resources& resources) {
   return resources.bytes_behind(address) / traits_of(resources.buffer(address).type).size;
 }
@@ -48,6 +37,17 @@ ElementType expect_buffer(const Verification& verification, const Space& space, 
 }
 
 }  // namespace
+
+// About 70% of each type's digits.
+double default_rtol(ElementType type) {
+  switch (type) {
+    case ElementType::f64: return 1e-12;
+    case ElementType::f32: return 1e-5;
+    case ElementType::f16: return 5e-3;
+    case ElementType::bf16: return 3e-2;
+    default: return 0;
+  }
+}
 
 std::optional<PointIndex> reference_point(const Verification& verification, PointScope& scope) {
   if (verification.against.empty() || !scope.boolean(verification.condition, true)) return std::nullopt;

@@ -4,6 +4,9 @@
 
 namespace runner {
 
+// Zero for integers.
+double default_rtol(ElementType type);
+
 // The other point that a verification compares this one with, if it applies here and has one. Throws InputError.
 std::optional<PointIndex> reference_point(const Verification& verification, PointScope& scope);
 

@@ -76,10 +76,8 @@ Launch build_launch(const LaunchStep& step, Resources& resources, PointCode& cod
   PointScope& scope = resources.scope();
   Launch launch;
   launch.block = extents_of(step.block, "block", scope);
-  launch.grid = step.grid ? extents_of(step.grid, "grid", scope) : extents_of(step.threads, "threads", scope);
-  for (size_t i = 0; step.threads && i < launch.grid.size(); ++i) {
-    launch.grid.at(i) = (launch.grid.at(i) - 1) / launch.block.at(i) + 1;
-  }
+  if (step.threads) launch.threads = extents_of(step.threads, "threads", scope);
+  launch.grid = launch.threads ? grid_for(*launch.threads, launch.block) : extents_of(step.grid, "grid", scope);
   if (step.shared) launch.shared_bytes = scope.whole(step.shared, "shared", 0);
   if (step.cluster) launch.cluster = cluster_of(step.cluster, launch.grid, scope);
   launch.cooperative = scope.boolean(step.cooperative, false);

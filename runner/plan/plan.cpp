@@ -1,9 +1,13 @@
 #include "runner/plan/plan.hpp"
 
+#include <algorithm>
+#include <charconv>
+
 #include <xxhash.h>
 
 #include "runner/plan/plan_wire.hpp"
 #include "runner/support/overloaded.hpp"
+#include "runner/support/process.hpp"
 
 namespace runner {
 namespace {
@@ -18,6 +22,12 @@ double bytes_where(const Plan& plan, bool on_device) {
 }
 
 }  // namespace
+
+Extents grid_for(const Extents& threads, const Extents& block) {
+  Extents grid{};
+  std::ranges::transform(threads, block, grid.begin(), [](int64_t all, int64_t each) { return (all - 1) / each + 1; });
+  return grid;
+}
 
 std::optional<size_t> stream_of(const Operation::Action& action) {
   return std::visit(
@@ -89,6 +99,15 @@ bool sleeps(const Plan& plan, const Sync& sync) {
   if (sync.poll) return false;
   return plan.process.schedule == Schedule::blocking ||
          (sync.target == Sync::Target::event && plan.events[sync.index].blocking);
+}
+
+size_t connections_of(const Plan& plan) {
+  const auto own = plan.process.environment.find(connections_variable);
+  const std::string text =
+      own != plan.process.environment.end() ? own->second : environment_variable(connections_variable);
+  size_t count = 8;
+  std::from_chars(text.data(), text.data() + text.size(), count);
+  return std::clamp<size_t>(count, 1, most_connections);
 }
 
 double device_bytes(const Plan& plan) { return bytes_where(plan, true); }

@@ -32,6 +32,7 @@ struct Buffer {
   Expr each;
   std::optional<ArrayFile> file;
   bool transient = false;  // `alloc` and `free` steps own it
+  int line = 0;
 
   [[nodiscard]] int64_t count() const { return bytes / traits_of(type).size; }
 };
@@ -110,6 +111,7 @@ struct Launch {
   std::optional<Extents> cluster;
   bool cooperative = false;
   size_t stream = 0;
+  std::optional<Extents> threads;  // if the file gave these, and not the grid
 };
 // The stream of a `call` is its first such argument, or else the legacy stream if the function uses CUDA.
 struct HostCall {
@@ -282,6 +284,9 @@ inline double volume(const Extents& extents) {
   return static_cast<double>(extents[0]) * static_cast<double>(extents[1]) * static_cast<double>(extents[2]);
 }
 
+// Rounded up.
+Extents grid_for(const Extents& threads, const Extents& block);
+
 // Nothing for what the host does by itself.
 std::optional<size_t> stream_of(const Operation::Action& action);
 
@@ -295,6 +300,11 @@ bool holds_the_host(const Plan& plan, const Copy& copy);
 
 // Whether the host gives up its core while it waits.
 bool sleeps(const Plan& plan, const Sync& sync);
+
+// The driver's hardware queues: CUDA_DEVICE_MAX_CONNECTIONS, from the plan or from this process.
+constexpr const char* connections_variable = "CUDA_DEVICE_MAX_CONNECTIONS";
+constexpr size_t most_connections = 32;
+size_t connections_of(const Plan& plan);
 
 // Managed memory counts for both.
 double device_bytes(const Plan& plan);

@@ -13,7 +13,7 @@ namespace runner {
 RUNNER_WIRE_FIELDS(Shape, extents, rank)
 RUNNER_WIRE_FIELDS(Reference, name, number, subscript)
 RUNNER_WIRE_FIELDS(ArrayFile, path, offset_bytes, type, count)
-RUNNER_WIRE_FIELDS(Buffer, name, type, bytes, memory, portable, reset, fill, each, file, transient)
+RUNNER_WIRE_FIELDS(Buffer, name, type, bytes, memory, portable, reset, fill, each, file, transient, line)
 RUNNER_WIRE_FIELDS(Stream, name, kind, non_blocking, priority)
 RUNNER_WIRE_FIELDS(Event, name, blocking, timing)
 RUNNER_WIRE_FIELDS(Address, buffer, offset_bytes)
@@ -22,7 +22,6 @@ RUNNER_WIRE_FIELDS(StreamArgument, stream)
 RUNNER_WIRE_FIELDS(Assignment, symbol, value, bytes)
 RUNNER_WIRE_FIELDS(OwnCode, module, routine)
 RUNNER_WIRE_FIELDS(Invoked, name, own, arguments, bytes, flops, estimate_us)
-RUNNER_WIRE_FIELDS(Launch, kernel, grid, block, shared_bytes, cluster, cooperative, stream)
 RUNNER_WIRE_FIELDS(HostCall, function, is_callback, stream)
 RUNNER_WIRE_FIELDS(Rows, count, width, from_pitch, to_pitch)
 RUNNER_WIRE_FIELDS(Copy, from, to, bytes, stream, blocking, rows)
@@ -49,6 +48,13 @@ template <class Archive>
 void serialize(Archive& archive, Expr& self) {
   archive(self.kind);
   if (self) archive(self.value, self.slot, self.operators, self.operands);
+}
+
+// How the grid was written doesn't change what runs.
+template <class Archive>
+void serialize(Archive& archive, Launch& self) {
+  [[maybe_unused]] auto& [kernel, grid, block, shared_bytes, cluster, cooperative, stream, threads] = self;
+  archive(kernel, grid, block, shared_bytes, cluster, cooperative, stream);
 }
 
 // Its hash stands for the binary, which a request carries beside the plan.

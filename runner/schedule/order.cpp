@@ -1,6 +1,8 @@
 #include "runner/schedule/order.hpp"
 
+#include <algorithm>
 #include <set>
+#include <span>
 
 namespace runner {
 namespace {
@@ -14,8 +16,8 @@ void include(Steps& steps, std::optional<size_t> step) {
 // The legacy stream and the blocking streams wait for each other. Non-blocking streams stay out of that.
 class Ordering {
  public:
-  explicit Ordering(const Plan& plan)
-      : plan_(plan), last_in_stream_(plan.streams.size()), last_record_(plan.events.size()) {}
+  Ordering(const Plan& plan, bool barriers)
+      : plan_(plan), barriers_(barriers), last_in_stream_(plan.streams.size()), last_record_(plan.events.size()) {}
 
   Steps next(size_t step, const Operation::Action& action) {
     // cudaFree waits for the device.
@@ -40,7 +42,9 @@ class Ordering {
   }
 
  private:
-  [[nodiscard]] bool is_legacy(size_t stream) const { return plan_.streams[stream].kind == Stream::Kind::legacy; }
+  [[nodiscard]] bool is_legacy(size_t stream) const {
+    return barriers_ && plan_.streams[stream].kind == Stream::Kind::legacy;
+  }
 
   [[nodiscard]] Steps pending_in(size_t stream) const {
     Steps steps;
@@ -62,6 +66,7 @@ class Ordering {
   }
 
   const Plan& plan_;
+  bool barriers_;
   std::vector<std::optional<size_t>> last_in_stream_, last_record_;
   std::optional<size_t> last_legacy_;
   std::set<size_t> used_since_legacy_;
@@ -69,12 +74,51 @@ class Ordering {
 
 }  // namespace
 
-std::vector<std::vector<size_t>> predecessors(const Plan& plan, const Operations& steps) {
-  Ordering ordering(plan);
+Edges predecessors(const Plan& plan, const Operations& steps, bool barriers) {
+  Ordering ordering(plan, barriers);
   std::vector<Steps> result;
   result.reserve(steps.size());
   for (size_t step = 0; step < steps.size(); ++step) result.push_back(ordering.next(step, steps[step].action));
   return result;
+}
+
+bool holds_the_host(const Plan& plan, const Operation::Action& action) {
+  if (const auto* copy = std::get_if<Copy>(&action)) return holds_the_host(plan, *copy);
+  return !stream_of(action);
+}
+
+bool is_work(const Operation::Action& action) {
+  return std::visit(
+      []<class Kind>(const Kind&) {
+        return !std::is_same_v<Kind, Record> && !std::is_same_v<Kind, Wait> && !std::is_same_v<Kind, Sync> &&
+               !std::is_same_v<Kind, Mark> && !std::is_same_v<Kind, Elapsed>;
+      },
+      action);
+}
+
+Precedence::Precedence(const Plan& plan, const Operations& steps, const Edges& edges)
+    : lanes_(plan.streams.size() + 1), lane_of_(steps.size()), clocks_(steps.size() * lanes_) {
+  const auto clock_of = [&](size_t step) { return std::span(clocks_).subspan(step * lanes_, lanes_); };
+  const auto join = [&](size_t step, std::span<uint32_t> into) {
+    std::ranges::transform(into, clock_of(step), into.begin(), [](uint32_t a, uint32_t b) { return std::max(a, b); });
+    if (is_work(steps[step].action))
+      into[lane_of_[step]] = std::max(into[lane_of_[step]], static_cast<uint32_t>(step + 1));
+  };
+  std::vector<uint32_t> host(lanes_);
+  for (size_t step = 0; step < steps.size(); ++step) {
+    lane_of_[step] = static_cast<uint32_t>(stream_of(steps[step].action).value_or(lanes_ - 1));
+    std::ranges::copy(host, clock_of(step).begin());
+    for (const size_t earlier : edges[step]) join(earlier, clock_of(step));
+    if (holds_the_host(plan, steps[step].action)) join(step, host);
+  }
+}
+
+std::vector<size_t> Precedence::last_before(size_t step) const {
+  std::vector<size_t> last;
+  for (const uint32_t time : std::span(clocks_).subspan(step * lanes_, lanes_)) {
+    if (time > 0) last.push_back(time - 1);
+  }
+  return last;
 }
 
 }  // namespace runner

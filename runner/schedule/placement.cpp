@@ -1,67 +1,150 @@
 #include "runner/schedule/placement.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <map>
-
-#include "runner/schedule/order.hpp"
+#include <queue>
+#include <set>
 
 namespace runner {
 namespace {
 
-// How much of an engine is in use over time.
-class Load {
+constexpr double slack = 1e-9;
+
+// Goes from one arrival or end to the next.
+class Simulation {
  public:
-  // Takes `share` for `duration`, as early as possible from `ready` on, and returns the start.
-  double take(double ready, double duration, double share) {
-    double start = ready;
-    for (auto piece = std::prev(from_.upper_bound(ready)); piece != from_.end() && piece->first < start + duration;
-         ++piece) {
-      if (piece->second + share > 1 + slack) start = std::next(piece)->first;
+  Simulation(const Edges& waits_for, const std::vector<Cost>& costs, int64_t copy_engines)
+      : placements(costs.size()),
+        costs_(costs),
+        one_copy_engine_(copy_engines < 2),
+        after_end_(costs.size()),
+        after_start_(costs.size()),
+        obstacles_(costs.size(), 1) {
+    for (size_t step = 0; step < costs.size(); ++step) {
+      for (const size_t earlier : waits_for[step]) after_end_[earlier].push_back(step);
+      obstacles_[step] += waits_for[step].size();
+      if (const auto ahead = costs[step].behind) {
+        after_start_[*ahead].push_back(step);
+        ++obstacles_[step];
+      }
     }
-    const auto first = split_at(start);
-    const auto last = split_at(start + duration);
-    for (auto piece = first; piece != last; ++piece) piece->second += share;
-    if (first != last && first != from_.begin() && std::abs(std::prev(first)->second - first->second) < slack) {
-      from_.erase(first);
+    issue();
+    while (!arrivals_.empty() || !running_.empty()) {
+      advance();
+      // What takes no time may release work that was issued before the work that is ready.
+      while (start_first(Engine::none)) finish_done();
+      if (!arrivals_.empty() && arrivals_.top().first <= now_us_) continue;
+      while (start_first(Engine::compute) || start_first(Engine::upload) || start_first(Engine::download) ||
+             start_first(Engine::none)) {
+      }
     }
-    return start;
   }
+
+  std::vector<Placement> placements;
 
  private:
-  using Pieces = std::map<double, double>;
-  static constexpr double slack = 1e-9;
+  struct Running {
+    size_t step;
+    double left_us;  // at the speed that it has alone
+    double stretch;
+  };
 
-  Pieces::iterator split_at(double time) {
-    return from_.emplace(time, std::prev(from_.upper_bound(time))->second).first;
+  [[nodiscard]] Engine engine_of(size_t step) const {
+    return costs_[step].engine == Engine::download && one_copy_engine_ ? Engine::upload : costs_[step].engine;
   }
 
-  // The last piece is always idle.
-  Pieces from_{{0.0, 0.0}};
+  void issue() {
+    for (bool held = false; !held && issued_ < costs_.size(); ++issued_) {
+      host_us_ += costs_[issued_].issue_us;
+      placements[issued_].returned_us = host_us_;
+      arrivals_.emplace(host_us_ + costs_[issued_].latency_us, issued_);
+      held = costs_[issued_].holds_host;
+    }
+  }
+
+  void release(size_t step) {
+    if (--obstacles_[step] == 0) ready_.at(static_cast<size_t>(engine_of(step))).insert(step);
+  }
+
+  bool start_first(Engine engine) {
+    std::set<size_t>& ready = ready_.at(static_cast<size_t>(engine));
+    double& used = used_.at(static_cast<size_t>(engine));
+    if (ready.empty() || (engine != Engine::none && used + costs_[*ready.begin()].share > 1 + slack)) return false;
+    const size_t step = ready.extract(ready.begin()).value();
+    used += costs_[step].share;
+    placements[step].start_us = now_us_;
+    running_.push_back({step, costs_[step].duration_us, 1});
+    for (const size_t next : after_start_[step]) release(next);
+    return true;
+  }
+
+  // Kernels get in each other's way gradually, and copies only when the bus is full.
+  void set_speeds() {
+    double on_sms = 0;
+    double on_bus = 0;
+    for (const Running& work : running_)
+      (engine_of(work.step) == Engine::compute ? on_sms : on_bus) += costs_[work.step].load;
+    for (Running& work : running_) {
+      const double own = costs_[work.step].load;
+      work.stretch = engine_of(work.step) == Engine::compute
+                         ? std::max(on_sms, std::hypot(1, on_sms) / std::hypot(1, own))
+                         : on_bus;
+      if (own == 0 || work.stretch < 1) work.stretch = 1;
+    }
+  }
+
+  void advance() {
+    set_speeds();
+    double step_us = arrivals_.empty() ? HUGE_VAL : std::max(arrivals_.top().first - now_us_, 0.0);
+    const double until_arrival_us = step_us;
+    for (const Running& work : running_) step_us = std::min(step_us, work.left_us * work.stretch);
+    for (Running& work : running_)
+      work.left_us = work.left_us * work.stretch <= step_us ? 0 : work.left_us - step_us / work.stretch;
+    now_us_ = step_us == until_arrival_us && !arrivals_.empty() ? std::max(now_us_, arrivals_.top().first)
+                                                                : now_us_ + step_us;
+    finish_done();
+    for (; !arrivals_.empty() && arrivals_.top().first <= now_us_; arrivals_.pop()) release(arrivals_.top().second);
+  }
+
+  void finish_done() {
+    std::erase_if(running_, [&](const Running& work) {
+      if (work.left_us > slack) return false;
+      finish(work.step);
+      return true;
+    });
+  }
+
+  void finish(size_t step) {
+    placements[step].end_us = now_us_;
+    used_.at(static_cast<size_t>(engine_of(step))) -= costs_[step].share;
+    for (const size_t next : after_end_[step]) release(next);
+    if (!costs_[step].holds_host) return;
+    // A wait for what is done already has nothing to wake up from.
+    if (now_us_ > host_us_) host_us_ = now_us_ + costs_[step].return_us;
+    placements[step].returned_us = host_us_;
+    issue();
+  }
+
+  using Arrival = std::pair<double, size_t>;
+
+  const std::vector<Cost>& costs_;
+  bool one_copy_engine_;
+  Edges after_end_, after_start_;
+  std::vector<size_t> obstacles_;  // its own arrival among them
+  std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;
+  std::array<std::set<size_t>, 4> ready_;
+  std::array<double, 4> used_{};
+  std::vector<Running> running_;
+  size_t issued_ = 0;
+  double host_us_ = 0;
+  double now_us_ = 0;
 };
 
 }  // namespace
 
-std::vector<Placement> place(const Plan& plan, const Operations& steps, const std::vector<Cost>& costs,
-                             int64_t copy_engines) {
-  const auto waits_for = predecessors(plan, steps);
-  std::map<Engine, Load> loads;
-  std::vector<Placement> placements;
-  placements.reserve(costs.size());
-  double host_us = 0;
-  for (size_t step = 0; step < costs.size(); ++step) {
-    const Cost& cost = costs[step];
-    host_us += cost.issue_us;
-    double start_us = host_us + cost.latency_us;
-    for (const size_t earlier : waits_for[step]) start_us = std::max(start_us, placements[earlier].end_us);
-    const Engine engine = cost.engine == Engine::download && copy_engines < 2 ? Engine::upload : cost.engine;
-    if (engine != Engine::none) start_us = loads[engine].take(start_us, cost.duration_us, cost.share);
-    const double end_us = start_us + cost.duration_us;
-    // A wait for what is done already has nothing to wake up from.
-    if (cost.holds_host && end_us > host_us) host_us = end_us + cost.return_us;
-    placements.push_back({start_us, end_us, host_us});
-  }
-  return placements;
+std::vector<Placement> place(const Edges& waits_for, const std::vector<Cost>& costs, int64_t copy_engines) {
+  return Simulation(waits_for, costs, copy_engines).placements;
 }
 
 }  // namespace runner

@@ -31,6 +31,9 @@ struct RunSummary {
 // Without an id, the latest. Nothing if there is no such run.
 std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id);
 
+// In the order of their issue.
+std::vector<OperationRecord> read_operations(Store& store, int64_t point_id);
+
 // Oldest first.
 std::vector<RunSummary> list_runs(Store& store);
 

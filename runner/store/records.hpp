@@ -51,6 +51,8 @@ struct OperationRecord {
   double end_us = 0;
   std::optional<int64_t> bytes;
   std::string grid, block;
+  std::string waited_for;
+  std::optional<double> waited_us;
 };
 
 struct KernelRecord {
@@ -61,7 +63,15 @@ struct KernelRecord {
 
 struct FindingRecord {
   std::string code, message, remedy;
-  std::optional<double> control_speedup;
+  std::optional<int64_t> line;
+  std::optional<double> cost_us, control_speedup;
+  std::string control;  // how the control run came out, in words
+};
+
+struct TelemetryRecord {
+  std::optional<int64_t> sm_clock_mhz, memory_clock_mhz, other_processes;
+  std::string throttle_reasons;
+  std::optional<double> temperature_c, power_w, energy_j;
 };
 
 struct ExpectationRecord {

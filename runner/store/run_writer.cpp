@@ -36,9 +36,10 @@ struct RunWriter::Statements {
                           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
   SQLite::Statement sample{database, "INSERT INTO samples (point_id, metric, sample, value_us) VALUES (?, ?, ?, ?)"};
   SQLite::Statement metric{database, "INSERT INTO metrics (point_id, name, value) VALUES (?, ?, ?)"};
-  SQLite::Statement operation{database,
-                              "INSERT INTO operations (point_id, step, step_line, kind, name, stream, start_us, end_us,"
-                              " bytes, grid, block) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+  SQLite::Statement operation{
+      database,
+      "INSERT INTO operations (point_id, step, step_line, kind, name, stream, start_us, end_us,"
+      " bytes, grid, block, waited_for, waited_us) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
   SQLite::Statement expectation{
       database,
       "INSERT INTO expectations (run_id, point_id, number, line, that, condition, outcome, detail)"
@@ -48,10 +49,15 @@ struct RunWriter::Statements {
       "INSERT INTO kernels (point_id, name, source_name, code_hash, compiler, block, registers,"
       " shared_bytes, local_bytes, spill_bytes, occupancy) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
   SQLite::Statement finding{
-      database, "INSERT INTO findings (point_id, code, message, remedy, control_speedup) VALUES (?, ?, ?, ?, ?)"};
+      database, "INSERT INTO findings (point_id, code, message, remedy, line, cost_us) VALUES (?, ?, ?, ?, ?, ?)"};
+  SQLite::Statement telemetry{
+      database,
+      "INSERT INTO telemetry (point_id, sm_clock_mhz, memory_clock_mhz, other_processes, throttle_reasons,"
+      " temperature_c, power_w, energy_j) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"};
   SQLite::Statement text{database, "INSERT OR IGNORE INTO runner_texts (hash, text) VALUES (?, coalesce(?, ''))"};
   SQLite::Statement source{database, "INSERT INTO runner_sources (run_id, path, hash) VALUES (?, ?, ?)"};
-  SQLite::Statement overlap{database, "UPDATE runner_points SET overlap = ?, concurrency = ? WHERE point_id = ?"};
+  SQLite::Statement traced{database,
+                           "UPDATE runner_points SET overlap = ?, concurrency = ?, ideal_us = ? WHERE point_id = ?"};
   SQLite::Statement baseline{database, "UPDATE runner_points SET baseline_id = ?, speedup = ? WHERE point_id = ?"};
 };
 
@@ -93,7 +99,8 @@ void RunWriter::add_metric(int64_t point_id, const std::string& name, double val
 
 void RunWriter::add_operation(int64_t point_id, const OperationRecord& operation) {
   execute(store_, statements_->operation, point_id, operation.step, operation.step_line, operation.kind, operation.name,
-          operation.stream, operation.start_us, operation.end_us, operation.bytes, operation.grid, operation.block);
+          operation.stream, operation.start_us, operation.end_us, operation.bytes, operation.grid, operation.block,
+          operation.waited_for, operation.waited_us);
 }
 
 void RunWriter::add_kernel(int64_t point_id, const KernelRecord& kernel) {
@@ -103,8 +110,14 @@ void RunWriter::add_kernel(int64_t point_id, const KernelRecord& kernel) {
 }
 
 void RunWriter::add_finding(int64_t point_id, const FindingRecord& finding) {
-  execute(store_, statements_->finding, point_id, finding.code, finding.message, finding.remedy,
-          finding.control_speedup);
+  execute(store_, statements_->finding, point_id, finding.code, finding.message, finding.remedy, finding.line,
+          finding.cost_us);
+}
+
+void RunWriter::add_telemetry(int64_t point_id, const TelemetryRecord& telemetry) {
+  execute(store_, statements_->telemetry, point_id, telemetry.sm_clock_mhz, telemetry.memory_clock_mhz,
+          telemetry.other_processes, telemetry.throttle_reasons, telemetry.temperature_c, telemetry.power_w,
+          telemetry.energy_j);
 }
 
 void RunWriter::add_source(const std::string& path, const std::string& text) {
@@ -118,8 +131,9 @@ void RunWriter::add_expectation(const ExpectationRecord& expectation) {
           expectation.that, expectation.condition, expectation.outcome, expectation.detail);
 }
 
-void RunWriter::set_overlap(int64_t point_id, std::optional<double> overlap, int64_t concurrency) {
-  execute(store_, statements_->overlap, overlap, concurrency, point_id);
+void RunWriter::set_traced(int64_t point_id, std::optional<double> overlap, int64_t concurrency,
+                           std::optional<double> ideal_us) {
+  execute(store_, statements_->traced, overlap, concurrency, ideal_us, point_id);
 }
 
 void RunWriter::set_baseline(int64_t point_id, int64_t baseline_id, std::optional<double> speedup) {
@@ -130,6 +144,19 @@ void RunWriter::finish(const std::string& status) {
   Transaction transaction(store_);
   execute(store_, statements_->finish, status, run_id_);
   refresh_views(store_, experiment_);
+  transaction.commit();
+}
+
+void write_control(Store& store, int64_t run_id, int64_t measured_point_id, const FindingRecord& finding) {
+  Transaction transaction(store);
+  sql::guarded(store, [&] {
+    SQLite::Statement update(
+        store.database(),
+        "UPDATE findings SET control_speedup = ?, control = ? WHERE code = ? AND line IS ? AND point_id IN"
+        " (SELECT point_id FROM runner_points WHERE run_id = ? AND coalesce(same_as, point_id) = ?)");
+    sql::with(update, finding.control_speedup, finding.control, finding.code, finding.line, run_id, measured_point_id)
+        .exec();
+  });
   transaction.commit();
 }
 

@@ -26,9 +26,10 @@ class RunWriter {
   void add_operation(int64_t point_id, const OperationRecord& operation);
   void add_kernel(int64_t point_id, const KernelRecord& kernel);
   void add_finding(int64_t point_id, const FindingRecord& finding);
+  void add_telemetry(int64_t point_id, const TelemetryRecord& telemetry);
   void add_source(const std::string& path, const std::string& text);
   void add_expectation(const ExpectationRecord& expectation);
-  void set_overlap(int64_t point_id, std::optional<double> overlap, int64_t concurrency);
+  void set_traced(int64_t point_id, std::optional<double> overlap, int64_t concurrency, std::optional<double> ideal_us);
   void set_baseline(int64_t point_id, int64_t baseline_id, std::optional<double> speedup);
 
   void finish(const std::string& status);
@@ -41,5 +42,8 @@ class RunWriter {
   int64_t run_id_ = 0;
   std::unique_ptr<Statements> statements_;
 };
+
+// Commits the outcome of a control run to the finding with this code and line, at a point and all that share its plan.
+void write_control(Store& store, int64_t run_id, int64_t measured_point_id, const FindingRecord& finding);
 
 }  // namespace runner

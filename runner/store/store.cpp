@@ -17,10 +17,12 @@ constexpr int application_id = 0x52554E52;  // "RUNR"
 constexpr int busy_timeout_s = 60;
 
 // The store's `user_version` counts those applied.
-constexpr std::array<const char*, 2> migrations{
+constexpr std::array<const char*, 3> migrations{
 #include "schema/001_results.sql.inc"
     ,
 #include "schema/002_code.sql.inc"
+    ,
+#include "schema/003_findings.sql.inc"
 };
 
 // 0 for a database with nothing in it. One statement, so that it can't see half of another runner's migration.

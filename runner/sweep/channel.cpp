@@ -17,11 +17,15 @@ RUNNER_WIRE_FIELDS(DeviceInfo, name, uuid, driver, toolkit, predicted, compute_c
 RUNNER_WIRE_FIELDS(Interval, low, high)
 RUNNER_WIRE_FIELDS(Series, name, median_us, samples_us)
 RUNNER_WIRE_FIELDS(CodeUse, name, source_name, compiler, facts, launch, occupancy)
-RUNNER_WIRE_FIELDS(Measurement, status, error, series, median_us, min_us, interval_us, stop_reason, code)
+RUNNER_WIRE_FIELDS(Telemetry, sm_clock_mhz, max_sm_clock_mhz, memory_clock_mhz, other_processes, temperature_c, power_w,
+                   energy_j, throttle_reasons)
+RUNNER_WIRE_FIELDS(Measurement, status, error, series, median_us, min_us, interval_us, stop_reason, code, telemetry,
+                   untouched)
 RUNNER_WIRE_FIELDS(DeviceWork, kind, name, grid, block, bytes)
-RUNNER_WIRE_FIELDS(TracedOperation, step, start_us, end_us, part)
+RUNNER_WIRE_FIELDS(TracedOperation, step, start_us, end_us, part, issued_us)
+RUNNER_WIRE_FIELDS(Traced, typical, alone)
 RUNNER_WIRE_FIELDS(Hello, device, error)
-RUNNER_WIRE_FIELDS(Reply, measurement, trace, tracing_unavailable)
+RUNNER_WIRE_FIELDS(Reply, measurement, traced, tracing_unavailable)
 
 template <class Archive>
 void save(Archive& archive, const Request& request) {

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "runner/measure/measure.hpp"
+#include "runner/measure/trace.hpp"
 #include "runner/support/stopwatch.hpp"
 
 namespace runner {
@@ -27,7 +28,7 @@ struct Request {
 // Except after `measure`, `measurement` holds only the status and the error.
 struct Reply {
   Measurement measurement;
-  Trace trace;
+  Traced traced;
   bool tracing_unavailable = false;
 };
 

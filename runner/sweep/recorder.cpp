@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
+#include "runner/diagnose/diagnose.hpp"
 #include "runner/measure/trace.hpp"
 #include "runner/sweep/rows.hpp"
 
@@ -68,9 +70,8 @@ void Recorder::record_measurement(uint32_t position, const Plan& plan, const Mea
     outcomes_[sharer] = outcome;
     for (const auto& [name, value] : metrics) writer_.add_metric(outcome.point_id, name, value);
     for (const CodeUse& use : measurement.code) writer_.add_kernel(outcome.point_id, kernel_record(use));
-    for (const Finding& finding : same_code_.at(sharer)) {
-      writer_.add_finding(outcome.point_id, {finding.code, finding.message, finding.remedy, std::nullopt});
-    }
+    for (const Finding& finding : same_code_.at(sharer)) writer_.add_finding(outcome.point_id, finding_record(finding));
+    if (measurement.telemetry) writer_.add_telemetry(outcome.point_id, telemetry_record(*measurement.telemetry));
     if (sharer != position) continue;
     for (const Series& series : measurement.series)
       writer_.add_samples(outcome.point_id, series.name, series.samples_us);
@@ -79,17 +80,37 @@ void Recorder::record_measurement(uint32_t position, const Plan& plan, const Mea
   transaction.commit();
 }
 
-void Recorder::record_trace(uint32_t position, const Plan& plan, const Trace& trace) {
-  const auto overlap = hides_transfers(plan) ? std::nullopt : overlap_of(trace);
-  const int64_t concurrency = concurrency_of(trace, plan);
+void Recorder::record_operations(int64_t point_id, const Evidence& evidence, const std::vector<Delay>& delays) {
+  std::optional<size_t> previous_step;
+  for (const TracedOperation& traced : evidence.traced->typical) {
+    OperationRecord record = operation_record(evidence.plan, traced);
+    // Of a step with many operations, it is the first that waited.
+    if (std::exchange(previous_step, traced.step) != traced.step && !delays.empty() &&
+        delays[traced.step].cause != Delay::Cause::none) {
+      record.waited_for = describe(evidence.plan, delays[traced.step]);
+      record.waited_us = delays[traced.step].wait_us;
+    }
+    writer_.add_operation(point_id, record);
+  }
+}
+
+void Recorder::record_diagnosis(uint32_t position, const Evidence& evidence) {
+  const Diagnosis diagnosis = diagnose(evidence);
+  if (diagnosis.findings.empty() && evidence.traced == nullptr) return;
   Transaction transaction(store_);
-  for (const TracedOperation& traced : trace) {
-    writer_.add_operation(outcomes_[position].point_id, operation_record(plan, traced));
+  Outcome& measured = outcomes_[position];
+  if (evidence.traced != nullptr) {
+    record_operations(measured.point_id, evidence, diagnosis.delays);
+    if (!hides_transfers(evidence.plan)) measured.overlap = overlap_of(evidence.traced->typical);
+    measured.concurrency = concurrency_of(evidence.traced->typical, evidence.plan);
   }
   for (const uint32_t sharer : sharing(position)) {
-    outcomes_[sharer].overlap = overlap;
-    outcomes_[sharer].concurrency = concurrency;
-    writer_.set_overlap(outcomes_[sharer].point_id, overlap, concurrency);
+    Outcome& outcome = outcomes_[sharer];
+    outcome.overlap = measured.overlap;
+    outcome.concurrency = measured.concurrency;
+    if (outcome.concurrency)
+      writer_.set_traced(outcome.point_id, outcome.overlap, *outcome.concurrency, diagnosis.ideal_us);
+    for (const Finding& finding : diagnosis.findings) writer_.add_finding(outcome.point_id, finding_record(finding));
   }
   transaction.commit();
 }

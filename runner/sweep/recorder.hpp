@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "runner/diagnose/same_code.hpp"
+#include "runner/diagnose/waits.hpp"
 #include "runner/measure/measure.hpp"
 #include "runner/plan/sweep.hpp"
 #include "runner/store/run_writer.hpp"
@@ -18,7 +19,7 @@ struct Outcome {
   std::vector<std::pair<std::string, double>> medians_us;
 };
 
-// Commits a measurement or a trace for its point and for all the points with an equal plan.
+// Commits a measurement or a diagnosis for its point and for all the points with an equal plan.
 class Recorder {
  public:
   // Stores the sources of the sweep's code.
@@ -27,9 +28,11 @@ class Recorder {
   [[nodiscard]] const std::vector<Outcome>& outcomes() const { return outcomes_; }
 
   void record_measurement(uint32_t position, const Plan& plan, const Measurement& measurement);
-  void record_trace(uint32_t position, const Plan& plan, const Trace& trace);
+  // The findings, and the trace if there is one.
+  void record_diagnosis(uint32_t position, const Evidence& evidence);
 
  private:
+  void record_operations(int64_t point_id, const Evidence& evidence, const std::vector<Delay>& delays);
   // The position itself comes first.
   [[nodiscard]] std::vector<uint32_t> sharing(uint32_t position) const;
 

@@ -13,6 +13,16 @@ namespace runner {
 // Why a point can't even be tried: its code doesn't compile or fit, or it is past a limit of the device.
 std::optional<Measurement> obstacle_to(const Plan& plan, const DeviceInfo& device);
 
+// The rest of a buffer after one pass of a plan, in a file that lasts as long as this does.
+struct SavedOutput {
+  SavedOutput(Worker& worker, const Plan& plan, const Address& from);
+  explicit SavedOutput(Measurement failure) : outcome(std::move(failure)) {}
+
+  std::unique_ptr<FILE, int (*)(FILE*)> memory{nullptr, std::fclose};
+  ArrayFile file;
+  Measurement outcome;  // only its status and error
+};
+
 class References {
  public:
   References(const Sweep& sweep, Worker& worker) : sweep_(sweep), worker_(worker) {}
@@ -23,9 +33,7 @@ class References {
  private:
   struct Output {
     std::tuple<PlanHash, std::string, int64_t> key;
-    std::unique_ptr<FILE, int (*)(FILE*)> memory;
-    ArrayFile file;
-    Measurement outcome;
+    SavedOutput saved;
   };
 
   const Output& output_of(const Check::Elsewhere& place);

@@ -95,6 +95,21 @@ OperationRecord operation_record(const Plan& plan, const TracedOperation& traced
   return record;
 }
 
+FindingRecord finding_record(const Finding& finding) {
+  return {finding.code,
+          finding.message,
+          finding.remedy,
+          finding.line > 0 ? std::optional(finding.line) : std::nullopt,
+          finding.cost_us,
+          std::nullopt,
+          ""};
+}
+
+TelemetryRecord telemetry_record(const Telemetry& state) {
+  return {state.sm_clock_mhz,  state.memory_clock_mhz, state.other_processes, joined(state.throttle_reasons, ","),
+          state.temperature_c, state.power_w,          state.energy_j};
+}
+
 KernelRecord kernel_record(const CodeUse& use) {
   KernelRecord record;
   record.name = use.name;

@@ -1,6 +1,7 @@
 // A sweep's points, measurements and traces as the store's rows.
 #pragma once
 
+#include "runner/diagnose/finding.hpp"
 #include "runner/measure/measure.hpp"
 #include "runner/plan/sweep.hpp"
 #include "runner/store/records.hpp"
@@ -21,6 +22,8 @@ bool is_name_free(const Experiment& experiment, const std::string& name);
 // Without its position and parameters.
 PointRecord point_record(const Method& method, const Measurement& measurement);
 
+FindingRecord finding_record(const Finding& finding);
+TelemetryRecord telemetry_record(const Telemetry& state);
 KernelRecord kernel_record(const CodeUse& use);
 OperationRecord operation_record(const Plan& plan, const TracedOperation& traced);
 

@@ -17,7 +17,7 @@ Reply answer(Device& device, const Request& request) {
   Reply reply;
   try {
     if (request.task == Request::Task::trace) {
-      reply.trace = trace_plan(device, request.plan);
+      reply.traced = trace_plan(device, request.plan);
       return reply;
     }
     device.stop_tracing();

@@ -1,11 +1,13 @@
 #include "runner/sweep/supervisor.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 #include <random>
 
 #include <fmt/format.h>
 
+#include "runner/diagnose/no_work.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/sweep/derive.hpp"
 #include "runner/sweep/interrupt.hpp"
@@ -61,6 +63,9 @@ class Supervisor {
       status = "aborted";
       result_.cut_short = std::current_exception();
     }
+    // After an interrupt, the points that are left get the findings that need no trace.
+    can_trace_ = false;
+    trace_batch();
     write_derived();
     writer_.finish(status);
     return result_;
@@ -73,7 +78,8 @@ class Supervisor {
     listener_.progress(progress_);
     Stopwatch since_trace;
     for (const uint32_t position : order) {
-      if (!untraced_.empty() && sweep_.points[untraced_[0]].process != sweep_.points[position].process) trace_batch();
+      if (!untraced_.empty() && sweep_.points[untraced_[0].first].process != sweep_.points[position].process)
+        trace_batch();
       measure(position);
       if (since_trace.seconds() < seconds_between_traces) continue;
       trace_batch();
@@ -86,14 +92,17 @@ class Supervisor {
     throw_if_interrupted();
     Request request{Request::Task::measure, sweep_.plan(position)};
     auto obstacle = obstacle_to(request.plan, worker_.device());
+    const bool can_run = !obstacle;
     if (!obstacle && !run_.predicted) obstacle = references_.provide(request.plan);
     Measurement measurement = obstacle ? std::move(*obstacle) : worker_.ask(request).measurement;
     if (measurement.status != Status::ok) measurement.code = code_uses(request.plan, worker_.device());
     recorder_.record_measurement(position, request.plan, measurement);
-    if (measurement.status == Status::ok) {
-      if (request.plan.method.trace) untraced_.push_back(position);
-    } else if (measurement.status != Status::skipped) {
-      result_.anything_failed = true;
+    if (measurement.status != Status::ok && measurement.status != Status::skipped) result_.anything_failed = true;
+    if (measurement.status == Status::ok && request.plan.method.trace && can_trace_) {
+      for (Series& series : measurement.series) series.samples_us = std::vector<double>();
+      untraced_.emplace_back(position, std::move(measurement));
+    } else if (can_run) {
+      recorder_.record_diagnosis(position, Evidence(request.plan, worker_.device(), &measurement));
     }
     ++progress_.measured;
     listener_.progress(progress_);
@@ -101,30 +110,40 @@ class Supervisor {
 
   void trace_batch() {
     progress_.tracing = true;
-    for (const uint32_t position : std::exchange(untraced_, {})) {
-      if (!can_trace_) break;
-      throw_if_interrupted();
-      listener_.progress(progress_);
-      trace(position);
+    for (; !untraced_.empty(); untraced_.pop_front()) {
+      const auto& [position, measurement] = untraced_.front();
+      const Request request{Request::Task::trace, sweep_.plan(position)};
+      const auto traced = can_trace_ ? trace(position, request) : std::nullopt;
+      recorder_.record_diagnosis(position,
+                                 Evidence(request.plan, worker_.device(), &measurement, traced ? &*traced : nullptr));
     }
     progress_.tracing = false;
   }
 
   // A point that can't be traced keeps its time.
-  void trace(uint32_t position) {
-    const Request request{Request::Task::trace, sweep_.plan(position)};
-    const Reply reply = worker_.ask(request);
-    if (reply.measurement.status == Status::ok) return recorder_.record_trace(position, request.plan, reply.trace);
+  std::optional<Traced> trace(uint32_t position, const Request& request) {
+    throw_if_interrupted();
+    listener_.progress(progress_);
+    Reply reply = worker_.ask(request);
+    if (reply.measurement.status == Status::ok) return std::move(reply.traced);
     can_trace_ = !reply.tracing_unavailable;
     const std::string which = can_trace_ ? " of " + sweep_.space.describe(sweep_.points[position].index) : "";
     listener_.notice(fmt::format("going on without a trace{}, so without overlap and concurrency: {}\n",
                                  printable(which), reply.measurement.error));
+    return std::nullopt;
   }
 
   void write_derived() {
     Diagnostics warnings;
     Transaction transaction(store_);
-    if (derive(sweep_, recorder_.outcomes(), run_.predicted, writer_, warnings)) result_.anything_failed = true;
+    const std::vector<Outcome>& outcomes = recorder_.outcomes();
+    const auto time_us = [&](uint32_t position) {
+      return run_.predicted ? std::nullopt : outcomes[position].median_us;
+    };
+    for (const auto& [position, finding] : find_missing_work(sweep_, worker_.device().sms, time_us)) {
+      writer_.add_finding(outcomes[position].point_id, finding_record(finding));
+    }
+    if (derive(sweep_, outcomes, run_.predicted, writer_, warnings)) result_.anything_failed = true;
     transaction.commit();
     if (const std::string text = warnings.render(); !text.empty()) listener_.notice(text);
   }
@@ -139,7 +158,7 @@ class Supervisor {
   References references_;
   RunResult result_;
   Progress progress_;
-  std::vector<uint32_t> untraced_;
+  std::deque<std::pair<uint32_t, Measurement>> untraced_;  // without their samples
   bool can_trace_ = true;
 };
 

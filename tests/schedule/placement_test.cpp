@@ -16,7 +16,7 @@ std::string starts(const std::string& steps, double share = 0.1) {
     if (is_device_work(operation.action)) cost = {0, 0, 10, Engine::compute, share};
   }
   Words times;
-  for (const Placement& placement : place(plan, plan.steps, costs, 2))
+  for (const Placement& placement : place(predecessors(plan, plan.steps), costs, 2))
     times.push_back(std::to_string(static_cast<int>(placement.start_us)));
   return joined(times, " ");
 }
@@ -54,8 +54,8 @@ TEST_CASE("an upload and a download overlap only with two copy engines") {
   const Plan plan =
       plan_of("buffers: {m: {bytes: 1}}\nstreams: [a, b]\nsteps: [{set: m, stream: a}, {set: m, stream: b}]");
   const std::vector<Cost> costs{{0, 0, 10, Engine::upload}, {0, 0, 10, Engine::download}};
-  CHECK(place(plan, plan.steps, costs, 2)[1].start_us == 0);
-  CHECK(place(plan, plan.steps, costs, 1)[1].start_us == 10);
+  CHECK(place(predecessors(plan, plan.steps), costs, 2)[1].start_us == 0);
+  CHECK(place(predecessors(plan, plan.steps), costs, 1)[1].start_us == 10);
 }
 
 }  // namespace

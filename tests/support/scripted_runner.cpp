@@ -58,12 +58,12 @@ class ScriptedPlan final : public PreparedPlan {
     return sample;
   }
 
-  Trace trace() override { return fault_ == Fault::lose_record ? Trace() : prediction_->trace(); }
+  Trace trace(bool in_turn) override { return fault_ == Fault::lose_record ? Trace() : prediction_->trace(in_turn); }
 
   void run_for_outputs() override {
     note('v');
     warm_up();
-    for (const Buffer& buffer : plan_.buffers) memory_.push_back(filled(buffer));
+    fill_again();
     for (const Operations* operations : {&plan_.setup, &plan_.before_each, &plan_.steps, &plan_.before_verify}) {
       for (const Operation& operation : *operations) {
         if (const auto* set = std::get_if<Set>(&operation.action))
@@ -72,6 +72,11 @@ class ScriptedPlan final : public PreparedPlan {
           std::copy_n(at(copy->from), copy->bytes, at(copy->to));
       }
     }
+  }
+
+  void fill_again() override {
+    memory_.clear();
+    for (const Buffer& buffer : plan_.buffers) memory_.push_back(filled(buffer));
   }
 
   void read(const Address& from, std::span<char> into) override { std::copy_n(at(from), into.size(), into.data()); }
@@ -111,6 +116,8 @@ class ScriptedDevice final : public Device {
   }
 
   double timer_tick_us() override { return 0.032; }
+
+  std::optional<Telemetry> telemetry() override { return Telemetry{1980, 1980, 2619, 0, 41, 120, 5, {}}; }
 
   void start_tracing() override {
     if (std::getenv("ANOTHER_PROFILER") != nullptr) throw TraceUnavailable("another profiler is attached");

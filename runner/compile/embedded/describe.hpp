@@ -33,20 +33,26 @@ struct Code<T*, false> {
   template <>                         \
   struct Code<T, false> {             \
     enum : unsigned { value = code }; \
-  };
-RUNNER_CODE(char, i8)
-RUNNER_CODE(signed char, i8)
-RUNNER_CODE(short, i16)
-RUNNER_CODE(int, i32)
-RUNNER_CODE(long, i64)
-RUNNER_CODE(long long, i64)
-RUNNER_CODE(unsigned char, u8) RUNNER_CODE(unsigned short, u16) RUNNER_CODE(unsigned, u32)
-    RUNNER_CODE(unsigned long, u64) RUNNER_CODE(unsigned long long, u64) RUNNER_CODE(float, f32)
-        RUNNER_CODE(double, f64) RUNNER_CODE(bool, boolean) RUNNER_CODE(CUstream_st*, stream)
+  }
+RUNNER_CODE(char, i8);
+RUNNER_CODE(signed char, i8);
+RUNNER_CODE(short, i16);
+RUNNER_CODE(int, i32);
+RUNNER_CODE(long, i64);
+RUNNER_CODE(long long, i64);
+RUNNER_CODE(unsigned char, u8);
+RUNNER_CODE(unsigned short, u16);
+RUNNER_CODE(unsigned, u32);
+RUNNER_CODE(unsigned long, u64);
+RUNNER_CODE(unsigned long long, u64);
+RUNNER_CODE(float, f32);
+RUNNER_CODE(double, f64);
+RUNNER_CODE(bool, boolean);
+RUNNER_CODE(CUstream_st*, stream);
 #undef RUNNER_CODE
-    // These may be incomplete, so they are told apart by their pointers.
-    template <class T>
-    RUNNER_PROBE unsigned code_of(T*) {
+// These may be incomplete, so they are told apart by their pointers.
+template <class T>
+RUNNER_PROBE unsigned code_of(T*) {
   return Code<T>::value;
 }
 RUNNER_PROBE unsigned code_of(__half*) { return f16; }

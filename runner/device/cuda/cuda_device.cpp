@@ -2,6 +2,7 @@
 
 #include "runner/device/cuda/discovery.hpp"
 #include "runner/device/cuda/execution.hpp"
+#include "runner/device/cuda/monitor.hpp"
 #include "runner/support/failure.hpp"
 
 namespace runner {
@@ -9,7 +10,7 @@ namespace {
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(DeviceInfo info) : workshop_(std::move(info)) {
+  explicit CudaDevice(DeviceInfo info) : workshop_(std::move(info)), monitor_(workshop_.device.uuid) {
     // A binary with no code for this GPU fails here, once, and not at every point.
     cuda::load_kernel(kernels::builtin("empty"));
   }
@@ -25,6 +26,8 @@ class CudaDevice final : public Device {
     return *tick_us_;
   }
 
+  std::optional<Telemetry> telemetry() override { return monitor_.read(); }
+
   void start_tracing() override {
     if (!workshop_.tracer) workshop_.tracer.emplace();
   }
@@ -32,6 +35,7 @@ class CudaDevice final : public Device {
 
  private:
   cuda::Workshop workshop_;
+  cuda::Monitor monitor_;
   std::optional<double> tick_us_;
 };
 

@@ -121,14 +121,15 @@ Sample Execution::sample() {
   return pass(plan_.method.gated(), [&](const Marks& marks) { steps_.issue_all(marks); });
 }
 
-Trace Execution::trace() {
+Trace Execution::trace(bool in_turn) {
   if (!workshop_.tracer) throw TraceUnavailable("tracing wasn't started");
   Tracer& tracer = *workshop_.tracer;
-  pass(plan_.method.gated(), [&](const Marks& marks) {
+  pass(plan_.method.gated() && !in_turn, [&](const Marks& marks) {
     for (size_t step = 0; step < steps_.size(); ++step) {
       tracer.enter_step(step);
       steps_.issue(step, marks);
       tracer.leave_step();
+      if (in_turn) synchronize();
     }
   });
   return tracer.collect([&](size_t step) { return !is_device_work(plan_.steps[step].action); });

@@ -34,8 +34,9 @@ class Execution final : public PreparedPlan {
 
   void warm_up() override;
   Sample sample() override;
-  Trace trace() override;
+  Trace trace(bool in_turn) override;
   void run_for_outputs() override;
+  void fill_again() override { fill_buffers(false); }
   void read(const Address& from, std::span<char> into) override;
   std::vector<CodeUse> code() override;
 

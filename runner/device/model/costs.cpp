@@ -2,73 +2,30 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "runner/device/device.hpp"
-#include "runner/plan/builtins.hpp"
+#include "runner/device/model/kernel_time.hpp"
 
 namespace runner {
 namespace {
 
-constexpr double most_concurrent_kernels = 128;
-
 double transfer_us(double bytes, double gb_per_s) { return bytes / gb_per_s / 1e3; }
-
-// What a built-in kernel's arguments ask of it.
-struct Work {
-  double threads = 0;
-  double bytes_per_thread = 0;
-  double rounds = 0;
-  double seconds = 0;
-};
-
-Work builtin_work(const Launch& launch) {
-  Work work;
-  work.threads = volume(launch.grid) * volume(launch.block);
-  const std::vector<Formal>& parameters = find_builtin(launch.kernel.name, false)->parameters;
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    const Formal& parameter = parameters[i];
-    const Argument& argument = launch.kernel.arguments[i];
-    if (parameter.extent == Formal::Extent::n) {
-      work.bytes_per_thread += static_cast<double>(traits_of(parameter.type).size);
-    } else if (parameter.name == "seconds") {
-      work.seconds = std::max(std::get<double>(argument), 0.0);
-    } else if (parameter.name == "rounds" || parameter.name == "hops") {
-      work.rounds = std::max(std::get<int32_t>(argument), 0);
-    } else if (parameter.name == "n") {
-      const double along_x = static_cast<double>(launch.grid[0]) * static_cast<double>(launch.block[0]);
-      work.threads *= std::clamp(std::get<int32_t>(argument) / along_x, 0.0, 1.0);
-    }
-  }
-  return work;
-}
 
 class Pricer {
  public:
   Pricer(const Plan& plan, const Model& model) : plan_(plan), model_(model) {}
 
-  // The slowest of: its waves of blocks in turn, all its rounds, its bytes, and starting its blocks.
   Cost operator()(const Launch& launch) const {
-    const DeviceInfo& gpu = model_.device;
-    const auto threads = static_cast<int64_t>(volume(launch.block));
-    const int64_t lanes = ((threads - 1) / gpu.warp_size + 1) * gpu.warp_size;
-    const int64_t per_sm = residency(launch, facts_of(plan_, launch.kernel), gpu).blocks_per_sm;
-    const double blocks = volume(launch.grid);
-    const double waves = blocks / static_cast<double>(gpu.sms) / static_cast<double>(std::max<int64_t>(per_sm, 1));
-
-    const Work work = launch.kernel.own ? Work() : builtin_work(launch);
-    double busy_us = std::max({blocks / model_.blocks_per_us, std::ceil(waves) * work.seconds * 1e6,
-                               transfer_us(work.threads * work.bytes_per_thread, model_.memory_gb_per_s)});
-    if (launch.kernel.own) {
-      busy_us = std::max(busy_us, declared_us(launch.kernel));
-    } else if (const auto round = model_.rounds.find(launch.kernel.name); round != model_.rounds.end()) {
-      const double all_rounds = work.rounds * work.threads * static_cast<double>(lanes) / static_cast<double>(threads);
-      busy_us = std::max({busy_us, std::ceil(waves) * work.rounds * round->second.latency_ns / 1e3,
-                          all_rounds / round->second.rounds_per_ns / 1e3});
-    }
-    return queued(launch.kernel.estimate_us.value_or(model_.kernel_us + busy_us), Engine::compute,
-                  std::clamp(waves, 1 / most_concurrent_kernels, 1.0));
+    KernelTime time{volume(launch.grid) / model_.blocks_per_us};
+    if (launch.kernel.own) time.busy_us = std::max(time.busy_us, declared_us(launch.kernel));
+    if (!launch.kernel.own && !launch.kernel.estimate_us) time = builtin_time(plan_, launch, model_);
+    Cost cost = queued(launch.kernel.estimate_us.value_or(model_.kernel_us + time.busy_us), Engine::compute,
+                       share_of(plan_, launch, model_.device));
+    cost.load = time.load;
+    return cost;
   }
 
   Cost operator()(const HostCall& call) const {
@@ -77,7 +34,7 @@ class Pricer {
     if (!function.estimate_us && !function.own) {
       const double rounds = 1.0 * std::max(std::get<int32_t>(function.arguments[3]), 0) *
                             std::max(std::get<int32_t>(function.arguments[4]), 0);
-      busy_us = rounds / model_.rounds.at(function.name).rounds_per_ns / 1e3;
+      busy_us = rounds / model_.cpu_adds_per_ns / 1e3;
     } else if (!function.estimate_us) {
       if (call.is_callback || !call.stream)
         throw PointError(Status::skipped, fmt::format("the model needs an 'estimate' for '{}'", function.name));
@@ -125,6 +82,8 @@ class Pricer {
       engine = Engine::download;
     }
     Cost cost = queued(model_.copy_us + transfer_us(static_cast<double>(copy.bytes), gb_per_s), engine, 1);
+    if (engine == Engine::upload || engine == Engine::download)
+      cost.load = std::min(gb_per_s / model_.duplex_gb_per_s, 1.0);
     cost.holds_host = holds_the_host(plan_, copy);
     cost.return_us = model_.sync_us;
     return cost;
@@ -174,17 +133,27 @@ class Pricer {
 std::vector<Placement> place_graph(const Plan& plan, const Graph& graph, const Model& model) {
   std::vector<Cost> costs;
   for (const Operation& operation : graph.operations) {
-    Cost& cost = costs.emplace_back(cost_of(plan, operation.action, model));
+    Cost& cost = costs.emplace_back(std::visit(Pricer(plan, model), operation.action));
     cost.issue_us = cost.latency_us = 0;
     cost.holds_host = false;
     const auto* launch = std::get_if<Launch>(&operation.action);
     if (launch != nullptr && !launch->kernel.estimate_us) cost.duration_us += model.graph_node_us - model.kernel_us;
   }
-  return place(plan, graph.operations, costs, model.device.copy_engines);
+  return place(predecessors(plan, graph.operations), costs, model.device.copy_engines);
 }
 
-Cost cost_of(const Plan& plan, const Operation::Action& action, const Model& model) {
-  return std::visit(Pricer(plan, model), action);
+// Streams get their hardware queues in turn.
+std::vector<Cost> costs_of(const Plan& plan, const Model& model) {
+  std::vector<std::optional<size_t>> last_in_queue(connections_of(plan));
+  std::vector<Cost> costs;
+  for (const Operation& operation : plan.steps) {
+    Cost cost = std::visit(Pricer(plan, model), operation.action);
+    if (const auto* launch = std::get_if<Launch>(&operation.action)) {
+      cost.behind = std::exchange(last_in_queue[launch->stream % last_in_queue.size()], costs.size());
+    }
+    costs.push_back(cost);
+  }
+  return costs;
 }
 
 }  // namespace runner

@@ -8,7 +8,7 @@ namespace runner {
 // When each of a graph's operations runs, from the graph's start.
 std::vector<Placement> place_graph(const Plan& plan, const Graph& graph, const Model& model);
 
-// What a model predicts for one step, run alone. Throws PointError if it has nothing to go by.
-Cost cost_of(const Plan& plan, const Operation::Action& action, const Model& model);
+// What a model predicts for each timed step, run alone. Throws PointError if it has nothing to go by.
+std::vector<Cost> costs_of(const Plan& plan, const Model& model);
 
 }  // namespace runner

@@ -14,31 +14,11 @@ constexpr std::string_view h100_json =
 #include "runner/device/model/h100.json.inc"
     ;
 
-constexpr std::array<std::pair<std::string_view, double Model::*>, 20> figures{{
-    {"call_us", &Model::call_us},
-    {"event_call_us", &Model::event_call_us},
-    {"start_us", &Model::start_us},
-    {"sync_us", &Model::sync_us},
-    {"blocking_sync_us", &Model::blocking_sync_us},
-    {"gpu_clock_us", &Model::gpu_clock_us},
-    {"kernel_us", &Model::kernel_us},
-    {"copy_us", &Model::copy_us},
-    {"blocks_per_us", &Model::blocks_per_us},
-    {"graph_node_us", &Model::graph_node_us},
-    {"callback_us", &Model::callback_us},
-    {"alloc_us", &Model::alloc_us},
-    {"pin_gb_per_s", &Model::pin_gb_per_s},
-    {"migrate_gb_per_s", &Model::migrate_gb_per_s},
-    {"pinned_upload_gb_per_s", &Model::pinned_upload_gb_per_s},
-    {"pinned_download_gb_per_s", &Model::pinned_download_gb_per_s},
-    {"pageable_upload_gb_per_s", &Model::pageable_upload_gb_per_s},
-    {"pageable_download_gb_per_s", &Model::pageable_download_gb_per_s},
-    {"host_copy_gb_per_s", &Model::host_copy_gb_per_s},
-    {"memory_gb_per_s", &Model::memory_gb_per_s},
-}};
+constexpr std::string_view calibration_yaml =
+#include "runner/device/model/calibration.yaml.inc"
+    ;
 
-double positive(const nlohmann::json& object, std::string_view key, double least = 1e-9) {
-  const nlohmann::json& value = object.at(key);
+double positive(const nlohmann::json& value, std::string_view key, double least = 1e-9) {
   if (value.is_number() && value >= least && value <= 1e15) return value.get<double>();
   throw std::invalid_argument(fmt::format("'{}' must be a number from {} to 1e15", key, least));
 }
@@ -46,12 +26,12 @@ double positive(const nlohmann::json& object, std::string_view key, double least
 Model from_json(const nlohmann::json& file) {
   Model model;
   for (const auto& [key, member] : device_properties) {
-    model.device.*member = static_cast<int64_t>(positive(file.at("gpu"), key, 1));
+    model.device.*member = static_cast<int64_t>(positive(file.at("gpu").at(key), key, 1));
   }
-  for (const auto& [key, member] : figures) model.*member = positive(file.at("figures"), key);
-  for (const char* kernel : {"trig", "chase", "iterate", "add", "add_cpu"}) {
-    const nlohmann::json& cost = file.at("rounds").at(kernel);
-    model.rounds[kernel] = {positive(cost, "latency_ns"), positive(cost, "rounds_per_ns")};
+  for (const auto& [key, member] : model_figures) model.*member = positive(file.at("figures").at(key), key);
+  for (const char* kernel : kernels_with_rounds) {
+    for (size_t i = 0; i < calibrated_warps.size(); ++i)
+      model.round_ns[kernel].at(i) = positive(file.at("round_ns").at(kernel).at(i), kernel);
   }
   model.device.name = "model of " + file.at("name").get<std::string>();
   model.device.predicted = true;
@@ -59,6 +39,22 @@ Model from_json(const nlohmann::json& file) {
 }
 
 }  // namespace
+
+std::string_view calibration_text() { return calibration_yaml; }
+
+std::string model_file_text(const Model& model) {
+  Words gpu;
+  Words figures;
+  Words rounds;
+  for (const auto& [key, member] : device_properties)
+    gpu.push_back(fmt::format("\"{}\": {}", key, model.device.*member));
+  for (const auto& [key, member] : model_figures) figures.push_back(fmt::format("\"{}\": {:.4g}", key, model.*member));
+  for (const auto& [kernel, times] : model.round_ns)
+    rounds.push_back(fmt::format("\"{}\": [{:.4g}]", kernel, fmt::join(times, ", ")));
+  const auto object = [](const Words& fields) { return fmt::format("{{\n    {}\n  }}", joined(fields, ",\n    ")); };
+  return fmt::format("{{\n  \"name\": {},\n  \"gpu\": {},\n  \"figures\": {},\n  \"round_ns\": {}\n}}\n",
+                     nlohmann::json(model.device.name).dump(), object(gpu), object(figures), object(rounds));
+}
 
 Model load_model(const std::string& name) {
   if (equal_ignoring_case(name, "h100")) return from_json(nlohmann::json::parse(h100_json));

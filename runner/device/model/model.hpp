@@ -8,15 +8,13 @@
 
 namespace runner {
 
-// A round is one turn of a built-in kernel's loop, in one thread.
-struct RoundCost {
-  double latency_ns = 0;     // when nothing else runs
-  double rounds_per_ns = 0;  // of all threads together, on a full device
-};
+// A round is one turn of a built-in kernel's loop. Its time is known with so many warps on every SM.
+constexpr std::array<int64_t, 7> calibrated_warps{1, 2, 4, 8, 16, 32, 64};
+using RoundTimes = std::array<double, calibrated_warps.size()>;
+constexpr std::array<const char*, 4> kernels_with_rounds{"trig", "chase", "iterate", "add"};
 
 struct Model {
   DeviceInfo device;
-
   double call_us = 0;           // the host's time in a launch, copy or set
   double event_call_us = 0;     // and in a record or wait
   double start_us = 0;          // from a call until an idle device starts it
@@ -26,7 +24,6 @@ struct Model {
   double kernel_us = 0;         // an empty kernel
   double copy_us = 0;           // a copy of no size
   double blocks_per_us = 0;     // how fast the device starts blocks
-
   double graph_node_us = 0;     // an empty kernel in a graph
   double callback_us = 0;       // an empty callback
   double alloc_us = 0;          // cudaMalloc, or cudaFree
@@ -34,15 +31,48 @@ struct Model {
   double migrate_gb_per_s = 0;  // prefetching managed memory
   double pinned_upload_gb_per_s = 0;
   double pinned_download_gb_per_s = 0;
+  double duplex_gb_per_s = 0;  // both at once, together
   double pageable_upload_gb_per_s = 0;
   double pageable_download_gb_per_s = 0;
   double host_copy_gb_per_s = 0;
-  double memory_gb_per_s = 0;  // bytes read plus bytes written
-
-  std::map<std::string, RoundCost> rounds;
+  double memory_gb_per_s = 0;  // bytes read plus bytes written, by a copy
+  double kernel_gb_per_s = 0;  // and by a kernel with an element for each thread
+  double cpu_adds_per_ns = 0;  // of add_cpu
+  std::map<std::string, RoundTimes> round_ns;
 };
+
+// By their names in a model file.
+constexpr std::array<std::pair<std::string_view, double Model::*>, 23> model_figures{{
+    {"call_us", &Model::call_us},
+    {"event_call_us", &Model::event_call_us},
+    {"start_us", &Model::start_us},
+    {"sync_us", &Model::sync_us},
+    {"blocking_sync_us", &Model::blocking_sync_us},
+    {"gpu_clock_us", &Model::gpu_clock_us},
+    {"kernel_us", &Model::kernel_us},
+    {"copy_us", &Model::copy_us},
+    {"blocks_per_us", &Model::blocks_per_us},
+    {"graph_node_us", &Model::graph_node_us},
+    {"callback_us", &Model::callback_us},
+    {"alloc_us", &Model::alloc_us},
+    {"pin_gb_per_s", &Model::pin_gb_per_s},
+    {"migrate_gb_per_s", &Model::migrate_gb_per_s},
+    {"pinned_upload_gb_per_s", &Model::pinned_upload_gb_per_s},
+    {"pinned_download_gb_per_s", &Model::pinned_download_gb_per_s},
+    {"duplex_gb_per_s", &Model::duplex_gb_per_s},
+    {"pageable_upload_gb_per_s", &Model::pageable_upload_gb_per_s},
+    {"pageable_download_gb_per_s", &Model::pageable_download_gb_per_s},
+    {"host_copy_gb_per_s", &Model::host_copy_gb_per_s},
+    {"memory_gb_per_s", &Model::memory_gb_per_s},
+    {"kernel_gb_per_s", &Model::kernel_gb_per_s},
+    {"cpu_adds_per_ns", &Model::cpu_adds_per_ns},
+}};
 
 // "h100", or the path of a model file. Throws UsageError.
 Model load_model(const std::string& name);
+std::string model_file_text(const Model& model);
+
+// The experiment whose metrics are a GPU's figures, and `KERNEL_round_ns` for each value of its axis `warps`.
+std::string_view calibration_text();
 
 }  // namespace runner

@@ -10,13 +10,12 @@ namespace {
 class Prediction final : public PreparedPlan {
  public:
   Prediction(const Plan& plan, const Model& model) : plan_(plan), model_(model) {
-    std::vector<Cost> costs;
-    for (const Operation& operation : plan.steps) costs.push_back(cost_of(plan, operation.action, model));
-    on_host_ = place(plan, plan.steps, costs, model.device.copy_engines);
-    if (plan.method.gated()) {
-      for (Cost& cost : costs) cost.issue_us = cost.latency_us = 0;
-    }
-    on_device_ = plan.method.gated() ? place(plan, plan.steps, costs, model.device.copy_engines) : on_host_;
+    costs_ = costs_of(plan, model);
+    const Edges order = predecessors(plan, plan.steps);
+    on_device_ = on_host_ = place(order, costs_, model.device.copy_engines);
+    if (!plan.method.gated()) return;
+    for (Cost& cost : costs_) cost.issue_us = cost.latency_us = 0;
+    on_device_ = place(order, costs_, model.device.copy_engines);
   }
 
   void warm_up() override {}
@@ -36,19 +35,24 @@ class Prediction final : public PreparedPlan {
     return sample;
   }
 
-  Trace trace() override {
+  Trace trace(bool in_turn) override {
     Trace trace;
     for (size_t step = 0; step < on_device_.size(); ++step) {
       const Operation::Action& action = plan_.steps[step].action;
-      const auto [start_us, end_us, returned_us] = on_device_[step];
+      const double start_us = on_device_[step].start_us;
+      const double end_us = in_turn ? start_us + costs_[step].duration_us : on_device_[step].end_us;
+      const size_t first = trace.size();
       if (is_device_work(action)) trace.push_back({step, start_us, end_us, std::nullopt});
       if (const auto part = function_work(action)) trace.push_back({step, start_us, end_us, part});
       if (const auto* launch = std::get_if<GraphLaunch>(&action)) trace_graph(step, plan_.graphs[launch->graph], trace);
+      for (size_t i = first; i < trace.size(); ++i)
+        trace[i].issued_us = step > 0 ? on_device_[step - 1].returned_us : 0;
     }
     return trace;
   }
 
   void run_for_outputs() override { throw std::logic_error("a model has no outputs"); }
+  void fill_again() override { run_for_outputs(); }
   void read(const Address& /*from*/, std::span<char> /*into*/) override { run_for_outputs(); }
   std::vector<CodeUse> code() override { return code_uses(plan_, model_.device); }
 
@@ -97,6 +101,7 @@ class Prediction final : public PreparedPlan {
 
   const Plan& plan_;
   const Model& model_;
+  std::vector<Cost> costs_;
   // They differ behind the gate, where the device starts only after the last call.
   std::vector<Placement> on_host_, on_device_;
 };
@@ -110,6 +115,7 @@ class ModelDevice final : public Device {
     return std::make_unique<Prediction>(plan, model_);
   }
   double timer_tick_us() override { return 0; }
+  std::optional<Telemetry> telemetry() override { return std::nullopt; }
   void start_tracing() override {}
   void stop_tracing() override {}
 

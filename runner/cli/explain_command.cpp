@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <cstdio>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "runner/cli/commands.hpp"
+#include "runner/cli/findings.hpp"
+#include "runner/cli/replay.hpp"
+#include "runner/cli/report.hpp"
+#include "runner/cli/results_table.hpp"
+#include "runner/cli/timeline.hpp"
+#include "runner/store/run_writer.hpp"
+#include "runner/support/failure.hpp"
+#include "runner/support/files.hpp"
+#include "runner/support/units.hpp"
+#include "runner/sweep/interrupt.hpp"
+
+namespace runner {
+namespace {
+
+constexpr size_t most_unasked = 12;
+
+// Of many points, the costliest for each finding; or else the first few.
+std::vector<size_t> telling_points(const StoredRun& run, std::vector<size_t> points) {
+  std::map<std::pair<std::string, std::optional<int64_t>>, std::pair<std::optional<double>, size_t>> worst;
+  for (const size_t point : points) {
+    for (const FindingRecord& finding : run.points[point].findings) {
+      auto& known = worst.try_emplace({finding.code, finding.line}, finding.cost_us, point).first->second;
+      if (finding.cost_us > known.first) known = {finding.cost_us, point};
+    }
+  }
+  std::set<size_t> chosen;
+  for (const auto& [group, costliest] : worst) chosen.insert(costliest.second);
+  if (!chosen.empty()) return {chosen.begin(), chosen.end()};
+  points.resize(most_unasked);
+  return points;
+}
+
+// One for each measurement.
+std::vector<size_t> chosen_points(const StoredRun& run, const Replay& replay) {
+  std::vector<size_t> points;
+  for (const Row& row : rows_of(run)) {
+    const auto chosen = std::ranges::find_if(row, [&](size_t point) { return replay.is_chosen(run.points[point]); });
+    if (chosen != row.end()) points.push_back(*chosen);
+  }
+  return points;
+}
+
+void say(const std::string& line) { print(render_line(line, Format::table)); }
+
+class Explainer {
+ public:
+  Explainer(Store& store, const StoredRun& run, Replay& replay)
+      : store_(store), run_(run), replay_(replay), parameters_(run) {}
+
+  [[nodiscard]] std::string title(size_t point) const {
+    const std::string varying = parameters_.varying(point);
+    return (varying.empty() ? run_.record.experiment : varying) + (run_.record.predicted ? " (predicted)" : "");
+  }
+
+  [[nodiscard]] std::vector<OperationRecord> operations(size_t point) const {
+    return read_operations(store_, measured_id(point));
+  }
+
+  void explain(size_t point) const {
+    const PointRecord& record = run_.points[point].record;
+    print("\n");
+    if (record.median_us) {
+      say(fmt::format("{}: {}{}", title(point), format_time(*record.median_us),
+                      record.ideal_us ? ", ideally " + format_time(*record.ideal_us) : ""));
+      for (const std::string& line : timeline_lines(operations(point))) say("  " + line);
+    } else {
+      print_problem(fmt::format("{}: {}", title(point), record.status), record.error, Format::table);
+    }
+    for (FindingRecord finding : run_.points[point].findings) {
+      static_cast<void>(std::fflush(stdout));
+      if (const auto control = replay_.control(run_.points[point], finding)) {
+        finding.control_speedup = control->speedup;
+        finding.control = control->outcome;
+        write_control(store_, run_.record.run_id, measured_id(point), finding);
+      }
+      print_finding(finding, finding.code, "", Format::table);
+    }
+  }
+
+ private:
+  [[nodiscard]] int64_t measured_id(size_t point) const {
+    return run_.points[point].record.same_as.value_or(run_.points[point].record.point_id);
+  }
+
+  Store& store_;
+  const StoredRun& run_;
+  Replay& replay_;
+  ShownParameters parameters_;
+};
+
+void write_chrome_trace(const Explainer& explainer, const std::vector<size_t>& points, const std::string& path) {
+  Json events = Json::array();
+  for (const size_t point : points)
+    add_chrome_events(explainer.operations(point), static_cast<int64_t>(point) + 1, explainer.title(point), events);
+  write_file(path, json_text({{"traceEvents", events}, {"displayTimeUnit", "ns"}}) + '\n');
+}
+
+}  // namespace
+
+void explain_command(const Options& options) {
+  Store store(options.store, Store::Access::read);
+  const StoredRun run = chosen_run(store, options);
+  std::error_code ignored;
+  for (const std::string& kept : {options.store, run.record.file}) {
+    if (std::filesystem::equivalent(options.output, kept, ignored))
+      throw UsageError(fmt::format("--trace would overwrite {}", kept));
+  }
+  Replay replay(run, options);
+  std::vector<size_t> points = chosen_points(run, replay);
+  if (points.empty()) throw UsageError(fmt::format("run {} has no such points", run.record.run_id));
+  const size_t all = points.size();
+  if (options.filters.only.empty() && all > most_unasked) points = telling_points(run, std::move(points));
+
+  const Explainer explainer(store, run, replay);
+  if (!options.output.empty()) write_chrome_trace(explainer, points, options.output);
+  print_run_heading(run);
+  if (points.size() < all) say(fmt::format("These are {} of its {} rows; --only chooses others.", points.size(), all));
+  catch_interrupts();
+  for (const size_t point : points) {
+    throw_if_interrupted();
+    explainer.explain(point);
+  }
+  static_cast<void>(std::fflush(stdout));
+  if (!replay.obstacle().empty()) fmt::print(stderr, "control runs were left out: {}\n", printable(replay.obstacle()));
+}
+
+}  // namespace runner

@@ -1,0 +1,90 @@
+#include "runner/cli/replay.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "runner/device/model/model.hpp"
+#include "runner/diagnose/remedies.hpp"
+#include "runner/plan/point_scope.hpp"
+#include "runner/support/failure.hpp"
+#include "runner/support/json.hpp"
+#include "runner/sweep/rows.hpp"
+
+namespace runner {
+namespace {
+
+// Only a GPU gives a built-in its hash, so those aren't compared.
+bool has_same_code(const Plan& plan, const StoredPoint& point, const DeviceInfo& device) {
+  return std::ranges::all_of(code_uses(plan, device), [&](const CodeUse& use) {
+    return use.facts.hash.empty() ||
+           std::ranges::find(point.kernels, use.facts.hash, &KernelRecord::code_hash) != point.kernels.end();
+  });
+}
+
+}  // namespace
+
+void Replay::start_worker(const std::string& device) {
+  try {
+    const DeviceInfo& found = worker_.emplace(device).device();
+    if (found.name == run_.record.gpu) return;
+    unusable_ = fmt::format("the run was on a {}, and this is a {}", run_.record.gpu, found.name);
+  } catch (const DeviceUnavailable& error) {
+    unusable_ = fmt::format("no usable GPU: {}", error.what());
+  }
+  worker_.reset();
+}
+
+Replay::Replay(const StoredRun& run, const Options& options) : run_(run), filters_(!options.filters.only.empty()) {
+  const Options original = parse_stored_options(Json::parse(run.record.arguments).get<Words>());
+  if (!options.device.empty()) {
+    start_worker(options.device);
+  } else {
+    start_worker(run.record.predicted ? original.device : run.record.gpu_uuid);
+    if (!worker_ && !run.record.predicted) start_worker("0");
+  }
+
+  Diagnostics diagnostics;
+  const Filters filters{original.filters.sets, filters_ ? options.filters.only : original.filters.only};
+  sweep_ = prepare_sweep(run.record.file, run.record.source, filters,
+                         worker_ ? worker_->device() : load_model("h100").device, diagnostics);
+  if (!sweep_) {
+    fmt::print(stderr, "{}", diagnostics.render());
+    if (filters_) throw UsageError("--only can't be applied to this run");
+    unusable_ = "the run's file no longer loads";
+    return;
+  }
+  for (uint32_t position = 0; position < sweep_->points.size(); ++position) {
+    position_of_params_[params_json(sweep_->space, sweep_->points[position].index)] = position;
+  }
+}
+
+bool Replay::is_chosen(const StoredPoint& point) const {
+  if (!filters_) return true;
+  const auto position = position_of_params_.find(point.record.params);
+  if (!sweep_ || position == position_of_params_.end()) return false;
+  PointScope scope(sweep_->space, sweep_->points[position->second].index);
+  return std::ranges::all_of(sweep_->experiment->only,
+                             [&](const Expr& condition) { return scope.boolean(condition, true); });
+}
+
+std::optional<Control> Replay::control(const StoredPoint& point, const FindingRecord& finding) {
+  if (point.record.status != "ok" || !has_remedy(finding.code)) return std::nullopt;
+  const auto position = position_of_params_.find(point.record.params);
+  if (!worker_ || !sweep_ || position == position_of_params_.end()) {
+    obstacle_ = worker_ && sweep_ ? "the file no longer gives this point" : unusable_;
+    return std::nullopt;
+  }
+  const Plan plan = sweep_->plan(position->second);
+  if (!plan.failure.empty() || !has_same_code(plan, point, worker_->device())) {
+    obstacle_ = "the code has changed since this run; run the experiment again";
+    return std::nullopt;
+  }
+  const auto changed = with_remedy(plan, finding.code, static_cast<int>(finding.line.value_or(0)), worker_->device());
+  if (!changed) return std::nullopt;
+  const std::pair key(hash_of(plan), hash_of(*changed));
+  if (!done_.contains(key)) done_.emplace(key, run_control(plan, *changed, *worker_));
+  return done_.at(key);
+}
+
+}  // namespace runner

@@ -1,0 +1,135 @@
+#include "runner/cli/timeline.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "runner/cli/json_output.hpp"
+#include "runner/support/units.hpp"
+
+namespace runner {
+namespace {
+
+constexpr size_t lane_width = 80;
+constexpr size_t most_lanes = 16;
+constexpr size_t most_waits = 6;
+
+Words streams_in(const std::vector<OperationRecord>& operations) {
+  Words streams;
+  for (const OperationRecord& operation : operations) {
+    if (!contains(streams, operation.stream)) streams.push_back(operation.stream);
+  }
+  return streams;
+}
+
+// A cell shows what fills most of it, or a dot where it is mostly idle. A lone operation always shows.
+std::string lane_of(const std::vector<OperationRecord>& operations, const std::string& stream, double length_us) {
+  constexpr std::string_view signs = "#=+";
+  struct Cell {
+    std::array<double, 3> filled{};
+    int operations = 0;
+  };
+  std::vector<Cell> cells(lane_width);
+  for (const OperationRecord& operation : operations) {
+    if (operation.stream != stream) continue;
+    const double start = std::clamp(operation.start_us / length_us * lane_width, 0.0, lane_width - 1e-6);
+    const double end = std::clamp(operation.end_us / length_us * lane_width, start + 1e-9, double{lane_width});
+    const size_t kind =
+        static_cast<size_t>(operation.kind == "copy") + 2 * static_cast<size_t>(operation.kind == "set");
+    for (auto cell = static_cast<size_t>(start); static_cast<double>(cell) < end; ++cell) {
+      cells[cell].filled.at(kind) +=
+          std::min(end, static_cast<double>(cell + 1)) - std::max(start, static_cast<double>(cell));
+      ++cells[cell].operations;
+    }
+  }
+  std::string lane;
+  for (const auto& [filled, count] : cells) {
+    const char sign = count > 3 && filled[0] + filled[1] + filled[2] < 0.5
+                          ? '.'
+                          : signs[static_cast<size_t>(std::ranges::max_element(filled) - filled.begin())];
+    lane += count == 0 ? ' ' : sign;
+  }
+  return lane;
+}
+
+void add_waits(const std::vector<OperationRecord>& operations, double length_us, Words& lines) {
+  struct Waits {
+    const OperationRecord* longest = nullptr;
+    int64_t count = 0;
+    double total_us = 0;
+  };
+  std::map<std::pair<int64_t, std::string>, Waits> groups;
+  for (const OperationRecord& operation : operations) {
+    if (!operation.waited_us) continue;
+    Waits& waits = groups[{operation.step_line, operation.waited_for}];
+    if (waits.count++ == 0 || operation.waited_us > waits.longest->waited_us) waits.longest = &operation;
+    waits.total_us += *operation.waited_us;
+  }
+  std::vector<Waits> late;
+  for (const auto& [key, waits] : groups) {
+    if (waits.total_us >= 0.02 * length_us) late.push_back(waits);
+  }
+  std::ranges::stable_sort(late, std::greater(), &Waits::total_us);
+  for (size_t i = 0; i < std::min(late.size(), most_waits); ++i) {
+    const OperationRecord& operation = *late[i].longest;
+    lines.push_back(fmt::format("{} (line {}) waited {}{} for {}.", operation.name, operation.step_line,
+                                late[i].count > 1 ? fmt::format("{} times, up to ", late[i].count) : "",
+                                format_time(operation.waited_us.value_or(0)), operation.waited_for));
+  }
+}
+
+}  // namespace
+
+Words timeline_lines(const std::vector<OperationRecord>& operations) {
+  if (operations.empty()) return {"There is no trace of this point, or nothing of it ran on the GPU."};
+  const double length_us = std::max(std::ranges::max(operations, {}, &OperationRecord::end_us).end_us, 1e-3);
+  Words streams = streams_in(operations);
+  const size_t left_out = streams.size() - std::min(streams.size(), most_lanes);
+  streams.resize(streams.size() - left_out);
+  const size_t width = std::ranges::max(streams, {}, &std::string::size).size();
+
+  Words lines;
+  for (const std::string& stream : streams)
+    lines.push_back(fmt::format("{:<{}} |{}|", stream, width, lane_of(operations, stream, length_us)));
+  if (left_out > 0)
+    lines.push_back(
+        fmt::format("and {} more; --trace FILE has them all", counted(static_cast<int64_t>(left_out), "stream")));
+  lines.push_back(fmt::format("{:<{}} 0{:^{}}{:>10}", "", width, "# kernel   = copy   + set   . mostly idle",
+                              lane_width - 9, format_time(length_us)));
+  add_waits(operations, length_us, lines);
+  return lines;
+}
+
+void add_chrome_events(const std::vector<OperationRecord>& operations, int64_t process, const std::string& title,
+                       Json& events) {
+  events.push_back({{"name", "process_name"}, {"ph", "M"}, {"pid", process}, {"args", {{"name", title}}}});
+  std::map<std::string, size_t> threads;
+  for (const OperationRecord& operation : operations) {
+    const auto [thread, added] = threads.try_emplace(operation.stream, threads.size() + 1);
+    if (added)
+      events.push_back({{"name", "thread_name"},
+                        {"ph", "M"},
+                        {"pid", process},
+                        {"tid", thread->second},
+                        {"args", {{"name", operation.stream}}}});
+    const Json details{{"line", operation.step_line},
+                       {"bytes", or_null(operation.bytes)},
+                       {"grid", text_or_null(operation.grid)},
+                       {"block", text_or_null(operation.block)},
+                       {"waited_for", text_or_null(operation.waited_for)},
+                       {"waited_us", or_null(operation.waited_us)}};
+    events.push_back({{"name", operation.name},
+                      {"cat", operation.kind},
+                      {"ph", "X"},
+                      {"ts", operation.start_us},
+                      {"dur", operation.end_us - operation.start_us},
+                      {"pid", process},
+                      {"tid", thread->second},
+                      {"args", details}});
+  }
+}
+
+}  // namespace runner

@@ -1,0 +1,139 @@
+#include "runner/schedule/accesses.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "runner/plan/builtins.hpp"
+#include "runner/support/overloaded.hpp"
+
+namespace runner {
+namespace {
+
+std::optional<int64_t> argument_named(const Invoked& builtin, bool on_host, std::string_view name) {
+  const std::vector<Formal>& parameters = find_builtin(builtin.name, on_host)->parameters;
+  const auto found = std::ranges::find(parameters, name, &Formal::name);
+  if (found == parameters.end()) return std::nullopt;
+  return std::max(std::get<int32_t>(builtin.arguments[static_cast<size_t>(found - parameters.begin())]), 0);
+}
+
+class Collector {
+ public:
+  Collector(const Plan& plan, const Operations& steps) : plan_(plan) {
+    for (const Operation& operation : steps) {
+      const Invoked* invoked = invoked_by(operation.action);
+      if (invoked == nullptr || !invoked->own) continue;
+      for (size_t i = 0; i < invoked->arguments.size(); ++i) {
+        if (const auto* address = std::get_if<Address>(&invoked->arguments[i]))
+          starts_[{operation.span.offset, i}].insert(address->offset_bytes);
+      }
+    }
+  }
+
+  std::vector<Access> of(const Operation& operation) {
+    found_.clear();
+    std::visit(Overloaded{[&](const Launch& launch) {
+                            const auto coverage = coverage_of(launch);
+                            invoke(operation, launch.kernel, false, coverage ? coverage->covered : launch.block[0]);
+                          },
+                          [&](const HostCall& call) { invoke(operation, call.function, true, INT32_MAX); },
+                          [&](const Copy& copy) {
+                            rows(copy.from, copy.rows.value_or(Rows{1, copy.bytes, 0, 0}), &Rows::from_pitch, false);
+                            rows(copy.to, copy.rows.value_or(Rows{1, copy.bytes, 0, 0}), &Rows::to_pitch, true);
+                          },
+                          [&](const Set& set) { add(set.target, set.bytes, true, true); },
+                          [&](const Allocation& allocation) {
+                            add({allocation.buffer, 0}, plan_.buffers[allocation.buffer].bytes, true, true);
+                          },
+                          [&](const GraphLaunch& launch) { found_ = of_graph(launch.graph); }, [](const auto&) {}},
+               operation.action);
+    return found_;
+  }
+
+ private:
+  void add(const Address& start, int64_t bytes, bool writes, bool exact) {
+    if (bytes > 0) found_.push_back({start.buffer, start.offset_bytes, start.offset_bytes + bytes, writes, exact});
+  }
+  void add_rest(const Address& start, bool writes) {
+    add(start, plan_.buffers[start.buffer].bytes - start.offset_bytes, writes, false);
+  }
+
+  void rows(const Address& start, const Rows& shape, int64_t Rows::* pitch, bool writes) {
+    constexpr int64_t most_listed = 256;
+    if (shape.count == 0) return;
+    if (shape.*pitch == shape.width || shape.count > most_listed) {
+      return add(start, (shape.count - 1) * shape.*pitch + shape.width, writes, shape.*pitch == shape.width);
+    }
+    for (int64_t row = 0; row < shape.count; ++row)
+      add({start.buffer, start.offset_bytes + row * shape.*pitch}, shape.width, writes, true);
+  }
+
+  void invoke(const Operation& operation, const Invoked& invoked, bool on_host, int64_t elements) {
+    if (invoked.own) return invoke_own(operation, invoked, plan_.code[*invoked.own]);
+    if (invoked.name.starts_with("add") && argument_named(invoked, on_host, "rounds") == 0) return;
+    elements = std::min(elements, argument_named(invoked, on_host, "n").value_or(elements));
+    const std::vector<Formal>& parameters = find_builtin(invoked.name, on_host)->parameters;
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      const auto* address = std::get_if<Address>(&invoked.arguments[i]);
+      if (address == nullptr || (parameters[i].name == "next" && argument_named(invoked, on_host, "hops") == 0))
+        continue;
+      add(*address, elements * traits_of(parameters[i].type).size, !parameters[i].read_only, true);
+    }
+  }
+
+  void invoke_own(const Operation& operation, const Invoked& invoked, const OwnCode& code) {
+    for (size_t i = 0; i < invoked.arguments.size(); ++i) {
+      if (const auto* address = std::get_if<Address>(&invoked.arguments[i])) {
+        const std::set<int64_t>& starts = starts_.at({operation.span.offset, i});
+        const auto next = starts.upper_bound(address->offset_bytes);
+        const int64_t end = std::min(next != starts.end() ? *next : INT64_MAX, plan_.buffers[address->buffer].bytes);
+        add(*address, end - address->offset_bytes, !code.routine.signature.parameters[i].read_only, false);
+      } else if (const auto* packed = std::get_if<Packed>(&invoked.arguments[i])) {
+        add_pointers(*packed);
+      }
+    }
+    const Module& module = plan_.modules[code.module];
+    if (module.has_state) add({plan_.buffers.size() + code.module, 0}, 1, true, false);
+    for (const Assignment& assignment : module.assignments) {
+      if (const auto* packed = std::get_if<Packed>(&assignment.value)) add_pointers(*packed);
+    }
+  }
+
+  void add_pointers(const Packed& packed) {
+    for (const auto& [offset, address] : packed.pointers) add_rest(address, true);
+  }
+
+  const std::vector<Access>& of_graph(size_t graph) {
+    const auto [entry, added] = graphs_.try_emplace(graph);
+    if (!added) return entry->second;
+    std::set<Access> distinct;
+    for (const std::vector<Access>& part : accesses_of(plan_, plan_.graphs[graph].operations))
+      distinct.insert(part.begin(), part.end());
+    entry->second.assign(distinct.begin(), distinct.end());
+    return entry->second;
+  }
+
+  const Plan& plan_;
+  // By the step's place in the file and the argument's number.
+  std::map<std::pair<size_t, size_t>, std::set<int64_t>> starts_;
+  std::map<size_t, std::vector<Access>> graphs_;
+  std::vector<Access> found_;
+};
+
+}  // namespace
+
+std::vector<std::vector<Access>> accesses_of(const Plan& plan, const Operations& steps) {
+  Collector collector(plan, steps);
+  std::vector<std::vector<Access>> accesses;
+  accesses.reserve(steps.size());
+  for (const Operation& operation : steps) accesses.push_back(collector.of(operation));
+  return accesses;
+}
+
+std::optional<Coverage> coverage_of(const Launch& launch) {
+  const auto n = launch.kernel.own ? std::nullopt : argument_named(launch.kernel, false, "n");
+  if (!n) return std::nullopt;
+  const double threads = static_cast<double>(launch.grid[0]) * static_cast<double>(launch.block[0]);
+  return Coverage{*n, static_cast<int64_t>(std::min(threads, static_cast<double>(*n)))};
+}
+
+}  // namespace runner
