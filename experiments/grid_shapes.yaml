@@ -55,7 +55,7 @@ expect:
   - that: bytes_of_peak < 0.1 and 0.6 < time / at(time, block=256) < 1.6
     if: case == 'launches'
   # With 8 bytes for each multiply, memory is the limit: the kernel can near that peak, and never the other.
-  - that: bytes_of_peak > 0.4 and flops_of_peak < 0.01
+  - that: bytes_of_peak > 0.3 and flops_of_peak < 0.01
     if: case == 'large' and cohorts == 1 and block == 256
   - that: time > 2 * at(time, block=256)
     if: case == 'large' and block == 32

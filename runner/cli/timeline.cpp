@@ -96,7 +96,7 @@ Words timeline_lines(const std::vector<OperationRecord>& operations) {
     lines.push_back(fmt::format("{:<{}} |{}|", stream, width, lane_of(operations, stream, length_us)));
   if (left_out > 0)
     lines.push_back(
-        fmt::format("and {} more; --trace FILE has them all", counted(static_cast<int64_t>(left_out), "stream")));
+        fmt::format("and {}; --trace FILE has them all", counted(static_cast<int64_t>(left_out), "more stream")));
   lines.push_back(fmt::format("{:<{}} 0{:^{}}{:>10}", "", width, "# kernel   = copy   + set   . mostly idle",
                               lane_width - 9, format_time(length_us)));
   add_waits(operations, length_us, lines);

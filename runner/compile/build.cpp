@@ -46,8 +46,8 @@ Words kernels_of(const CodeFile& file, const Built& built, const Toolchain& tool
 }
 
 // If the file compiles alone, the mistake is in what the experiment names.
-[[noreturn]] void explain(const Recipe& recipe, const Toolchain& tools, const CompileError& error) {
-  if (tools.nvcc.empty() || error.log.find("<experiment>") == std::string::npos) throw error;
+void throw_for_name(const Recipe& recipe, const Toolchain& tools, const CompileError& error) {
+  if (tools.nvcc.empty() || error.log.find("<experiment>") == std::string::npos) return;
   const Built alone = build_with_nvcc({recipe.file, {}, {}}, tools);
   const Words kernels = kernels_of(recipe.file, alone, tools);
   const std::string& name = recipe.routines[0];
@@ -64,7 +64,6 @@ Words kernels_of(const CodeFile& file, const Built& built, const Toolchain& tool
   }
   if (overloads.size() > 1)
     throw CompileError(fmt::format("'{}' is overloaded; as its 'name', give one of {}", name, joined(overloads)));
-  throw error;
 }
 
 Built build_kernels(const Recipe& recipe, const Toolchain& tools, bool may_use_nvrtc) {
@@ -75,7 +74,8 @@ Built build_kernels(const Recipe& recipe, const Toolchain& tools, bool may_use_n
   try {
     return build_with_nvcc(recipe, tools);
   } catch (const CompileError& error) {
-    explain(recipe, tools, error);
+    throw_for_name(recipe, tools, error);
+    throw;
   }
 }
 

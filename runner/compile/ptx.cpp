@@ -21,7 +21,8 @@ std::vector<std::string_view> ptx_routines(std::string_view ptx) {
 }
 
 bool is_entry(std::string_view routine, const std::string& symbol) {
-  return split(routine.substr(0, routine.find('(')), " \t\r\n") == Words{".entry", symbol};
+  const Words words = split(routine.substr(0, routine.find_first_of("(;{")), " \t\r\n");
+  return words.size() >= 2 && words[0] == ".entry" && words[1] == symbol;
 }
 
 }  // namespace
@@ -37,13 +38,16 @@ Words ptx_parameters(std::string_view ptx, const std::string& symbol) {
 
 void read_ptx(std::string_view ptx, Routine& kernel) {
   const std::vector<std::string_view> routines = ptx_routines(ptx);
-  const auto entry =
-      std::ranges::find_if(routines, [&](std::string_view routine) { return is_entry(routine, kernel.symbol); });
-  if (entry == routines.end()) return;
-  // If it calls anything, it may be any function of the file.
-  std::string text(*entry);
+  // A static kernel is declared before it is defined.
+  std::string text;
   for (const std::string_view routine : routines) {
-    if (routine.starts_with(".func") && entry->find("call") != std::string_view::npos) text += routine;
+    if (is_entry(routine, kernel.symbol)) text += routine;
+  }
+  if (text.find('{') == std::string::npos) return;
+  // If it calls anything, it may be any function of the file.
+  const bool calls = text.find("call") != std::string::npos;
+  for (const std::string_view routine : routines) {
+    if (calls && routine.starts_with(".func")) text += routine;
   }
   const auto has = [&](std::initializer_list<std::string_view> parts) {
     return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != std::string::npos; });

@@ -52,7 +52,7 @@ struct TracedOperation {
   double start_us = 0;
   double end_us = 0;
   std::optional<DeviceWork> part = std::nullopt;  // a graph or a function can have many
-  double issued_us = 0;                           // when the host began the call
+  double issued_us = 0;  // when the call returned; or began, if it was still going at the start
 };
 using Trace = std::vector<TracedOperation>;
 
@@ -85,6 +85,7 @@ struct Telemetry {
   std::optional<int64_t> sm_clock_mhz, max_sm_clock_mhz, memory_clock_mhz, other_processes;
   std::optional<double> temperature_c, power_w, energy_j;
   Words throttle_reasons;
+  double read_at_s = 0;
 };
 
 class Device {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "runner/measure/measure.hpp"
 #include "runner/measure/trace.hpp"
 #include "runner/schedule/dependencies.hpp"
@@ -27,6 +29,8 @@ class Evidence {
   [[nodiscard]] const Dependencies* dependencies() const;
   // From the first step until all is done, whatever the experiment's clock is.
   [[nodiscard]] std::optional<double> whole_time_us() const;
+  // A trace is another pass than those measured, and a slower one, so its times are cut to fit.
+  [[nodiscard]] double within_whole(double us) const { return std::min(us, whole_time_us().value_or(us)); }
   // Zero without a trace.
   [[nodiscard]] double traced_us(size_t step) const { return times[step].value_or(StepTimes()).busy_us; }
 

@@ -40,7 +40,9 @@ std::string what_it_delays(const Evidence& evidence, size_t copy) {
   if (next == steps.size() || !is_work(steps[next].action) ||
       stream_of(steps[next].action) == stream_of(steps[copy].action))
     return "";
-  return fmt::format(", and {} is issued only after that", step_title(evidence.plan, steps[next]));
+  const bool is_itself = steps[next].span.offset == steps[copy].span.offset;
+  return fmt::format(", and {} is issued only after that",
+                     is_itself ? "the next one" : step_title(evidence.plan, steps[next]));
 }
 
 void pageable_copy(const Evidence& evidence, Findings& findings) {
@@ -57,7 +59,7 @@ void pageable_copy(const Evidence& evidence, Findings& findings) {
     if (!buffer) continue;
     Copies& copies = by_line.try_emplace(plan.steps[step].line, Copies{step, *buffer}).first->second;
     copies.bytes += static_cast<double>(std::get<Copy>(plan.steps[step].action).bytes);
-    copies.traced_us += evidence.traced_us(step);
+    copies.traced_us = evidence.within_whole(copies.traced_us + evidence.traced_us(step));
   }
   for (const auto& [line, copies] : by_line) {
     const bool timed = copies.traced_us > 0;

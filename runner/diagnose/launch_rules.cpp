@@ -32,7 +32,7 @@ std::vector<Site> launch_sites(const Evidence& evidence) {
   for (size_t step = 0; step < plan.steps.size(); ++step) {
     if (Site* site = site_of(plan.steps[step])) {
       ++site->launches;
-      site->traced_us += evidence.traced_us(step);
+      site->traced_us = evidence.within_whole(site->traced_us + evidence.traced_us(step));
     }
   }
   // The trace doesn't say which step of a graph a kernel is, so those have no time.
@@ -95,8 +95,13 @@ class LaunchRules {
         "Give 'threads' in place of 'grid', or round the blocks up with ceil_div(n, block).");
   }
 
-  // A kernel of a few microseconds is all overhead, and other kernels may be using what this one leaves.
+  // A kernel of a few microseconds is all overhead, one that reaches outside device memory waits for the bus, and
+  // other kernels may be using what this one leaves.
   [[nodiscard]] bool costs_time(bool kernels_overlap) const {
+    const auto is_far = [&](const Address& address) {
+      return evidence_.plan.buffers[address.buffer].memory != Memory::device;
+    };
+    if (std::ranges::any_of(addresses_in(site_.operation->action), is_far)) return false;
     const double whole_us = evidence_.whole_time_us().value_or(HUGE_VAL);
     return !kernels_overlap && site_.traced_us >= 0.25 * whole_us &&
            site_.traced_us >= 20 * static_cast<double>(site_.launches) && !nears_a_peak();

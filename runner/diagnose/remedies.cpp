@@ -1,7 +1,6 @@
 #include "runner/diagnose/remedies.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 #include <utility>
 
@@ -15,6 +14,14 @@ namespace {
 size_t add_stream(Plan& plan, const std::string& name) {
   plan.streams.push_back({name, Stream::Kind::created, true, 0});
   return plan.streams.size() - 1;
+}
+
+void move_to(size_t stream, Operation& operation) {
+  std::visit(
+      [&](auto& action) {
+        if constexpr (requires { action.stream; }) action.stream = stream;
+      },
+      operation.action);
 }
 
 // `changed` has the original's steps, some of them moved to other streams. Those in `dropped` go, and events take over
@@ -69,11 +76,15 @@ std::optional<Plan> pin_buffers(const Plan& plan) {
   return reordered(plan, std::move(changed), {});
 }
 
+// A step goes to the stream that its data comes from, or else to a new one.
 std::optional<Plan> leave_default_stream(const Plan& plan) {
+  const auto dependencies = dependencies_of(plan, plan.steps);
+  if (!dependencies) return std::nullopt;
   Plan changed = plan;
   const size_t own = add_stream(changed, "in place of default");
   const auto is_legacy = [&](size_t stream) { return plan.streams[stream].kind == Stream::Kind::legacy; };
-  for (Operation& operation : changed.steps) {
+  for (size_t step = 0; step < plan.steps.size(); ++step) {
+    Operation& operation = changed.steps[step];
     const auto stream = stream_of(operation.action);
     if (auto* sync = std::get_if<Sync>(&operation.action);
         sync != nullptr && sync->target == Sync::Target::stream && is_legacy(sync->index))
@@ -83,11 +94,9 @@ std::optional<Plan> leave_default_stream(const Plan& plan) {
     if (const auto* call = std::get_if<HostCall>(&operation.action); call != nullptr && !call->is_callback)
       return std::nullopt;
     if (auto* copy = std::get_if<Copy>(&operation.action)) copy->blocking = false;
-    std::visit(
-        [&](auto& action) {
-          if constexpr (requires { action.stream; }) action.stream = own;
-        },
-        operation.action);
+    const std::vector<size_t>& sources = dependencies->data[step];
+    move_to(sources.empty() ? own : stream_of(changed.steps[std::ranges::max(sources)].action).value_or(own),
+            operation);
   }
   return reordered(plan, std::move(changed), {});
 }
@@ -126,11 +135,7 @@ std::optional<Plan> capture_graphs(const Plan& plan) {
     }
     changed.steps.push_back({GraphLaunch{changed.graphs.size(), stream.value_or(0)}, first->line, first->span});
     for (Operation& operation : changed.graphs.emplace_back(Graph{capture, {first, last}}).operations) {
-      std::visit(
-          [&](auto& action) {
-            if constexpr (requires { action.stream; }) action.stream = capture;
-          },
-          operation.action);
+      move_to(capture, operation);
     }
     first = last;
   }
@@ -173,12 +178,11 @@ bool drop_unread_dimensions(const Plan& plan, Launch& launch) {
 // Only a kernel that is given `threads` is known to find its place from any block size. `trig` writes one element for
 // each thread of a block, so there the results would differ.
 bool fill_warps(Launch& launch, int64_t warp_size) {
-  const int64_t unit = warp_size / std::gcd(warp_size, launch.block[1] * launch.block[2]);
-  if (!launch.threads || launch.block[0] % unit == 0 || (!launch.kernel.own && launch.kernel.name == "trig"))
-    return false;
-  launch.block[0] += unit - launch.block[0] % unit;
+  if (!launch.threads || (!launch.kernel.own && launch.kernel.name == "trig")) return false;
+  const int64_t along_x = launch.block[0];
+  while (static_cast<int64_t>(volume(launch.block)) % warp_size != 0) ++launch.block[0];
   launch.grid = grid_for(*launch.threads, launch.block);
-  return true;
+  return launch.block[0] != along_x;
 }
 
 }  // namespace

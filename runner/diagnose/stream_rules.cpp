@@ -24,6 +24,11 @@ bool could_overlap(const Evidence& evidence, size_t one, size_t other) {
   return first.engine == Engine::compute || second.engine == Engine::compute || evidence.device.copy_engines > 1;
 }
 
+std::string earlier_title(const Plan& plan, size_t earlier, size_t step) {
+  return plan.steps[earlier].span.offset == plan.steps[step].span.offset ? "the one before it"
+                                                                         : step_title(plan, plan.steps[earlier]);
+}
+
 // The order that the barriers give, against the order without them in which data is still waited for.
 void default_stream_barrier(const Evidence& evidence, const Dependencies& dependencies,
                             std::optional<double> avoidable_us, Findings& findings) {
@@ -41,14 +46,14 @@ void default_stream_barrier(const Evidence& evidence, const Dependencies& depend
     if (!barrier) continue;
     const std::vector<size_t> earlier = dependencies.precedence.last_before(step);
     const auto needless = std::ranges::find_if(
-        earlier, [&](size_t other) { return !needed.before(other, step) && could_overlap(evidence, other, step); });
+        earlier, [&](size_t done) { return !needed.before(done, step) && could_overlap(evidence, done, step); });
     if (needless == earlier.end() || held++ > 0) continue;
     finding = {"default_stream_barrier", plan.steps[*barrier].line,
                fmt::format("{} is in the default stream, which takes turns with all others. So {} waits for {}, though "
                            "it needs nothing of it",
                            step_title(plan, plan.steps[*barrier]),
                            *barrier == step ? "it" : step_title(plan, plan.steps[step]),
-                           *barrier == *needless ? "it" : step_title(plan, plan.steps[*needless])),
+                           *barrier == *needless ? "it" : earlier_title(plan, *needless, step)),
                "Try giving that step a stream.", avoidable_us};
   }
   if (!finding) return;
@@ -57,8 +62,8 @@ void default_stream_barrier(const Evidence& evidence, const Dependencies& depend
 }
 
 // Whether the later one has nothing to wait for that the earlier hasn't, and so could have started with it.
-bool is_ready_with(const Precedence& order, size_t earlier, size_t later) {
-  return std::ranges::all_of(order.last_before(later), [&](size_t needed) { return order.before(needed, earlier); });
+bool is_ready_with(const Precedence& order, size_t first, size_t second) {
+  return std::ranges::all_of(order.last_before(second), [&](size_t needed) { return order.before(needed, first); });
 }
 
 void device_full(const Evidence& evidence, const Precedence& order, Findings& findings) {
@@ -72,16 +77,16 @@ void device_full(const Evidence& evidence, const Precedence& order, Findings& fi
         continue;
       const StepTimes first = evidence.times[full].value_or(StepTimes());
       const StepTimes second = evidence.times[step].value_or(StepTimes());
-      const double waited_us = second.start_us - std::max(second.issued_us, first.start_us);
-      if (evidence.traced != nullptr && waited_us < 0.4 * first.busy_us) continue;
+      const double waited_us = evidence.within_whole(second.start_us - std::max(second.issued_us, first.start_us));
+      if (evidence.traced != nullptr && waited_us < 0.4 * evidence.within_whole(first.busy_us)) continue;
       const auto& filling = std::get<Launch>(plan.steps[full].action);
       findings.push_back(
           {"device_full", plan.steps[full].line,
-           fmt::format("{} has {} blocks and the GPU holds {:.0f}, so it fills it, and {} in '{}' waits for room{}.",
+           fmt::format("{} has {} blocks and the GPU holds {:.0f}, so it fills it, and {} in '{}' waits {}for room.",
                        step_title(plan, plan.steps[full]), volume(filling.grid),
                        volume(filling.grid) / waves_of(plan, filling, evidence.device),
                        step_title(plan, plan.steps[step]), plan.streams[launch->stream].name,
-                       waited_us > 0 ? " for " + format_time(waited_us) : ""),
+                       waited_us > 0 ? format_time(waited_us) + " " : ""),
            "Streams can't speed these kernels up, since the GPU is busy already. To let one go first, give its stream "
            "priority: high."});
       return;

@@ -55,9 +55,9 @@ void launch_bound(const Evidence& evidence, double time_us, Findings& findings) 
   const Operation& main = plan.steps[longest_step(evidence, launches)];
   const auto count = static_cast<double>(launches.size());
   findings.push_back(
-      {"launch_bound", main.line,
+      {"launch_bound", 0,
        fmt::format(
-           "the GPU works for {} of the time. {} and the other calls, {} in all, take the host {} each and the GPU {}.",
+           "the GPU works for {} of the time: {} and the other calls, {} in all, take the host {} each and the GPU {}.",
            percent(working_us / time_us), step_title(plan, main), count, format_time(time_us / count),
            format_time(working_us / count)),
        "Try capturing them in a graph, or give each launch more work.", time_us - working_us});
@@ -87,7 +87,7 @@ void transfer_bound(const Evidence& evidence, double time_us, Findings& findings
   if (share <= 0.5) return;
   const Operation& main = plan.steps[longest_step(evidence, transfers)];
   findings.push_back(
-      {"transfer_bound", main.line,
+      {"transfer_bound", 0,
        fmt::format("for {} of the time only copies run, chiefly {}: {} cross the bus for {} of kernels.",
                    percent(share), step_title(plan, main), format_bytes(bytes), format_time(computing_us)),
        "Keep the data on the GPU for more work, or move less of it. A faster kernel would change little.",

@@ -13,6 +13,8 @@ using Cause = Delay::Cause;
 
 // Under the tracer, a step starts within this of what lets it.
 constexpr double prompt_us = 25;
+// And no sooner than this after its call.
+constexpr double least_latency_us = 3;
 
 class Attribution {
  public:
@@ -42,13 +44,12 @@ class Attribution {
       const Delay held = held_back(step, own.start_us, own.start_us - issued_us);
       if (held.cause != Cause::unknown || own.start_us - ready_us > 4 * prompt_us) return held;
     }
-    if (issued_us >= allowed_us) {
+    if (!last || own.issued_us + least_latency_us >= allowed_us) {
       const bool same_stream = last && stream_of(plan_.steps[*last].action) == stream_of(plan_.steps[step].action);
       const double wait_us = own.start_us - (same_stream || !holder ? allowed_us : issued_before(*holder));
       return wait_us > 0 ? Delay{Cause::host, holder, wait_us} : Delay();
     }
-    return {last && without_barriers_.before(*last, step) ? Cause::step : Cause::barrier, last,
-            own.start_us - issued_us};
+    return {without_barriers_.before(*last, step) ? Cause::step : Cause::barrier, last, own.start_us - issued_us};
   }
 
  private:
@@ -105,7 +106,7 @@ std::vector<Delay> delays_of(const Evidence& evidence) {
 }
 
 std::string describe(const Plan& plan, const Delay& delay) {
-  const std::string other = delay.step ? step_title(plan, plan.steps[*delay.step]) : "";
+  std::string other = delay.step ? step_title(plan, plan.steps[*delay.step]) : "";
   switch (delay.cause) {
     case Cause::none: return "";
     case Cause::host: return delay.step ? "the host, which was held by " + other : "the host to issue it";

@@ -84,7 +84,7 @@ void load_declaration(Binder& binder, const Node& node, CodeDeclaration& code) {
 }
 
 std::string field_type(const Node& key) {
-  const std::string lower = lowercase(key.text);
+  std::string lower = lowercase(key.text);
   if (lower == "ptr" || lower == "pointer" || lower.ends_with('*')) return "ptr";
   if (lower == "bool") return lower;
   if (const auto type = find_element_type(lower)) return std::string(traits_of(*type).name);

@@ -54,14 +54,18 @@ double time_on(const Series& clock) {
                    fmt::format("the clock '{}' is negative: its event 'to' comes before its event 'from'", clock.name));
 }
 
-// The energy counter moves only every few tens of milliseconds, and a reading may be older still.
+// The energy counter moves only every few tens of milliseconds, and a reading may be older still. So this
+// is the mean power between the readings, over the time asked for.
 std::optional<Telemetry> telemetry_since(const std::optional<Telemetry>& before, double seconds, Device& device) {
   constexpr double shortest_s = 0.3;
   std::optional<Telemetry> after = device.telemetry();
   if (!before || !after) return after;
   after->other_processes = std::max(before->other_processes, after->other_processes);
-  const bool counted = seconds >= shortest_s && before->energy_j && after->energy_j;
-  after->energy_j = counted ? std::optional(*after->energy_j - *before->energy_j) : std::nullopt;
+  const bool counted =
+      seconds >= shortest_s && before->energy_j && after->energy_j && after->read_at_s > before->read_at_s;
+  after->energy_j =
+      counted ? std::optional((*after->energy_j - *before->energy_j) * seconds / (after->read_at_s - before->read_at_s))
+              : std::nullopt;
   return after;
 }
 

@@ -115,7 +115,8 @@ int64_t concurrency_of(const Trace& trace, const Plan& plan) {
   for (const TracedOperation& operation : trace) {
     if (!is_kernel(operation, plan)) continue;
     changes.emplace_back(operation.start_us, 1);
-    changes.emplace_back(operation.end_us, -1);
+    // In a graph, a kernel's timestamps can reach a little into the next one's.
+    changes.emplace_back(operation.end_us - std::min((operation.end_us - operation.start_us) / 4, 0.5), -1);
   }
   std::ranges::sort(changes);
   int64_t running = 0;

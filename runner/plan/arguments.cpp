@@ -54,8 +54,7 @@ class Packer {
     const Value value = resources_.scope().value(given.value);
     if (is_unknown(value)) throw AlreadyReported();
     if (formal.form == Form::unknown) return argument(guess(formal, given, value), given);
-    if (!given.type.empty() && formal_named(given.type).text() != formal.text() &&
-        !(given.type == "ptr" && formal.form == Form::pointer)) {
+    if (!given.type.empty() && given.type != (formal.form == Form::pointer ? "ptr" : formal.text())) {
       refuse(given, fmt::format("is {}, not {}", formal.text(), given.type));
     }
     if (formal.form == Form::stream) return stream(given, value);
@@ -98,7 +97,8 @@ class Packer {
   [[nodiscard]] Argument number(const Formal& formal, const Given& given, const Value& value) const {
     if (formal.form == Form::boolean) {
       const auto* word = std::get_if<std::string>(&value);
-      const auto truth = word != nullptr && boolean_word(*word) ? exact_of(*boolean_word(*word)) : exact_of(value);
+      const auto meaning = word != nullptr ? boolean_word(*word) : std::nullopt;
+      const auto truth = exact_of(meaning ? Value(*meaning) : value);
       if (truth != 0 && truth != 1) refuse(given, fmt::format("must be true or false, but is {}", describe(value)));
       return stored(ElementType::u8, truth.value_or(0));
     }

@@ -62,7 +62,7 @@ std::optional<Check> build_check(size_t verification, const Space& space, Resour
   check.verification = verification;
   check.actual = resources.address(declared.buffer);
   const ElementType type = resources.buffer(check.actual).type;
-  ElementType expected_type = type;
+  ElementType expected_type{};
   if (declared.file) {
     const ArrayFile file =
         array_file(declared.file, type, count_behind(check.actual, resources), resources.buffer(check.actual).name);

@@ -13,7 +13,6 @@ namespace runner {
 RUNNER_WIRE_FIELDS(Shape, extents, rank)
 RUNNER_WIRE_FIELDS(Reference, name, number, subscript)
 RUNNER_WIRE_FIELDS(ArrayFile, path, offset_bytes, type, count)
-RUNNER_WIRE_FIELDS(Buffer, name, type, bytes, memory, portable, reset, fill, each, file, transient, line)
 RUNNER_WIRE_FIELDS(Stream, name, kind, non_blocking, priority)
 RUNNER_WIRE_FIELDS(Event, name, blocking, timing)
 RUNNER_WIRE_FIELDS(Address, buffer, offset_bytes)
@@ -48,6 +47,12 @@ template <class Archive>
 void serialize(Archive& archive, Expr& self) {
   archive(self.kind);
   if (self) archive(self.value, self.slot, self.operators, self.operands);
+}
+
+template <class Archive>
+void serialize(Archive& archive, Buffer& self) {
+  [[maybe_unused]] auto& [name, type, bytes, memory, portable, reset, fill, each, file, transient, line] = self;
+  archive(name, type, bytes, memory, portable, reset, fill, each, file, transient);
 }
 
 // How the grid was written doesn't change what runs.

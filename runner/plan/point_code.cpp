@@ -75,9 +75,9 @@ size_t PointCode::place_of(size_t slot) {
   return uses_.size() - 1;
 }
 
-const Variant& PointCode::working(const Variant& variant) {
+const Compiled& PointCode::working(const Variant& variant) {
   const Compiled& compiled = variant.compiled;
-  if (variant.ready && compiled.error.empty()) return variant;
+  if (variant.ready && compiled.error.empty()) return compiled;
   if (!variant.ready) waiting_ = true;
   if (variant.ready && plan_.failure.empty())
     plan_.failure = compiled.error + (compiled.log.empty() ? "" : ":\n" + compiled.log);
@@ -107,7 +107,7 @@ PointCode::Found PointCode::invoke(const Expr& name, const GivenArguments& argum
 
   if (const Symbol* symbol = experiment.find(found.invoked.name, kind)) {
     const size_t place = place_of(symbol->slot);
-    const Compiled& compiled = working(*uses_[place].variant).compiled;
+    const Compiled& compiled = working(*uses_[place].variant);
     found.invoked.own = place;
     found.signature = &compiled.routines.at(0).signature;
     found.uses_cuda = compiled.uses_cuda;
@@ -156,12 +156,11 @@ void PointCode::assign_symbols(const Recipe& recipe, const Variant& variant, con
 void PointCode::add_module(const std::vector<size_t>& members) {
   Recipe recipe = recipes_[members[0]];
   for (size_t i = 1; i < members.size(); ++i) recipe.routines.push_back(recipes_[members[i]].routines[0]);
-  const Variant& variant = working(book_.find(recipe, declaration(uses_[members[0]].declaration).span));
-  Module module{
-      variant.hash, variant.binary, variant.compiled.compiler, recipe.file.on_host, variant.compiled.has_state, {}};
+  const Variant& variant = book_.find(recipe, declaration(uses_[members[0]].declaration).span);
+  const Compiled& compiled = working(variant);
+  Module module{variant.hash, variant.binary, compiled.compiler, recipe.file.on_host, compiled.has_state, {}};
   assign_symbols(recipe, variant, members, module);
-  for (size_t i = 0; i < members.size(); ++i)
-    plan_.code[members[i]] = {plan_.modules.size(), variant.compiled.routines[i]};
+  for (size_t i = 0; i < members.size(); ++i) plan_.code[members[i]] = {plan_.modules.size(), compiled.routines[i]};
   plan_.modules.push_back(std::move(module));
 }
 
@@ -171,7 +170,7 @@ void PointCode::link() {
   plan_.code.resize(uses_.size());
   std::vector<std::vector<size_t>> modules;
   for (size_t place = 0; place < uses_.size(); ++place) {
-    const bool has_state = working(*uses_[place].variant).compiled.has_state;
+    const bool has_state = working(*uses_[place].variant).has_state;
     const auto shared = std::ranges::find_if(modules, [&](const std::vector<size_t>& members) {
       return has_state && recipes_[members[0]].file == recipes_[place].file;
     });

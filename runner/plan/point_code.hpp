@@ -35,7 +35,8 @@ class PointCode {
   std::vector<size_t> siblings_of(const CodeFile& file);
   Recipe recipe_of(size_t slot);
   size_t place_of(size_t slot);
-  const Variant& working(const Variant& variant);
+  // Throws StepLeftOut if it isn't compiled yet, or didn't compile.
+  const Compiled& working(const Variant& variant);
   template <class Work>
   void fit(const VariantUse& use, const Work& work);
   void add_module(const std::vector<size_t>& members);

@@ -192,7 +192,8 @@ std::optional<uint32_t> Sweep::position_of(PointIndex index) const {
 
 Sweep expand(std::unique_ptr<const Experiment> experiment, const Compile& compile, Diagnostics& diagnostics) {
   const Space space(*experiment);
-  Sweep sweep{std::move(experiment), space, {}, std::make_unique<CodeBook>(), {}, {}};
+  Sweep sweep{std::move(experiment), space, {}, nullptr, {}, {}};
+  sweep.code = std::make_unique<CodeBook>();
   link_points(select_points(sweep.space, diagnostics), sweep);
   try {
     Planner(sweep, diagnostics).plan_every_point(compile);

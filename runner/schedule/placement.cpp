@@ -70,7 +70,9 @@ class Simulation {
   bool start_first(Engine engine) {
     std::set<size_t>& ready = ready_.at(static_cast<size_t>(engine));
     double& used = used_.at(static_cast<size_t>(engine));
-    if (ready.empty() || (engine != Engine::none && used + costs_[*ready.begin()].share > 1 + slack)) return false;
+    if (ready.empty()) return false;
+    // A large kernel starts in the room that small ones leave.
+    if (engine != Engine::none && used > 0.5 + slack && used + costs_[*ready.begin()].share > 1 + slack) return false;
     const size_t step = ready.extract(ready.begin()).value();
     used += costs_[step].share;
     placements[step].start_us = now_us_;

@@ -16,7 +16,7 @@ std::optional<std::string> read_file(const std::filesystem::path& path) {
 }
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
-  if (std::ofstream(path, std::ios::binary).write(bytes.data(), std::ssize(bytes)).flush()) return;
+  if ((std::ofstream(path, std::ios::binary) << bytes).flush()) return;
   throw std::system_error(errno, std::generic_category(), "can't write " + path.string());
 }
 

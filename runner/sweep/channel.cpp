@@ -18,7 +18,7 @@ RUNNER_WIRE_FIELDS(Interval, low, high)
 RUNNER_WIRE_FIELDS(Series, name, median_us, samples_us)
 RUNNER_WIRE_FIELDS(CodeUse, name, source_name, compiler, facts, launch, occupancy)
 RUNNER_WIRE_FIELDS(Telemetry, sm_clock_mhz, max_sm_clock_mhz, memory_clock_mhz, other_processes, temperature_c, power_w,
-                   energy_j, throttle_reasons)
+                   energy_j, throttle_reasons, read_at_s)
 RUNNER_WIRE_FIELDS(Measurement, status, error, series, median_us, min_us, interval_us, stop_reason, code, telemetry,
                    untouched)
 RUNNER_WIRE_FIELDS(DeviceWork, kind, name, grid, block, bytes)
@@ -28,19 +28,18 @@ RUNNER_WIRE_FIELDS(Hello, device, error)
 RUNNER_WIRE_FIELDS(Reply, measurement, traced, tracing_unavailable)
 
 template <class Archive>
-void save(Archive& archive, const Request& request) {
-  const auto& [task, plan, output, path] = request;
+void serialize(Archive& archive,
+               Request& request) {  // NOLINT(misc-use-internal-linkage): cereal finds it by its namespace
+  auto& [task, plan, output, path] = request;
   archive(task, plan, output, path);
-  for (const Module& module : plan.modules) archive(*module.binary);
-}
-
-template <class Archive>
-void load(Archive& archive, Request& request) {
-  archive(request.task, request.plan, request.output, request.path);
-  for (Module& module : request.plan.modules) {
-    std::string binary;
-    archive(binary);
-    module.binary = std::make_shared<const std::string>(std::move(binary));
+  for (Module& module : plan.modules) {
+    if constexpr (Archive::is_loading::value) {
+      std::string binary;
+      archive(binary);
+      module.binary = std::make_shared<const std::string>(std::move(binary));
+    } else {
+      archive(*module.binary);
+    }
   }
 }
 

@@ -22,7 +22,7 @@ struct Request {
   Plan plan;
   // For `save_output`.
   Address output{};
-  std::string path{};
+  std::string path = {};  // NOLINT(readability-redundant-member-init): lets other requests leave it out
 };
 
 // Except after `measure`, `measurement` holds only the status and the error.

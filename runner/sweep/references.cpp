@@ -33,7 +33,8 @@ void References::forget_oldest() {
   size_t kept = 0;
   outputs_.remove_if([&](const Output& output) {
     bytes += output.saved.file.count * traits_of(output.saved.file.type).size;
-    return ++kept > most_outputs || (kept > 1 && bytes > most_bytes);
+    ++kept;
+    return kept > most_outputs || (kept > 1 && bytes > most_bytes);
   });
 }
 

@@ -55,7 +55,7 @@ TEST_CASE("a long sweep prints its best and worst rows and show prints all") {
           .predict("sweep: {s: {from: 1, to: 100}}\nsteps: {launch: spin, grid: 1, block: 1, args: [s]}\n",
                    {"--db", "my store.db"})
           .out;
-  CHECK_HAS(out, " 10.0 s     1.00\n           ...\n 91 ");
+  CHECK_HAS(out, " 10.0 s     1.00  10.0 s\n           ...\n 91 ");
   CHECK_HAS(out, "For all 100: runner show 1 --db 'my store.db'");
   CHECK(std::ranges::count(folder.run({"show", "--db", "my store.db"}).out, '\n') > 100);
 }
@@ -72,7 +72,7 @@ baseline: {case: swept}
 )")
                               .out;
   CHECK(out.find("quick") < out.find("swept"));
-  CHECK(out.find("slow") > out.rfind("swept"));
+  CHECK(out.find("slow") > out.rfind("swept", out.find("These are")));
   CHECK_HAS(out, "2.00x..200x");
 }
 

@@ -58,5 +58,15 @@ TEST_CASE("an upload and a download overlap only with two copy engines") {
   CHECK(place(predecessors(plan, plan.steps), costs, 1)[1].start_us == 10);
 }
 
+TEST_CASE("copies slow each other down when the bus is full") {
+  const auto end_with = [](double load) {
+    std::vector<Cost> costs{{0, 0, 10, Engine::upload}, {0, 0, 20, Engine::download}};
+    for (Cost& cost : costs) cost.load = load;
+    return place(Edges(2), costs, 2)[1].end_us;
+  };
+  CHECK(end_with(0.5) == 20);
+  CHECK(end_with(1) == 30);
+}
+
 }  // namespace
 }  // namespace runner::test

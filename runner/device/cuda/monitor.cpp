@@ -62,7 +62,7 @@ std::optional<int64_t> Monitor::other_processes() const {
 
 std::optional<Telemetry> Monitor::read() {
   constexpr double fresh_s = 0.1;
-  if (!nvml_ || (latest_ && since_latest_.seconds() < fresh_s)) return latest_;
+  if (!nvml_ || (latest_ && stopwatch_.seconds() - latest_->read_at_s < fresh_s)) return latest_;
   Telemetry now;
   now.sm_clock_mhz = query<unsigned>("nvmlDeviceGetClockInfo", sm_clock);
   const uint64_t reasons = query<uint64_t>("nvmlDeviceGetCurrentClocksThrottleReasons").value_or(0);
@@ -75,7 +75,7 @@ std::optional<Telemetry> Monitor::read() {
   now.power_w = scaled(query<unsigned>("nvmlDeviceGetPowerUsage"), 1e-3);
   now.energy_j = scaled(query<uint64_t>("nvmlDeviceGetTotalEnergyConsumption"), 1e-3);
   now.other_processes = other_processes();
-  since_latest_ = Stopwatch();
+  now.read_at_s = stopwatch_.seconds();
   return latest_ = now;
 }
 

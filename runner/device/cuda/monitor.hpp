@@ -24,7 +24,7 @@ class Monitor {
   std::optional<Library> nvml_;
   void* gpu_ = nullptr;
   std::optional<Telemetry> latest_;
-  Stopwatch since_latest_;
+  Stopwatch stopwatch_;
 };
 
 }  // namespace runner::cuda

@@ -1,4 +1,5 @@
 // From a plan's operations to calls. calls.cpp makes them.
+#include <algorithm>
 #include <cstring>
 
 #include "runner/device/cuda/calls.hpp"
@@ -117,8 +118,8 @@ class Resolver {
     Handles::Captured& captured = handles_.graphs[launch.graph];
     if (!captured.graph) {
       const Graph& graph = plan_.graphs[launch.graph];
-      std::vector<AllocCall*> outside;
-      for (const Handles::Transient& transient : handles_.transients) outside.push_back(transient.latest);
+      std::vector<AllocCall*> outside(handles_.transients.size());
+      std::ranges::transform(handles_.transients, outside.begin(), &Handles::Transient::latest);
       captured.calls = std::make_unique<Calls>(plan_, graph.operations, handles_);
       captured.graph = capture(*captured.calls, handles_.streams[graph.capture_stream], handles_.modules);
       for (size_t i = 0; i < outside.size(); ++i) handles_.transients[i].latest = outside[i];

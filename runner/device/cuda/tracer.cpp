@@ -43,7 +43,7 @@ struct Inbox {
   decltype(cuptiActivityGetNextRecord)* next_record = nullptr;
   std::vector<Interval> intervals;
   std::unordered_map<uint32_t, size_t> step_of_call;
-  std::unordered_map<uint32_t, uint64_t> start_of_call;
+  std::unordered_map<uint32_t, std::pair<uint64_t, uint64_t>> times_of_call;
 };
 
 Inbox& inbox() {
@@ -100,7 +100,7 @@ void CUPTIAPI read_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* b
       case CUPTI_ACTIVITY_KIND_RUNTIME:
       case CUPTI_ACTIVITY_KIND_DRIVER: {
         const auto* call = reinterpret_cast<const CUpti_ActivityAPI*>(record);
-        box.start_of_call[call->correlationId] = call->start;
+        box.times_of_call[call->correlationId] = {call->start, call->end};
         break;
       }
       case CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION: {
@@ -146,7 +146,7 @@ struct Tracer::Api {
     const std::scoped_lock lock(inbox().mutex);
     inbox().intervals.clear();
     inbox().step_of_call.clear();
-    inbox().start_of_call.clear();
+    inbox().times_of_call.clear();
   }
 
   void check(CUptiResult result, const char* call) const {
@@ -186,7 +186,7 @@ Trace Tracer::collect(const std::function<bool(size_t)>& has_parts) {
   const std::scoped_lock lock(box.mutex);
   const std::vector<Interval> intervals = std::exchange(box.intervals, {});
   const auto step_of_call = std::exchange(box.step_of_call, {});
-  const auto start_of_call = std::exchange(box.start_of_call, {});
+  const auto times_of_call = std::exchange(box.times_of_call, {});
 
   Trace trace;
   std::map<size_t, size_t> place_of_step;
@@ -203,8 +203,10 @@ Trace Tracer::collect(const std::function<bool(size_t)>& has_parts) {
     if (trace.empty()) origin_ns = interval.start_ns;
     TracedOperation traced{step->second, since_origin_us(interval.start_ns), since_origin_us(interval.end_ns),
                            std::nullopt};
-    const auto call = start_of_call.find(interval.call);
-    traced.issued_us = call != start_of_call.end() ? since_origin_us(call->second) : traced.start_us;
+    const auto call = times_of_call.find(interval.call);
+    const auto [began_ns, returned_ns] =
+        call != times_of_call.end() ? call->second : std::pair(interval.start_ns, interval.start_ns);
+    traced.issued_us = since_origin_us(returned_ns <= interval.start_ns ? returned_ns : began_ns);
     if (has_parts(traced.step)) {
       std::string& name = names[interval.work.name];
       if (name.empty()) name = kernel_name(interval.work.name);

@@ -68,7 +68,7 @@ metrics:
   start_us: max(at(time, case='launch_and_wait') / calls / 1us - call_us - kernel_us - sync_us, 0.01)
   sync_us: at(time, case='nothing') / 1us
   blocking_sync_us: max((at(time, case='blocking_wait') - at(time, case='spinning_wait')) / 1us, sync_us)
-  gpu_clock_us: at(between, case='queued_nothing') / 1us
+  gpu_clock_us: max(at(between, case='queued_nothing') / 1us, 0.01)
   kernel_us: at(between, case='queued_launches') / calls / 1us
   copy_us: at(between, case='queued_copies') / calls / 1us
   blocks_per_us: 1e6 / (at(time, case='blocks') / 1us)

@@ -45,8 +45,8 @@ class Prediction final : public PreparedPlan {
       if (is_device_work(action)) trace.push_back({step, start_us, end_us, std::nullopt});
       if (const auto part = function_work(action)) trace.push_back({step, start_us, end_us, part});
       if (const auto* launch = std::get_if<GraphLaunch>(&action)) trace_graph(step, plan_.graphs[launch->graph], trace);
-      for (size_t i = first; i < trace.size(); ++i)
-        trace[i].issued_us = step > 0 ? on_device_[step - 1].returned_us : 0;
+      const double issued_us = (step > 0 ? on_device_[step - 1].returned_us : 0) + costs_[step].issue_us;
+      for (size_t i = first; i < trace.size(); ++i) trace[i].issued_us = issued_us;
     }
     return trace;
   }
