@@ -7,6 +7,7 @@ sweep:
   memory: [pageable, pinned, registered, mapped, write_combined, managed, device]
 where:
   - case != 'kernel_reads' or memory in ['mapped', 'managed']
+  - size != 1MiB or memory in ['pageable', 'pinned', 'managed', 'device']
   - case != 'prefetch' or memory == 'managed'
 let:
   n: size / sizeof(f32)
