@@ -57,6 +57,9 @@ void throw_for_name(const Recipe& recipe, const Toolchain& tools, const CompileE
   if (!contains(kernels, bare_name(name)) && !contains(kernels, bare_name(name) + "<...>")) {
     throw CompileError(no_such("kernel", name, recipe.file.path, kernels));
   }
+  if (!recipe.variables.empty() && error.log.find("dynamic initialization") != std::string::npos) {
+    throw CompileError("'symbols' can set __device__ and __constant__ variables, but not a __managed__ one");
+  }
   Words overloads;
   for (const std::string& symbol : kernels_in(Elf(alone.binary))) {
     if (source_name(symbol) == name)
@@ -64,6 +67,8 @@ void throw_for_name(const Recipe& recipe, const Toolchain& tools, const CompileE
   }
   if (overloads.size() > 1)
     throw CompileError(fmt::format("'{}' is overloaded; as its 'name', give one of {}", name, joined(overloads)));
+  // The later errors are only about our own source.
+  if (error.log.starts_with("<experiment>")) throw CompileError("", error.log.substr(0, error.log.find('\n')));
 }
 
 Built build_kernels(const Recipe& recipe, const Toolchain& tools, bool may_use_nvrtc) {
@@ -79,6 +84,24 @@ Built build_kernels(const Recipe& recipe, const Toolchain& tools, bool may_use_n
   }
 }
 
+Built build_functions(const Recipe& recipe, const Toolchain& tools) {
+  try {
+    return build_shared_object(recipe, tools);
+  } catch (const CompileError& error) {
+    const auto says = [&](const char* part) { return error.log.find(part) != std::string::npos; };
+    const std::string& name = recipe.routines[0];
+    // Otherwise the first error is in the file itself.
+    if (!error.log.starts_with("<experiment>")) throw;
+    if (says("overloaded") || says("no instance of function template")) {
+      throw CompileError(
+          fmt::format("'{0}' is overloaded or a template; give its 'template', or a 'name' with its parameters: "
+                      "\"{0}(float*, int)\"",
+                      name));
+    }
+    throw CompileError(fmt::format("'{}' can't be called", name), error.log.substr(0, error.log.find('\n')));
+  }
+}
+
 void describe_kernels(const Recipe& recipe, const Built& built, Compiled& compiled) {
   const Elf cubin(built.binary);
   const bool probed = !is_prebuilt(recipe.file);
@@ -89,7 +112,7 @@ void describe_kernels(const Recipe& recipe, const Built& built, Compiled& compil
     }
     Routine& kernel = compiled.routines.emplace_back(read_kernel(cubin, built.symbols[i], built.log));
     kernel.signature.name = recipe.routines[i];
-    read_ptx(built.ptx, kernel);
+    read_ptx(built.ptx, writable_variables_in(cubin), kernel);
     if (probed) kernel.signature.parameters = described_types(cubin, i);
     if (!probed) infer_types(kernel, built.ptx);
   }
@@ -137,8 +160,7 @@ BuildResult build(const Recipe& recipe, const Toolchain& tools, bool may_use_nvr
   Compiled compiled;
   try {
     std::filesystem::current_path(recipe.file.folder);
-    Built built =
-        recipe.file.on_host ? build_shared_object(recipe, tools) : build_kernels(recipe, tools, may_use_nvrtc);
+    Built built = recipe.file.on_host ? build_functions(recipe, tools) : build_kernels(recipe, tools, may_use_nvrtc);
     (recipe.file.on_host ? describe_functions : describe_kernels)(recipe, built, compiled);
     compiled.compiler = built.compiler;
     compiled.binary = std::move(built.binary);

@@ -16,7 +16,7 @@ namespace runner {
 namespace {
 
 // Raise it when `Compiled` changes, or what a recipe is compiled to.
-constexpr int entry_format = 3;
+constexpr int entry_format = 4;
 constexpr size_t checksum_size = 16;
 
 struct CacheEntry {

@@ -45,6 +45,7 @@ struct CodeFacts {
   // From its PTX, and all false without that. For x, y and z: it has no way to tell its threads, or its blocks, apart.
   std::array<bool, 3> ignores_thread_index{}, ignores_block_index{};
   bool only_plain_arithmetic = false;  // no tensor cores and no 16-bit floats, which go past the f32 peak
+  bool may_write_variables = true;
 };
 
 struct Routine {

@@ -127,6 +127,8 @@ Built link_functions(const Recipe& recipe, const Toolchain& tools, bool with_nvc
   const Workbench bench(file);
   const std::string source = bench.write(with_nvcc ? "probe.cu" : "probe.cpp", probing_source(recipe));
   Words command{tools.host, "-w", "-std=gnu++17"};
+  // C converts from void* without a cast.
+  if (file.path.ends_with(".c")) command.emplace_back("-fpermissive");
   if (with_nvcc) command = nvcc_command(file, tools) + Words{"--no-compress"};
   if (!with_nvcc && tools.host_version.empty())
     throw CompileError(fmt::format("{} wasn't found; install it, or set CXX", tools.host));

@@ -15,6 +15,8 @@ enum class Attribute : uint8_t {
   max_threads = 0x05,
   min_stack_size = 0x12,
   kparam_info = 0x17,
+  reqntid = 0x10,
+  cta_per_cluster = 0x3D,
   regcount = 0x2F,
   kparam_info_v2 = 0x45
 };
@@ -74,9 +76,19 @@ std::optional<int64_t> spilled_bytes(std::string_view log, const std::string& sy
   return total;
 }
 
-bool is_users_variable(const Elf::Symbol& symbol) {
+bool is_kernel(const Elf::Symbol& symbol) {
+  constexpr uint8_t entry_point = 0x10;
+  return symbol.is_function && (symbol.other & entry_point) != 0;
+}
+
+bool is_data(const Elf::Symbol& symbol) {
   const bool in_memory = symbol.section.starts_with(".nv.global") || symbol.section == ".nv.constant3";
   return symbol.is_data && in_memory && !symbol.name.starts_with("runner_");
+}
+
+bool is_users_variable(const Elf::Symbol& symbol) {
+  return is_data(symbol) && !symbol.name.starts_with("__cudart_") && !symbol.name.starts_with("__unnamed_") &&
+         !symbol.name.starts_with("$str");
 }
 
 std::string code_hash(const Elf& cubin, const std::string& symbol, const CodeFacts& facts) {
@@ -84,7 +96,12 @@ std::string code_hash(const Elf& cubin, const std::string& symbol, const CodeFac
   parts += cubin.section(".text." + symbol).bytes;
   parts += cubin.section(".nv.constant2." + symbol).bytes;
   for (const Elf::Symbol& other : cubin.symbols) {
-    if (is_users_variable(other)) parts += fmt::format("{} {}", other.size, other.bytes);
+    // Called functions are inside a kernel's own section, except with -G or -rdc.
+    const bool is_called = other.is_function && !is_kernel(other) && other.section == ".text." + other.name;
+    if (is_data(other) || is_called) parts += fmt::format("{} {}", other.size, other.bytes);
+  }
+  for (const Attribute attribute : {Attribute::reqntid, Attribute::cta_per_cluster}) {
+    for (const std::string_view value : values_of(cubin.section(".nv.info." + symbol), attribute)) parts += value;
   }
   return hash_text(parts);
 }
@@ -92,10 +109,9 @@ std::string code_hash(const Elf& cubin, const std::string& symbol, const CodeFac
 }  // namespace
 
 Words kernels_in(const Elf& cubin) {
-  constexpr uint8_t entry_point = 0x10;
   Words kernels;
   for (const Elf::Symbol& symbol : cubin.symbols) {
-    if (symbol.is_function && (symbol.other & entry_point) != 0) kernels.push_back(symbol.name);
+    if (is_kernel(symbol)) kernels.push_back(symbol.name);
   }
   return kernels;
 }
@@ -105,6 +121,12 @@ Words variables_in(const Elf& cubin) {
   for (const Elf::Symbol& symbol : cubin.symbols) {
     if (is_users_variable(symbol)) variables.push_back(symbol.name);
   }
+  return variables;
+}
+
+Words writable_variables_in(const Elf& cubin) {
+  Words variables = variables_in(cubin);
+  std::erase_if(variables, [&](const std::string& name) { return cubin.symbol(name).section == ".nv.constant3"; });
   return variables;
 }
 

@@ -127,7 +127,7 @@ std::optional<Built> run_nvrtc(const Nvrtc& nvrtc, const Recipe& recipe, const H
     return std::nullopt;
   }
   const std::unique_ptr<Nvrtc::Program, int (*)(Nvrtc::Program*)> owner(&program, nvrtc.destroy);
-  const Words addresses = address_expressions(recipe);
+  const Words addresses = address_expressions(recipe, true);
   for (const std::string& address : addresses) nvrtc.add_name(program, address.c_str());
   const Words options = nvrtc_options(recipe.file, tools, major * 100 + minor);
   if (nvrtc.compile(program, static_cast<int>(options.size()), c_strings(options).data()) != 0) return std::nullopt;

@@ -27,7 +27,7 @@ constexpr uint32_t end_code = 16;
 
 struct Description {
   uint32_t type, size, alignment, pointee, pointee_alignment, pointee_is_const, is_plain;
-  std::array<uint8_t, 32> fields;
+  std::array<uint8_t, 32> fields, field_alignments;
 };
 
 ElementType element_of(uint32_t code) {
@@ -57,17 +57,34 @@ Formal formal_of(const Description& description) {
   } else if (description.type == opaque_code) {
     formal.form = description.is_plain != 0 ? Formal::Form::record : Formal::Form::object;
     formal.fields = field_names(description);
+    formal.field_alignments.assign(description.field_alignments.begin(),
+                                   description.field_alignments.begin() + std::ssize(formal.fields));
   } else {
     formal.form = description.type == stream_code ? Formal::Form::stream : Formal::Form::boolean;
   }
   return formal;
 }
 
+// From the global namespace, or `using namespace std` would make `copy` and `reduce` ambiguous.
+std::string address_of(const std::string& name) { return (name.starts_with("::") ? "&" : "&::") + name; }
+
 // "add(float*, int)" picks one of several overloads.
-std::string routine_address(const std::string& name) {
+std::string routine_address(const std::string& name, bool among_kernels) {
   const size_t open = name.find('(');
-  if (open == std::string::npos || !name.ends_with(')')) return "&" + name;
-  return fmt::format("runner_probe::Overload<void{}>::of(&{})", name.substr(open), name.substr(0, open));
+  if (open != std::string::npos && name.ends_with(')')) {
+    return fmt::format("runner_probe::Overload<void{}>::of({})", name.substr(open), address_of(name.substr(0, open)));
+  }
+  return among_kernels ? fmt::format("runner_probe::kernel({})", address_of(name)) : address_of(name);
+}
+
+// A macro from -D, such as T or P, must not reach our own source.
+std::string without_macros_of(const Words& options, std::string text) {
+  for (const std::string& option : options) {
+    const std::string name = option.starts_with("-D") ? option.substr(2, option.find('=') - 2) : "";
+    if (is_name(name))
+      text = fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n{1}#pragma pop_macro(\"{0}\")\n", name, text);
+  }
+  return text;
 }
 
 }  // namespace
@@ -76,6 +93,7 @@ std::string routine_address(const std::string& name) {
 std::string plain_source(const CodeFile& file) {
   std::string text;
   for (const auto& [name, value] : file.defines) text += fmt::format("#define {} {}\n", name, value);
+  if (file.path.ends_with(".c")) text += "#define restrict __restrict__\n";
   if (file.inline_source) {
     const std::string name = replace_all(replace_all(printable(file.path), "\\", "\\\\"), "\"", "\\\"");
     return text + fmt::format("#line {} \"{}\"\n{}\n\n", file.first_line, name, *file.inline_source);
@@ -86,17 +104,19 @@ std::string plain_source(const CodeFile& file) {
   return text + fmt::format("#include \"{}\"\n", file.path);
 }
 
-Words address_expressions(const Recipe& recipe) {
+Words address_expressions(const Recipe& recipe, bool plain) {
   Words addresses;
-  for (const std::string& name : recipe.routines) addresses.push_back(routine_address(name));
-  for (const std::string& name : recipe.variables) addresses.push_back("&" + name);
+  for (const std::string& name : recipe.routines)
+    addresses.push_back(routine_address(name, !plain && !recipe.file.on_host));
+  for (const std::string& name : recipe.variables) addresses.push_back(address_of(name));
   return addresses;
 }
 
 std::string probing_source(const Recipe& recipe) {
   const bool on_host = recipe.file.on_host;
-  std::string text = fmt::format("{}{}{}#line 1 \"<experiment>\"\n", describe_source, on_host ? invoke_source : "",
-                                 plain_source(recipe.file));
+  std::string text =
+      without_macros_of(recipe.file.options, fmt::format("{}{}", describe_source, on_host ? invoke_source : ""));
+  text += plain_source(recipe.file) + "#line 1 \"<experiment>\"\n";
   const Words addresses = address_expressions(recipe);
   for (size_t i = 0; i < addresses.size(); ++i) {
     text +=

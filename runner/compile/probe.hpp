@@ -10,8 +10,8 @@ namespace runner {
 std::string plain_source(const CodeFile& file);
 std::string probing_source(const Recipe& recipe);
 
-// A C++ expression for the address of each routine and variable.
-Words address_expressions(const Recipe& recipe);
+// A C++ expression for the address of each routine and variable. NVRTC's names have to be `plain`.
+Words address_expressions(const Recipe& recipe, bool plain = false);
 
 // A function's parameters, or a variable's one element.
 std::vector<Formal> described_types(const Elf& binary, size_t number);

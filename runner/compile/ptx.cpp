@@ -36,12 +36,13 @@ Words ptx_parameters(std::string_view ptx, const std::string& symbol) {
   return {};
 }
 
-void read_ptx(std::string_view ptx, Routine& kernel) {
+void read_ptx(std::string_view ptx, const Words& writable_variables, Routine& kernel) {
+  kernel.facts.may_write_variables = !writable_variables.empty();
   const std::vector<std::string_view> routines = ptx_routines(ptx);
   // A static kernel is declared before it is defined.
   std::string text;
   for (const std::string_view routine : routines) {
-    if (is_entry(routine, kernel.symbol)) text += routine;
+    if (is_entry(routine, kernel.symbol)) text += replace_all(std::string(routine), kernel.symbol, "");
   }
   if (text.find('{') == std::string::npos) return;
   // If it calls anything, it may be any function of the file.
@@ -54,12 +55,14 @@ void read_ptx(std::string_view ptx, Routine& kernel) {
   };
   // With atomics threads can draw their work, and the others tell them apart without an index.
   const bool blocks_differ = has({"atom.", "%smid", "%cluster", "clusterlaunchcontrol"});
-  const bool threads_differ = has({"atom.", "%lane", "%warpid", "shfl.", "mma", "elect.", "matrix"});
+  const bool threads_differ = has({"atom.", "%lane", "%warpid", "shfl.", "mma.", "mma_async", "elect.", "matrix."});
   for (size_t i = 0; i < 3; ++i) {
     kernel.facts.ignores_thread_index.at(i) = !threads_differ && !has({fmt::format("%tid.{:c}", 'x' + i), "%tid;"});
     kernel.facts.ignores_block_index.at(i) = !blocks_differ && !has({fmt::format("%ctaid.{:c}", 'x' + i), "%ctaid;"});
   }
-  kernel.facts.only_plain_arithmetic = !has({"mma", "f16"});
+  kernel.facts.only_plain_arithmetic = !has({"mma.", "mma_async", "f16"});
+  kernel.facts.may_write_variables =
+      std::ranges::any_of(writable_variables, [&](const std::string& name) { return has({name}); });
 }
 
 }  // namespace runner

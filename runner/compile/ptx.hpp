@@ -8,6 +8,6 @@ namespace runner {
 Words ptx_parameters(std::string_view ptx, const std::string& symbol);
 
 // Fills in what the kernel's instructions tell.
-void read_ptx(std::string_view ptx, Routine& kernel);
+void read_ptx(std::string_view ptx, const Words& writable_variables, Routine& kernel);
 
 }  // namespace runner

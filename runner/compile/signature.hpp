@@ -33,6 +33,7 @@ struct Formal {
   bool read_only = false;
   Extent extent = Extent::unknown;
   Words fields;  // a record's innermost ones, if they are known: a type's name, "bool", "ptr" or "?"
+  std::vector<uint8_t> field_alignments = {};  // NOLINT(readability-redundant-member-init): most leave it out
 
   [[nodiscard]] std::string text() const;
 };

@@ -50,7 +50,14 @@ double waves_of(const Plan& plan, const Launch& launch, const DeviceInfo& device
 }
 
 double share_of(const Plan& plan, const Launch& launch, const DeviceInfo& device) {
-  return std::clamp(waves_of(plan, launch, device), 1.0 / 128, 1.0);
+  if (waves_of(plan, launch, device) > 1) return 1;
+  const CodeFacts code = facts_of(plan, launch.kernel);
+  const int64_t lanes = lanes_of(launch.block, device);
+  const auto part = [](int64_t taken, int64_t room) { return static_cast<double>(taken) / static_cast<double>(room); };
+  const double of_one_sm = std::max({part(1, device.max_blocks_per_sm), part(lanes, device.max_threads_per_sm),
+                                     part(lanes * code.registers, device.registers_per_sm),
+                                     part(code.shared_bytes + launch.shared_bytes, device.shared_bytes_per_sm)});
+  return std::clamp(of_one_sm * volume(launch.grid) / static_cast<double>(device.sms), 1.0 / 128, 1.0);
 }
 
 double occupancy_of(int64_t blocks_per_sm, const Extents& block, const DeviceInfo& device) {

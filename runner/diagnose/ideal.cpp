@@ -13,8 +13,10 @@ Cost demand_of(const Evidence& evidence, size_t step) {
   cost.engine = Engine::compute;
   if (const auto* launch = std::get_if<Launch>(&action)) cost.share = share_of(plan, *launch, evidence.device);
   if (const auto* copy = std::get_if<Copy>(&action)) {
-    if (plan.buffers[copy->from.buffer].memory != Memory::device) cost.engine = Engine::upload;
-    if (plan.buffers[copy->to.buffer].memory != Memory::device) cost.engine = Engine::download;
+    const bool from_device = plan.buffers[copy->from.buffer].memory == Memory::device;
+    const bool to_device = plan.buffers[copy->to.buffer].memory == Memory::device;
+    if (!from_device) cost.engine = to_device ? Engine::upload : Engine::none;
+    if (from_device && !to_device) cost.engine = Engine::download;
   }
   return cost;
 }

@@ -4,43 +4,12 @@
 #include <fmt/format.h>
 
 #include "runner/diagnose/rules.hpp"
+#include "runner/diagnose/sites.hpp"
 #include "runner/plan/describe.hpp"
 #include "runner/support/units.hpp"
 
 namespace runner {
 namespace {
-
-// The launches that one step of the file makes with one shape.
-struct Site {
-  const Operation* operation = nullptr;
-  int64_t launches = 0;
-  double traced_us = 0;
-};
-
-std::vector<Site> launch_sites(const Evidence& evidence) {
-  const Plan& plan = evidence.plan;
-  std::vector<Site> sites;
-  std::map<std::tuple<size_t, Extents, Extents, bool>, size_t> places;
-  const auto site_of = [&](const Operation& operation) -> Site* {
-    const auto* launch = std::get_if<Launch>(&operation.action);
-    if (launch == nullptr) return nullptr;
-    const auto coverage = coverage_of(*launch).value_or(Coverage());
-    const auto [place, added] = places.try_emplace(
-        {operation.span.offset, launch->grid, launch->block, coverage.covered < coverage.n}, sites.size());
-    return added ? &sites.emplace_back(Site{&operation}) : &sites[place->second];
-  };
-  for (size_t step = 0; step < plan.steps.size(); ++step) {
-    if (Site* site = site_of(plan.steps[step])) {
-      ++site->launches;
-      site->traced_us = evidence.within_whole(site->traced_us + evidence.traced_us(step));
-    }
-  }
-  // The trace doesn't say which step of a graph a kernel is, so those have no time.
-  for (const Graph& graph : plan.graphs) {
-    for (const Operation& operation : graph.operations) site_of(operation);
-  }
-  return sites;
-}
 
 class LaunchRules {
  public:
@@ -97,13 +66,13 @@ class LaunchRules {
 
   // A kernel of a few microseconds is all overhead, one that reaches outside device memory waits for the bus, and
   // other kernels may be using what this one leaves.
-  [[nodiscard]] bool costs_time(bool kernels_overlap) const {
+  [[nodiscard]] bool costs_time() const {
     const auto is_far = [&](const Address& address) {
       return evidence_.plan.buffers[address.buffer].memory != Memory::device;
     };
     if (std::ranges::any_of(addresses_in(site_.operation->action), is_far)) return false;
     const double whole_us = evidence_.whole_time_us().value_or(HUGE_VAL);
-    return !kernels_overlap && site_.traced_us >= 0.25 * whole_us &&
+    return site_.alone_us >= 0.9 * site_.traced_us && site_.traced_us >= 0.25 * whole_us &&
            site_.traced_us >= 20 * static_cast<double>(site_.launches) && !nears_a_peak();
   }
 
@@ -184,14 +153,12 @@ class LaunchRules {
 }  // namespace
 
 void check_launches(const Evidence& evidence, Findings& findings) {
-  const bool kernels_overlap =
-      evidence.traced != nullptr && concurrency_of(evidence.traced->typical, evidence.plan) > 1;
   for (const Site& site : launch_sites(evidence)) {
     const LaunchRules rules(evidence, site, findings);
     rules.partial_warp();
     rules.excess_threads();
     rules.uncovered_elements();
-    if (!rules.costs_time(kernels_overlap)) continue;
+    if (!rules.costs_time()) continue;
     rules.small_grid();
     rules.tail_wave();
     rules.low_occupancy();

@@ -89,7 +89,7 @@ std::vector<std::pair<uint32_t, Finding>> find_missing_work(
       const auto other = sweep.position_of(sweep.space.with_row(index, experiment.parameters[parameter].axis, row));
       if (!other || real_of(sweep.space.value(index, parameter)) < 100 * size_of(values[row])) continue;
       const double small_us = time_us(*other).value_or(0);
-      if (*large_us > 1.25 * small_us) continue;
+      if (*large_us > 1.25 * small_us || *large_us < 0.6 * small_us) continue;
       const Plan plan = sweep.plan(position);
       const auto growth = growth_between(sweep.plan(*other), plan);
       if (!growth || least_extra_us(*growth, sms) < 0.5 * small_us) continue;

@@ -75,6 +75,7 @@ void device_full(const Evidence& evidence, const Precedence& order, Findings& fi
     for (const auto& [stream, full] : first_full) {
       if (plan.streams[launch->stream].priority < plan.streams[stream].priority || !is_ready_with(order, full, step))
         continue;
+      if (demand_of(evidence, full).share + demand_of(evidence, step).share <= 1) continue;
       const StepTimes first = evidence.times[full].value_or(StepTimes());
       const StepTimes second = evidence.times[step].value_or(StepTimes());
       const double waited_us = evidence.within_whole(second.start_us - std::max(second.issued_us, first.start_us));

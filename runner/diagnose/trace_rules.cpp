@@ -46,8 +46,9 @@ void launch_bound(const Evidence& evidence, double time_us, Findings& findings) 
   std::vector<size_t> launches;
   for (size_t step = 0; step < plan.steps.size(); ++step) {
     const Operation::Action& action = plan.steps[step].action;
-    if (is_work(action) && (!is_device_work(action) || holds_the_host(plan, action))) return;
-    if (is_work(action)) launches.push_back(step);
+    if (is_work(action) && !evidence.times[step]) return;
+    if (is_work(action) && !is_device_work(action)) return;
+    if (is_work(action) && !holds_the_host(plan, action)) launches.push_back(step);
   }
   const double working_us = busy_us(evidence.traced->typical);
   if (plan.method.gated() || launches.size() < 10 || working_us > 0.6 * time_us) return;
@@ -70,7 +71,8 @@ void transfer_bound(const Evidence& evidence, double time_us, Findings& findings
   double bytes = 0;
   bool any_kernel = false;
   for (const TracedOperation& operation : evidence.traced->typical) {
-    const bool crosses_the_bus = demand_of(evidence, operation.step).engine != Engine::compute;
+    const Engine engine = demand_of(evidence, operation.step).engine;
+    const bool crosses_the_bus = engine == Engine::upload || engine == Engine::download;
     any_kernel = any_kernel || is_kernel(operation, plan);
     if (!crosses_the_bus) others.push_back(operation);
     if (crosses_the_bus) transfers.push_back(operation.step);

@@ -63,6 +63,7 @@ bool is_plainly_equal(ElementType type, const std::string& actual, const std::st
 }
 
 bool agrees(Exact actual, Exact expected, const Check& check) {
+  if (std::isnan(actual) && std::isnan(expected)) return check.nan_matches_nan;
   return actual == expected ||
          (std::isfinite(expected) && std::abs(actual - expected) <= check.atol + check.rtol * std::abs(expected));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -34,6 +35,11 @@ void append(const Packed& part, int64_t alignment, Packed& whole) {
     whole.pointers.emplace_back(std::ssize(whole.bytes) + offset, address);
   whole.bytes += part.bytes;
   whole.text += (whole.text.empty() ? "" : ", ") + part.text;
+}
+
+void flatten_rows(const Given& given, std::vector<Given>& items) {
+  if (!given.is_list()) items.push_back(given);
+  for (const Given& item : given.items) flatten_rows(item, items);
 }
 
 // One argument or variable. `title` is made only for an error, since a plan may have a million arguments.
@@ -143,41 +149,56 @@ class Packer {
     return address;
   }
 
-  // Returns the alignment.
-  int64_t lay_out(const Given& given, Packed& out, Words& types) {
-    if (!given.is_list()) {
-      const bool is_buffer = given.type.empty() && names_something(resources_.scope().value(given.value));
-      if (given.type.empty() && !is_buffer)
-        refuse(given, "is a struct, whose fields each need a type: [{i32: n}, {f32: 0.5}]");
-      const Formal formal = formal_named(types.emplace_back(is_buffer ? "ptr" : given.type));
-      out = packed(formal, given);
-      return formal.size;
-    }
-    int64_t widest = 1;
-    for (const Given& item : given.items) {
-      Packed part;
-      const int64_t alignment = lay_out(item, part, types);
-      append(part, alignment, out);
-      widest = std::max(widest, alignment);
-    }
-    pad_to(widest, out);
-    out.text = "{" + out.text + "}";
+  // A buffer needs no type.
+  static std::string type_of_field(const Given& given) { return given.type.empty() ? "ptr" : given.type; }
+
+  static int64_t alignment_of(const Given& given) {
+    int64_t widest = given.is_list() ? 1 : formal_named(type_of_field(given)).size;
+    for (const Given& item : given.items) widest = std::max(widest, alignment_of(item));
     return widest;
   }
 
-  // Unions, bit-fields and padding that is spelt out can make the two lists differ in length, and still be right.
-  Packed record(const Formal& formal, const Given& given) {
-    Packed packed;
-    Words types;
-    lay_out(given, packed, types);
-    for (size_t i = 0; types.size() == formal.fields.size() && i < types.size(); ++i) {
-      if (types[i] != formal.fields[i] && formal.fields[i] != "?") {
-        refuse(given, fmt::format("has {} as field {}, not {}", formal.fields[i], i + 1, types[i]));
+  // `alignments` has one for each field that is left, if they are known.
+  void lay_out(const Given& given, std::span<const uint8_t>& alignments, Packed& out) {
+    if (!given.is_list()) {
+      if (given.type.empty() && !names_something(resources_.scope().value(given.value))) {
+        refuse(given, "is a struct, whose fields each need a type: [{i32: n}, {f32: 0.5}]");
       }
+      append(packed(formal_named(type_of_field(given)), given),
+             std::max<int64_t>(alignment_of(given), alignments.empty() ? 1 : alignments[0]), out);
+      alignments = alignments.subspan(alignments.empty() ? 0 : 1);
+      return;
     }
-    const bool lacks_fields = types.size() < formal.fields.size();
-    if (!lacks_fields) pad_to(formal.alignment, packed);
-    if (types.empty() && formal.size == 1) packed.bytes.resize(1);
+    pad_to(alignment_of(given), out);
+    for (const Given& item : given.items) lay_out(item, alignments, out);
+    pad_to(alignment_of(given), out);
+  }
+
+  // Bit-fields make more fields than the struct has room for, and padding that is spelt out makes more than it has.
+  void check_fields(const Formal& formal, const Given& given, const std::vector<Given>& fields) const {
+    int64_t known_bytes = 0;
+    for (const std::string& type : formal.fields) known_bytes += formal_named(type).size;
+    if (known_bytes > formal.size || fields.size() > formal.fields.size()) return;
+    if (fields.size() < formal.fields.size())
+      refuse(given, fmt::format("has {}, not {}", counted(std::ssize(formal.fields), "field"), fields.size()));
+    for (size_t i = 0; i < fields.size(); ++i) {
+      if (type_of_field(fields[i]) == formal.fields[i] || formal.fields[i] == "?") continue;
+      refuse(fields[i], fmt::format("has {} as field {}, not {}", formal.fields[i], i + 1, type_of_field(fields[i])));
+    }
+  }
+
+  Packed record(const Formal& formal, const Given& given) {
+    std::vector<Given> fields;
+    flatten_rows(given, fields);
+    std::span<const uint8_t> alignments;
+    if (fields.size() == formal.fields.size()) alignments = formal.field_alignments;
+    Packed packed;
+    lay_out(given, alignments, packed);
+    packed.text = "{" + packed.text + "}";
+    check_fields(formal, given, fields);
+    // Where the fields aren't known, a struct that is aligned beyond them has to be spelt out to its last byte.
+    if (fields.size() == formal.fields.size()) pad_to(formal.alignment, packed);
+    if (fields.empty() && formal.size == 1) packed.bytes.resize(1);
     if (std::ssize(packed.bytes) != formal.size) {
       refuse(given, fmt::format("has {}, but these fields make {}", counted(formal.size, "byte"), packed.bytes.size()));
     }
@@ -199,11 +220,6 @@ Formal element_for(const Variable& variable, const std::vector<Given>& items, Po
       items, [&](const Given& item) { return std::holds_alternative<double>(scope.value(item.value)); });
   const auto type = find_element_type(fmt::format("f{}", element.size * 8));
   return any_real && type ? number_formal(*type) : element;
-}
-
-void flatten_rows(const Given& given, std::vector<Given>& items) {
-  if (!given.is_list()) items.push_back(given);
-  for (const Given& item : given.items) flatten_rows(item, items);
 }
 
 }  // namespace

@@ -213,6 +213,7 @@ struct Check {
   std::string expected_name;
   double rtol = 0;
   double atol = 0;
+  bool nan_matches_nan = false;  // in a control run, which asks only whether anything changed
 };
 
 // What CUDA reads only at its start, so that a change takes a new process.

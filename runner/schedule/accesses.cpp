@@ -53,9 +53,6 @@ class Collector {
   void add(const Address& start, int64_t bytes, bool writes, bool exact) {
     if (bytes > 0) found_.push_back({start.buffer, start.offset_bytes, start.offset_bytes + bytes, writes, exact});
   }
-  void add_rest(const Address& start, bool writes) {
-    add(start, plan_.buffers[start.buffer].bytes - start.offset_bytes, writes, false);
-  }
 
   void rows(const Address& start, const Rows& shape, int64_t Rows::* pitch, bool writes) {
     constexpr int64_t most_listed = 256;
@@ -92,14 +89,16 @@ class Collector {
       }
     }
     const Module& module = plan_.modules[code.module];
-    if (module.has_state) add({plan_.buffers.size() + code.module, 0}, 1, true, false);
+    if (code.routine.facts.may_write_variables) add({plan_.buffers.size() + code.module, 0}, 1, true, false);
     for (const Assignment& assignment : module.assignments) {
       if (const auto* packed = std::get_if<Packed>(&assignment.value)) add_pointers(*packed);
     }
   }
 
   void add_pointers(const Packed& packed) {
-    for (const auto& [offset, address] : packed.pointers) add_rest(address, true);
+    for (const auto& [offset, address] : packed.pointers) {
+      found_.push_back({address.buffer, address.offset_bytes, plan_.buffers[address.buffer].bytes, true, false, true});
+    }
   }
 
   const std::vector<Access>& of_graph(size_t graph) {

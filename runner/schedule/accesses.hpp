@@ -15,6 +15,8 @@ struct Access {
   bool writes = false;
   // Of the user's code only the start is known. The end is then a guess: where the same step's next pointer starts.
   bool exact = true;
+  // For a pointer in a struct or a variable, `const` isn't known either, and `writes` is only assumed.
+  bool assumed = false;
 
   auto operator<=>(const Access&) const = default;
 };

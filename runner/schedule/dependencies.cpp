@@ -38,7 +38,12 @@ class Tracker {
         plan_(plan),
         steps_(steps),
         calls_(calls_up_to(steps)),
-        live_(plan.buffers.size() + plan.modules.size()) {}
+        live_(plan.buffers.size() + plan.modules.size()) {
+    if (std::ranges::any_of(steps,
+                            [&](const Operation& operation) { return is_staged_upload(plan, operation.action); })) {
+      strict_.emplace(plan, steps, predecessors(plan, steps), true);
+    }
+  }
 
   // An access is forgotten once a later one stands for it: a write that follows it and covers it.
   void add(size_t step, const Access& access) {
@@ -49,6 +54,9 @@ class Tracker {
       if (touch.step == step || earlier.end <= access.begin || access.end <= earlier.begin) return false;
       const bool ordered = found.precedence.before(touch.step, step);
       if (earlier.writes || access.writes) ordered ? depend(step, touch.step) : race(touch, {step, access});
+      const bool may_be_on_its_way = earlier.writes && is_staged_upload(plan_, steps_[touch.step].action) && strict_ &&
+                                     !strict_->before(touch.step, step);
+      if (ordered && may_be_on_its_way) race(touch, {step, access});
       return ordered && access.writes && access.exact >= earlier.exact && access.begin <= earlier.begin &&
              earlier.end <= access.end;
     });
@@ -64,6 +72,8 @@ class Tracker {
   }
 
   void race(const Touch& first, const Touch& second) {
+    const auto is_write = [](const Access& access) { return access.writes && !access.assumed; };
+    if (!is_write(first.access) && !is_write(second.access)) return;
     if (!surely_meet(plan_, first.access, second.access) || calls_[second.step + 1] != calls_[first.step]) return;
     if (!reported_.emplace(steps_[first.step].span.offset, steps_[second.step].span.offset).second) return;
     found.races.push_back({first.step, second.step, first.access, second.access});
@@ -71,6 +81,7 @@ class Tracker {
 
   const Plan& plan_;
   const Operations& steps_;
+  std::optional<Precedence> strict_;
   std::vector<size_t> calls_;
   std::vector<std::vector<Touch>> live_;
   std::set<std::pair<size_t, size_t>> reported_;

@@ -87,6 +87,12 @@ bool holds_the_host(const Plan& plan, const Operation::Action& action) {
   return !stream_of(action);
 }
 
+bool is_staged_upload(const Plan& plan, const Operation::Action& action) {
+  const auto* copy = std::get_if<Copy>(&action);
+  return copy != nullptr && !copy->blocking && plan.buffers[copy->from.buffer].memory == Memory::pageable &&
+         plan.buffers[copy->to.buffer].memory == Memory::device;
+}
+
 bool is_work(const Operation::Action& action) {
   return std::visit(
       []<class Kind>(const Kind&) {
@@ -96,7 +102,7 @@ bool is_work(const Operation::Action& action) {
       action);
 }
 
-Precedence::Precedence(const Plan& plan, const Operations& steps, const Edges& edges)
+Precedence::Precedence(const Plan& plan, const Operations& steps, const Edges& edges, bool strict)
     : lanes_(plan.streams.size() + 1), lane_of_(steps.size()), clocks_(steps.size() * lanes_) {
   const auto clock_of = [&](size_t step) { return std::span(clocks_).subspan(step * lanes_, lanes_); };
   const auto join = [&](size_t step, std::span<uint32_t> into) {
@@ -109,7 +115,8 @@ Precedence::Precedence(const Plan& plan, const Operations& steps, const Edges& e
     lane_of_[step] = static_cast<uint32_t>(stream_of(steps[step].action).value_or(lanes_ - 1));
     std::ranges::copy(host, clock_of(step).begin());
     for (const size_t earlier : edges[step]) join(earlier, clock_of(step));
-    if (holds_the_host(plan, steps[step].action)) join(step, host);
+    if (holds_the_host(plan, steps[step].action) && (!strict || !is_staged_upload(plan, steps[step].action)))
+      join(step, host);
   }
 }
 

@@ -17,6 +17,10 @@ Edges predecessors(const Plan& plan, const Operations& steps, bool barriers = tr
 // Whether the next step is issued only when this one is done.
 bool holds_the_host(const Plan& plan, const Operation::Action& action);
 
+// An asynchronous upload from pageable memory. Its call returns when the source has been read, which may be before the
+// data has arrived.
+bool is_staged_upload(const Plan& plan, const Operation::Action& action);
+
 // All steps but those that only order or time others.
 bool is_work(const Operation::Action& action);
 
@@ -28,7 +32,8 @@ class Precedence {
     return steps.size() * (plan.streams.size() + 1) <= 20'000'000;
   }
 
-  Precedence(const Plan& plan, const Operations& steps, const Edges& edges);
+  // Unless it is `strict`, a staged upload is taken to be done when its call returns.
+  Precedence(const Plan& plan, const Operations& steps, const Edges& edges, bool strict = false);
 
   // `earlier` must be work.
   [[nodiscard]] bool before(size_t earlier, size_t later) const {

@@ -65,20 +65,25 @@ Control run_control(Plan plan, Plan changed, Worker& worker) {
   for (const size_t buffer : predicted ? std::set<size_t>() : written_buffers(plan)) {
     const SavedOutput& output = outputs.emplace_back(worker, plan, Address{buffer});
     if (output.outcome.status != Status::ok) return failure_of("unchanged", output.outcome);
-    changed.checks.push_back({0, {buffer}, output.file, "the original", default_rtol(plan.buffers[buffer].type), 0});
+    changed.checks.push_back(
+        {0, {buffer}, output.file, "the original", default_rtol(plan.buffers[buffer].type), 0, true});
   }
 
   // Each goes first in half of the rounds, so that drift favours neither.
   std::array<std::vector<double>, 2> times_us;
+  bool only_fills = false;
   for (int turn = 0; turn < 2 * control_rounds; ++turn) {
     throw_if_interrupted();
     const bool is_changed = turn % 4 == 1 || turn % 4 == 2;
     const Measurement measurement = worker.ask({Request::Task::measure, is_changed ? changed : plan}).measurement;
     if (!measurement.median_us) return failure_of(is_changed ? "changed" : "unchanged", measurement);
     times_us.at(is_changed ? 1 : 0).push_back(*measurement.median_us);
+    if (turn == 1) only_fills = !outputs.empty() && measurement.untouched.size() == outputs.size();
     if (is_changed) changed.checks.clear();
   }
-  return verdict_of(times_us[0], times_us[1], predicted);
+  Control control = verdict_of(times_us[0], times_us[1], predicted);
+  if (only_fills) control.outcome += " Both leave every buffer at its fill, so their agreement proves little.";
+  return control;
 }
 
 }  // namespace runner

@@ -102,6 +102,7 @@ functions: {f: {source: "void f(int rounds) {}"}}
 cases:
   folded: {call: f, args: [rounds], estimate: 10us}
   honest: {call: f, args: [rounds], estimate: rounds * 10us}
+  quicker: {call: f, args: [rounds], estimate: 1s / rounds}
   fixed: {call: f, args: [5], estimate: 10us}
 )");
   CHECK(folder.query("SELECT params FROM findings JOIN results USING (point_id) WHERE code = 'no_work'") ==

@@ -42,7 +42,8 @@ TEST_CASE("a function that doesn't is kept from where its time would be lost") {
 }
 
 TEST_CASE("what can't be called is refused with the cause") {
-  CHECK_HAS(errors_of(calling("void g() {}", "{call: f}")), "was not declared");
+  CHECK_HAS(errors_of(calling("void g() {}", "{call: f}")), "has not been declared");
+  CHECK_HAS(errors_of(calling("void f() {} void f(int) {}", "{call: f}")), "is overloaded or a template");
   CHECK_HAS(errors_of(calling("void g();\nvoid f() { g(); }", "{call: f}")), "undefined reference to");
   CHECK_HAS(errors_of(calling("#include <vector>\nvoid f(std::vector<float>&) {}", "{call: f, args: [h]}")),
             "is an object");

@@ -1,4 +1,7 @@
+#include <set>
+
 #include "runner/compile/scan.hpp"
+#include "runner/compile/tools.hpp"
 #include "runner/support/json.hpp"
 #include "tests/support/experiments.hpp"
 #include "tests/support/workspace.hpp"
@@ -107,8 +110,49 @@ TEST_CASE("a struct is laid out as C would and checked field by field") {
                                     32));
   CHECK(packed.pointers.at(0).first == 16);
   CHECK_HAS(errors_of(with("[{i8: 1}, {i64: 2}, {ptr: x}, {i16: [3, 4]}]")), "has f64 as field 2, not i64");
-  CHECK_HAS(errors_of(with("[{i8: 1}, {f64: 2}]")), "has 32 bytes, but these fields make 16");
+  CHECK_HAS(errors_of(with("[{i8: 1}, {f64: 2}]")), "has 5 fields, not 2");
   CHECK_HAS(errors_of(with("[1, 2]")), "whose fields each need a type");
+}
+
+TEST_CASE("a vector in a struct has its own alignment and odd structs still load") {
+  const std::string source = R"(struct S { int n = 0; float2 v; float* p; };
+struct Made { int x; __device__ Made(int a) : x(a) {} }; struct None {}; struct Base { char c; };
+struct Odd : Base { dim3 d; Made m; None none; const int& r; }; struct Bits { unsigned a : 3, b : 5; }; struct Hollow { None none; };
+__global__ void k(S) {}
+__global__ void odd(Odd, Bits, Made, Hollow) {})";
+  for (const char* fields : {"[[{i32: 1}, {f32: 2}, {f32: 2}, x]]", "[[{i32: 1}, {f32: [2, 2]}, x]]"}) {
+    const Plan plan = plan_of(launching(source, fields));
+    const auto& packed = std::get<Packed>(std::get<Launch>(plan.steps[0].action).kernel.arguments[0]);
+    CHECK(packed.bytes.substr(0, 16) == std::string("\1\0\0\0"
+                                                    "\0\0\0\0"
+                                                    "\0\0\0\x40"
+                                                    "\0\0\0\x40",
+                                                    16));
+  }
+  CHECK_HAS(errors_of(launching(source, "[[{f32: 1}, {f32: [2, 2]}, x]]")), "has i32 as field 1");
+  CHECK_HAS(errors_of(launching(source, "[]", "name: odd")), "takes 4 arguments");
+}
+
+TEST_CASE("a kernel may be named like a library function and a macro like our own names") {
+  for (const std::string name : {"copy", "norm"}) {
+    const std::string source =
+        "#include <algorithm>\nusing namespace std;\n__global__ void " + name + "(float* x) { *x = P; }";
+    CHECK(plan_of(launching(source, "[x]", "name: " + name + "\n    options: -DP=4")).code.size() == 1);
+  }
+  CHECK(plan_of(launching("static __global__ void k() {}", "[]"))
+            .modules.at(0)
+            .compiler.starts_with(find_toolchain(90).nvrtc.empty() ? "nvcc" : "nvrtc"));
+}
+
+TEST_CASE("a kernel's hash covers its cluster and what it calls") {
+  const auto hashes = [](const std::string& source, const std::string& options) {
+    const Sweep sweep =
+        sweep_of("sweep: {c: [2, 4]}\n" + launching(source, "[x]", "defines: {C: c}\n    options: [" + options + "]"));
+    return std::set{sweep.plan(0).code.at(0).routine.facts.hash, sweep.plan(1).code.at(0).routine.facts.hash}.size();
+  };
+  CHECK(hashes("__global__ void __cluster_dims__(C, 1, 1) k(float*) {}", "") == 2);
+  CHECK(hashes("__device__ float g(float v) { return v * C; }\n__global__ void k(float* x) { *x = g(*x); }", "-G") ==
+        2);
 }
 
 TEST_CASE("a variant that doesn't compile or fit fails its own points and one that never does is the file's error") {
@@ -170,7 +214,7 @@ TEST_CASE("variables are checked by type and size") {
   CHECK(plan_of(with("{w: [[1, 2], [3, 4]]}")).modules.at(0).assignments.at(0).bytes == 16);
   CHECK_HAS(errors_of(with("{w: x}")), "the variable 'w' has 16 bytes, but this gives it 32");
   CHECK_HAS(errors_of(with("{w: d + 7}")), "holds f32, but 'd' holds f64");
-  CHECK_HAS(errors_of(with("{v: 1}")), "identifier \"v\" is undefined");
+  CHECK_HAS(errors_of(with("{v: 1}")), "has no \"v\"");
 }
 
 TEST_CASE("a block that a kernel's registers or bounds rule out is skipped") {

@@ -82,6 +82,19 @@ TEST_CASE("the ideal time keeps data in order and engines apart") {
   CHECK(ideal_ms("[set: x, {call: add_cpu, args: [host_ints, host_ints, host_ints, n, 1]}]") == -1);
 }
 
+TEST_CASE("kernels depend on each other through variables that they can write and not through tables") {
+  const auto ideal_ms = [](const std::string& body) {
+    return diagnosis_of(plan_with("{for: i, in: 2, do: {launch: k, grid: 1, block: 1, args: [x + i], estimate: "
+                                  "5ms}}\nkernels: {k: {source: '"
+                                  "__constant__ float w; __device__ int total; __global__ void k(float* x) { " +
+                                  body + " }'}}"))
+               .ideal_us.value_or(0) /
+           1000;
+  };
+  CHECK(ideal_ms("*x = sinf(*x) * w;") == doctest::Approx(5));
+  CHECK(ideal_ms("++total;") == doctest::Approx(10));
+}
+
 TEST_CASE("a late step is put down to what it waited for") {
   const auto last_waited_for = [](const std::string& steps) {
     const Plan plan = plan_with(steps);

@@ -99,6 +99,8 @@ TEST_CASE("race needs shared bytes and a write and no order") {
   CHECK_HAS(from_plan("race",
                       "[{copy: ints, to: host_ints}, {call: add_cpu, args: [host_ints, host_ints, host_ints, 1, 1]}]"),
             "on the host");
+  CHECK_HAS(from_plan("race", "[{copy: paged, to: x, stream: a}, {copy: x, to: y, stream: b}]"), "nothing orders them");
+  CHECK(from_plan("race", "[{copy: paged, to: x, stream: a}, {copy: y, to: paged, stream: b}, set: x]").empty());
   const std::string rows = "rows: 9, width: 4, to_pitch: 8";
   CHECK(from_plan("race", "[{copy: y, to: x, " + rows + ", stream: a}, {copy: y, to: x + 4, " + rows + ", stream: b}]")
             .empty());
@@ -115,6 +117,10 @@ TEST_CASE("race goes by const for the user's kernels and is silent where their e
   CHECK_HAS(beside("{copy: x, to: y, stream: a}", "float*"), "may write it");
   CHECK(beside("{copy: x, to: y, stream: a}", "const float*").empty());
   CHECK_HAS(beside("{set: x, stream: a}", "const float*"), "reads it");
+  CHECK(from_plan("race",
+                  "[{copy: x, to: y, stream: a}, {launch: k, grid: 1, block: 1, args: [[x]], stream: b}]\nkernels: {k: "
+                  "{source: 'struct V { const float* p; }; __global__ void k(V) {}'}}")
+            .empty());
   CHECK(beside("{set: x + 1, stream: a}", "float*").empty());
   CHECK(beside("{launch: k, grid: 1, block: 1, args: [x], stream: a}", "float*").empty());
 }
@@ -126,6 +132,7 @@ std::string spinning(const std::string& shape, const std::string& time = "1ms") 
 TEST_CASE("small_grid needs empty SMs that cost time") {
   CHECK_HAS(from_trace("small_grid", spinning("grid: 4, block: 64")),
             "at least 128 of the 132 SMs stay empty for 1.00 ms");
+  CHECK_HAS(from_trace("small_grid", "{graph: " + spinning("grid: 4, block: 64") + "}"), "stay empty");
   CHECK(from_trace("small_grid", spinning("grid: 126, block: 64")).empty());
   CHECK(from_trace("small_grid", spinning("grid: 4, block: 64", "3us")).empty());
   CHECK(from_trace("small_grid",
@@ -158,6 +165,7 @@ TEST_CASE("device_full needs a second kernel that could have started") {
   };
   CHECK_HAS(from_plan("device_full", second("264", "", "b")), "the GPU holds 264, so it fills it");
   CHECK_HAS(from_trace("device_full", second("264", "", "b")), "s for room");
+  CHECK(from_plan("device_full", replaced(second("264", "", "b"), "1024", "768")).empty());
   CHECK(from_plan("device_full", second("200", "", "b")).empty());
   CHECK(from_plan("device_full", second("264", "", "a")).empty());
   CHECK(from_plan("device_full", second("264", "", "urgent")).empty());
@@ -177,6 +185,8 @@ TEST_CASE("launch_bound needs a GPU that waits for many calls") {
   const std::string launches = "{repeat: 100, do: " + spinning("grid: 1, block: 32", "0") + "}";
   CHECK_HAS(from_trace("launch_bound", launches), "100 in all");
   CHECK(from_trace("launch_bound", replaced(launches, "[0]", "[10us]")).empty());
+  CHECK_HAS(from_trace("launch_bound", "[{copy: locked, to: x, count: 9, blocking: true}, " + launches + "]"),
+            "100 in all");
   CHECK(from_trace("launch_bound", "{graph: " + launches + "}").empty());
   CHECK(from_trace("launch_bound", launches + "\nmeasure: {clock: gpu}").empty());
 }
@@ -187,6 +197,7 @@ TEST_CASE("transfer_bound needs copies that no kernel hides") {
   };
   CHECK_HAS(with_kernel("10us"), "16.0 MiB cross the bus");
   CHECK(with_kernel("1ms").empty());
+  CHECK(from_trace("transfer_bound", "[{copy: locked, to: paged}, {launch: empty, grid: 1, block: 1}]").empty());
   CHECK(from_trace("transfer_bound", "{copy: locked, to: x}").empty());
 }
 

@@ -137,16 +137,44 @@ struct Field<T, place, end, false> {
   enum : unsigned { value = end };
 };
 template <class T, unsigned place,
-          bool = __is_class(T) && __is_aggregate(T) && __is_trivial(T) && !__is_empty(T) && code<T>() == opaque>
+          bool =
+              __is_class(T) && __is_aggregate(T) && __is_trivially_copyable(T) && !__is_empty(T) && code<T>() == opaque>
 struct FieldOf : Field<T, place, has<T, end>(typename Count<place>::Type(), 0) ? 0U : unsigned(end)> {};
 template <class T, unsigned place>
 struct FieldOf<T, place, false> {
   enum : unsigned { value = end };
 };
 
+// The alignment of the largest member that starts with the field at a place: 8 for the x of a float2.
+template <unsigned least>
+struct IsAligned {
+  template <class T>
+  RUNNER_PROBE operator T() const noexcept(alignof(T) >= least);
+};
+template <class T, unsigned least, unsigned... i>
+RUNNER_PROBE bool is_aligned(Indices<i...>) {
+  return noexcept(T{Is<end, i>()..., IsAligned<least>()});
+}
+template <class T, unsigned place, bool = FieldOf<T, place>::value != unsigned(end)>
+struct AlignmentAt {
+  typedef typename Count<place>::Type Before;
+  enum : unsigned {
+    value = is_aligned<T, 32>(Before())   ? 32
+            : is_aligned<T, 16>(Before()) ? 16
+            : is_aligned<T, 8>(Before())  ? 8
+            : is_aligned<T, 4>(Before())  ? 4
+            : is_aligned<T, 2>(Before())  ? 2
+                                          : 1
+  };
+};
+template <class T, unsigned place>
+struct AlignmentAt<T, place, false> {
+  enum : unsigned { value = 1 };
+};
+
 struct Description {
   unsigned type, size, alignment, pointee, pointee_alignment, pointee_is_const, is_plain;
-  unsigned char fields[most_fields];
+  unsigned char fields[most_fields], field_alignments[most_fields];
 };
 template <class T>
 struct Target {
@@ -165,7 +193,8 @@ RUNNER_PROBE Description describe(Indices<i...>) {
           alignment<typename Bare<P>::Type>(0),
           Bare<P>::is_const,
           __is_trivially_copyable(T),
-          {FieldOf<T, i>::value...}};
+          {FieldOf<T, i>::value...},
+          {AlignmentAt<T, i>::value...}};
 }
 template <class T>
 struct Passed : Bare<T> {};
@@ -189,6 +218,12 @@ RUNNER_PROBE Descriptions<sizeof...(P)> parameters(R (*)(P...)) {
 template <class T>
 RUNNER_PROBE Descriptions<1> element(T*) {
   return {{describe<T>(), describe<char>()}};
+}
+
+// Of several functions with one name, such as `norm`, the one that could be a kernel.
+template <class... P>
+RUNNER_PROBE auto kernel(void (*routine)(P...)) -> void (*)(P...) {
+  return routine;
 }
 
 template <class Parameters>
