@@ -1,0 +1,41 @@
+"""What `runner report|compare|regressions|nightly` start. The module of that name has `main(arguments) -> int`."""
+
+import importlib
+import signal
+import sqlite3
+import sys
+
+from .errors import CommandError, UsageError
+
+COMMANDS = ("report", "compare", "regressions", "nightly")
+
+
+def dispatch(arguments: list[str]) -> int:
+    if not arguments or arguments[0] not in COMMANDS:
+        raise UsageError(f"name one of {', '.join(COMMANDS)}")
+    try:
+        command = importlib.import_module(f"{__package__}.{arguments[0]}")
+    except ModuleNotFoundError as error:
+        raise CommandError(
+            f"'{arguments[0]}' needs the Python package {error.name}, which {sys.executable} lacks; "
+            "install numpy, jinja2 and plotly there, or name another Python in RUNNER_PYTHON"
+        ) from error
+    code: int = command.main(arguments[1:])
+    return code
+
+
+def main() -> int:
+    try:
+        return dispatch(sys.argv[1:])
+    except (CommandError, OSError) as error:
+        print(f"runner: {error}", file=sys.stderr)
+        return error.exit_code if isinstance(error, CommandError) else CommandError.exit_code
+    except sqlite3.Error as error:
+        print(f"runner: the store can't be used: {error}", file=sys.stderr)
+        return CommandError.exit_code
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,42 @@
+"""Opens a store for reading."""
+
+import argparse
+import os
+import sqlite3
+from pathlib import Path
+
+from .errors import CommandError
+
+APPLICATION_ID = 0x52554E52
+VERSION = 4
+
+
+def add_store_option(parser: argparse.ArgumentParser) -> None:
+    default = os.environ.get("RUNNER_DB") or "results.db"
+    help_text = "the store (default: $RUNNER_DB, else results.db)"
+    parser.add_argument("--db", type=Path, default=Path(default), metavar="PATH", help=help_text)
+
+
+def open_store(path: Path) -> sqlite3.Connection:
+    """Rows are sqlite3.Row. Any statement that would write fails."""
+    if not path.is_file():
+        raise CommandError(f"there is no store at {path}; run an experiment first, or name one with --db")
+    real = path.resolve()
+    if os.access(real, os.W_OK) and os.access(real.parent, os.W_OK):
+        # Opened as read-only, SQLite would leave its -wal and -shm files behind.
+        mode = "mode=rw"
+    else:
+        # Without those files, and with no right to make them, a WAL store opens only as immutable.
+        mode = "mode=ro" if Path(f"{real}-wal").exists() else "immutable=1"
+    store = sqlite3.connect(f"{real.as_uri()}?{mode}", uri=True, timeout=60)
+    store.row_factory = sqlite3.Row
+    store.execute("PRAGMA query_only = ON")
+    owner, version = store.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+    if (owner, version) == (APPLICATION_ID, VERSION):
+        return store
+    store.close()
+    if owner != APPLICATION_ID:
+        raise CommandError(f"{path} is not a store of runner's; choose another with --db")
+    if version > VERSION:
+        raise CommandError(f"{path} was written by a newer runner: its version is {version}, not {VERSION}")
+    raise CommandError(f"{path} is from an older runner; 'runner runs --db' on a writable copy upgrades it")
