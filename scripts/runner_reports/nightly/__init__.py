@@ -1,0 +1,130 @@
+"""`runner nightly`: runs the sweeps, confirms what looks wrong, and tells of the outcome whatever it is."""
+
+import fcntl
+import math
+import os
+import secrets
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, redirect_stdout
+from datetime import UTC, datetime
+from pathlib import Path
+
+from .. import report
+from ..compare.layout import Layout
+from ..errors import CommandError
+from ..reading.words import counted
+from ..store import open_store
+from . import binary
+from .confirm import confirm, verdicts_on
+from .options import Options, parse
+from .slurm import Cluster
+from .summary import Outcome, junit_of, summary_of
+
+REPORT, SUMMARY, JUNIT = "report.html", "summary.md", "junit.xml"
+
+
+@contextmanager
+def lock(db: Path) -> Iterator[None]:
+    """The kernel frees it when the process ends, however that happens. Removing the file would let two hold it."""
+    path = Path(f"{db.resolve()}.lock")
+    with path.open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise CommandError(f"another 'runner nightly' is still at work on this store, and holds {path}") from None
+        yield
+
+
+@contextmanager
+def recording(outcome: Outcome, context: str = "") -> Iterator[None]:
+    """A night that fails must still be told of."""
+    try:
+        yield
+    except (CommandError, OSError, sqlite3.Error) as error:
+        outcome.problems.append(f"{context}{error}")
+        if isinstance(error, binary.Interrupted) or (isinstance(error, CommandError) and not context):
+            outcome.stopped_with = error.exit_code
+
+
+class Job:
+    def __init__(self, options: Options, outcome: Outcome) -> None:
+        self.options = options
+        self.outcome = outcome
+
+    def sweep(self, batch: str, points: Path | None = None, share: float = 1) -> None:
+        options = self.options
+        command = binary.sweep_command(options, batch, points)
+        if options.slurm:
+            folder = options.out.resolve() / "slurm" / batch.replace("/", "-")
+            cluster = Cluster(options, self.outcome.notes, self.outcome.problems)
+            cluster.sweep(command, math.ceil(options.slurm * share), folder)
+        else:
+            binary.run([*command, f"--db={options.db}"])
+
+    def measure_again(self, batch: str, suspects: list[str], share: float) -> None:
+        print(f"Measuring {counted(len(suspects), 'suspect')} again", file=sys.stderr, flush=True)
+        # Not in /tmp, which a cluster's nodes don't share.
+        with tempfile.NamedTemporaryFile("w", dir=self.options.out.resolve(), prefix="suspects-") as points:
+            points.write("\n".join(suspects) + "\n")
+            points.flush()
+            self.sweep(batch, Path(points.name), share)
+
+    def first_run(self) -> int | None:
+        if not self.options.db.exists():
+            return None
+        with closing(open_store(self.options.db)) as store:
+            query = "SELECT min(run_id) FROM runs WHERE batch = ?"
+            run_id: int | None = store.execute(query, (self.outcome.batch,)).fetchone()[0]
+        return run_id
+
+    def run(self) -> None:
+        options, outcome = self.options, self.outcome
+        with recording(outcome):
+            self.sweep(outcome.batch)
+        with recording(outcome, "The suspects weren't all measured again: "):
+            if not outcome.stopped_with and self.first_run():
+                outcome.verdicts = confirm(options.db, options.rules, outcome.batch, options.rounds, self.measure_again)
+        with recording(outcome, "There is no report: "):
+            if outcome.stopped_with in (0, CommandError.exit_code) and (run_id := self.first_run()):
+                outcome.verdicts = outcome.verdicts or verdicts_on(options.db, options.rules, outcome.batch)
+                self.write_report(run_id)
+
+    def write_report(self, run_id: int) -> None:
+        path = self.options.out.resolve() / REPORT
+        with redirect_stdout(sys.stderr):
+            report.main([str(run_id), "-o", str(path), f"--db={self.options.db}"])
+
+
+def notify(command: str, outcome: Outcome) -> bool:
+    done = subprocess.run(
+        command,
+        shell=True,
+        input=summary_of(outcome, Layout(markdown=True)).encode(),
+        stdout=sys.stderr,
+        env=os.environ | {"RUNNER_EXIT_CODE": str(outcome.exit_code)},
+        check=False,
+    )
+    if done.returncode != 0:
+        print(f"runner: the command of --notify ended with code {done.returncode}", file=sys.stderr)
+    return done.returncode == 0
+
+
+def main(arguments: list[str]) -> int:
+    options = parse(arguments)
+    outcome = Outcome(f"nightly-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}")
+    binary.catch_interrupts()
+    with recording(outcome), lock(options.db):
+        options.out.mkdir(parents=True, exist_ok=True)
+        # If this night is killed, the last one's files must not pass for its own.
+        for name in (REPORT, SUMMARY, JUNIT):
+            (options.out / name).unlink(missing_ok=True)
+        Job(options, outcome).run()
+        (options.out / SUMMARY).write_text(summary_of(outcome, Layout(markdown=True)), encoding="utf-8")
+        (options.out / JUNIT).write_bytes(junit_of(outcome))
+    notified = options.notify is None or notify(options.notify, outcome)
+    print(summary_of(outcome, Layout(markdown=False)), end="")
+    return outcome.exit_code or (0 if notified else CommandError.exit_code)

@@ -1,0 +1,149 @@
+"""Runs a sweep as a Slurm job array. SQLite can't be shared between hosts, so each task has a store of its own."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import CommandError, UsageError
+from ..reading.words import counted
+from . import binary
+from .options import Options
+
+FIRST_POLL_S = 0.25
+LAST_POLL_S = 30
+# Long enough for the controller to restart.
+SILENCE_ALLOWED_S = 600
+
+
+@dataclass(frozen=True)
+class Task:
+    number: int
+    folder: Path
+
+    def file(self, suffix: str) -> Path:
+        return self.folder / f"{self.number}.{suffix}"
+
+    @property
+    def exit_code(self) -> int | None:
+        """From the task's own record, since a cluster without accounting soon forgets how a job ended."""
+        text = self.file("exit").read_text().strip() if self.file("exit").exists() else ""
+        return int(text) if text else None
+
+    def last_lines(self) -> list[str]:
+        return self.file("log").read_text(errors="replace").splitlines() if self.file("log").exists() else []
+
+    def fate(self) -> str:
+        ending = "it left no exit code" if self.exit_code is None else f"it ended with code {self.exit_code}"
+        return "; ".join([ending, *self.last_lines()[-1:]])
+
+
+def slurm(*command: str) -> str:
+    # The user's defaults for squeue could hide the job.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")}
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=environment)
+    except FileNotFoundError:
+        raise CommandError(f"--slurm needs {command[0]}, which isn't on the PATH") from None
+    if done.returncode != 0:
+        raise CommandError(f"{command[0]} failed: {done.stderr.strip()}")
+    return done.stdout
+
+
+def job_script(command: list[str], shards: int, folder: Path) -> str:
+    return f"""#!/bin/sh
+task={shlex.quote(str(folder))}/$SLURM_ARRAY_TASK_ID
+cd {shlex.quote(str(Path.cwd()))} || exit
+{shlex.join(command)} --shard "$SLURM_ARRAY_TASK_ID/{shards}" --db "$task.db" >/dev/null
+code=$?
+echo $code >"$task.exit"
+exit $code
+"""
+
+
+def wait_for(job: str, cluster: list[str]) -> None:
+    pause_s, answered = FIRST_POLL_S, time.monotonic()
+    while True:
+        time.sleep(pause_s)
+        pause_s = min(pause_s * 1.2, LAST_POLL_S)
+        try:
+            # With --jobs, one that is long gone would be an error like any other.
+            if job not in slurm("squeue", "--me", "--all", "--noheader", "--format=%F", *cluster).split():
+                return
+            answered = time.monotonic()
+        except binary.Interrupted:
+            raise
+        except CommandError:
+            if time.monotonic() - answered > SILENCE_ALLOWED_S:
+                raise
+
+
+class Cluster:
+    """`notes` gets the tasks that were lost and submitted again, and `missing` those that never finished."""
+
+    def __init__(self, options: Options, notes: list[str], missing: list[str]) -> None:
+        self.options = options
+        self.notes = notes
+        self.missing = missing
+
+    def run_array(self, command: list[str], shards: int, tasks: list[Task]) -> str:
+        folder = tasks[0].folder
+        folder.mkdir(parents=True)
+        (folder / "job.sh").write_text(job_script(command, shards, folder))
+        numbers = f"1-{shards}" if len(tasks) == shards else ",".join(str(task.number) for task in tasks)
+        # Of two options the later wins. A requeued task would write its store twice.
+        ours = ["--parsable", "--no-requeue", f"--array={numbers}", f"--chdir={folder}", "--output=%a.log"]
+        answer = slurm("sbatch", "--job-name=runner-nightly", *self.options.sbatch, *ours, str(folder / "job.sh"))
+        job, _, name = answer.strip().rpartition("\n")[2].partition(";")
+        if not job.isdigit():
+            raise CommandError(f"sbatch gave no job id, but '{answer.strip()}'")
+        cluster = [f"--clusters={name}"] if name else []
+        try:
+            print(f"Slurm job {job}: {counted(len(tasks), 'task')}", file=sys.stderr, flush=True)
+            wait_for(job, cluster)
+        except CommandError:
+            self.notes.append(f"Slurm job {job} was cancelled. 'runner merge' takes what it left in {folder}.")
+            subprocess.run(["scancel", *cluster, job], check=False)
+            raise
+        return job
+
+    def merge(self, tasks: list[Task]) -> None:
+        if tasks:
+            stores = [str(task.file("db")) for task in tasks]
+            binary.run([binary.binary(), "merge", *stores, f"--db={self.options.db}"], accepted=(0,))
+
+    def sweep(self, command: list[str], shards: int, folder: Path) -> None:
+        """Removes the folder, unless a task was lost."""
+        lost = [Task(number, folder) for number in range(1, shards + 1)]
+        for attempt in range(1, self.options.retries + 2):
+            tasks = [Task(task.number, folder / f"attempt-{attempt}") for task in lost]
+            job = self.run_array(command, shards, tasks)
+            lost = [task for task in tasks if task.exit_code not in binary.FINISHED]
+            self.merge([task for task in tasks if task not in lost])
+            for task in lost:
+                if task.exit_code == UsageError.exit_code:
+                    raise binary.failure(task.exit_code, task.last_lines()[-binary.LINES_KEPT :])
+                loss = f"Task {task.number} of {shards} in Slurm job {job} was lost ({task.fate()})"
+                if attempt <= self.options.retries:
+                    self.notes.append(f"{loss}, and submitted again. Its files are in {task.folder}.")
+                else:
+                    self.missing.append(f"{loss}, so its points are missing. Its files are in {task.folder}.")
+            if not lost:
+                if attempt == 1:
+                    shutil.rmtree(folder)
+                return
+        self.salvage(lost)
+
+    def salvage(self, lost: list[Task]) -> None:
+        """Only after the last attempt: beside a whole run of its shard, a partial one would double its points."""
+        for task in lost:
+            try:
+                self.merge([task] if task.file("db").exists() else [])
+            except binary.Interrupted:
+                raise
+            except CommandError as error:
+                self.missing.append(f"The store of task {task.number} can't be merged: {error}")

@@ -1,0 +1,81 @@
+"""`runner regressions`: which points are slower than their history allows, or fail, since when, and what changed."""
+
+import argparse
+import math
+from contextlib import closing
+
+from ..compare.layout import Layout
+from ..errors import UsageError
+from ..reading.words import listed
+from ..store import add_store_option, open_store
+from .judge import Rules, judge
+from .margins import DEFAULT_COPY_MARGIN
+from .nights import Night
+from .output import as_json, headline, in_words
+
+EPILOG = """examples:
+  runner regressions
+  runner regressions overlap_sweep --all
+  runner regressions --per-gpu --format json
+
+Exit codes: 0 nothing to report, 1 a point is slower or fails, 2 bad usage, 3 the store can't be used."""
+
+
+def percentage(text: str) -> float:
+    share = float(text.removesuffix("%")) / 100
+    if not 0 <= share < math.inf:
+        raise ValueError(text)
+    return share
+
+
+def add_rule_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--per-gpu", action="store_true", help="judge each GPU by its own history, not its model's")
+    parser.add_argument(
+        "--copy-margin",
+        type=percentage,
+        default=DEFAULT_COPY_MARGIN,
+        metavar="PERCENT",
+        help=f"allow this on time spent in copies, while history is short (default: {DEFAULT_COPY_MARGIN * 100:.0f})",
+    )
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="runner regressions",
+        description="Reports the points that are slower than their history allows, or fail.",
+        epilog=EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help="by name (default: all)")
+    add_store_option(parser)
+    add_rule_options(parser)
+    parser.add_argument("--predicted", action="store_true", help="judge the predicted runs instead of the measured")
+    parser.add_argument("--all", action="store_true", help="also list every past change of level")
+    parser.add_argument("--format", type=str.lower, choices=["table", "markdown", "json"], default="table")
+    return parser.parse_intermixed_args(arguments)
+
+
+def main(arguments: list[str]) -> int:
+    options = parse(arguments)
+    wanted = {name.lower() for name in options.experiments}
+
+    def choose(nights: list[Night]) -> list[Night]:
+        subject = nights[0].subjects[0]
+        is_wanted = not wanted or subject.experiment.lower() in wanted
+        return nights if is_wanted and subject.predicted == options.predicted else []
+
+    with closing(open_store(options.db)) as store:
+        query = "SELECT DISTINCT experiment FROM runs WHERE predicted = ? ORDER BY 1"
+        known = [name for (name,) in store.execute(query, (options.predicted,))]
+        kind = "predicted" if options.predicted else "measured"
+        if not known:
+            hint = "" if options.predicted else "; --predicted judges predictions"
+            raise UsageError(f"{options.db} has no {kind} runs{hint}")
+        if unknown := wanted - {name.lower() for name in known}:
+            raise UsageError(f"{options.db} has no {kind} runs of {listed(sorted(unknown))}; it has {listed(known)}")
+        verdicts = judge(store, Rules(options.per_gpu, options.copy_margin), choose, with_past=options.all)
+    if options.format == "json":
+        print(*map(as_json, verdicts), sep="\n")
+    else:
+        print(headline(verdicts) + ".", *in_words(verdicts, Layout(options.format == "markdown")), sep="\n\n")
+    return int(any(verdict.alerts for verdict in verdicts))

@@ -1,0 +1,67 @@
+"""Names what differs between two measurements of a point. Any of it may be the cause of a change."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from typing import NamedTuple
+
+from ..reading.setup import commit_of, short_hash
+
+CODE = "code of "
+
+
+class Suspect(NamedTuple):
+    what: str
+    before: str
+    after: str
+
+
+def differences(before: dict[str, str], after: dict[str, str]) -> list[Suspect]:
+    names = [name for name in {**before, **after} if before.get(name) != after.get(name)]
+    return [Suspect(name, before.get(name, "none"), after.get(name, "none")) for name in names]
+
+
+class Causes:
+    def __init__(self, store: sqlite3.Connection) -> None:
+        self.store = store
+        self.setups: dict[int, dict[str, str]] = {}
+
+    def between(self, before: int, after: int) -> list[Suspect]:
+        """Takes the ids of two points."""
+        old, new = self.code(before), self.code(after)
+        # A point that failed may have no record of its code.
+        code = differences(old, new) if new or self.point(after)["status"] == "ok" else []
+        return code + differences(self.setup(self.run_of(before)), self.setup(self.run_of(after)))
+
+    def point(self, point_id: int) -> sqlite3.Row:
+        query = "SELECT run_id, status, coalesce(same_as, point_id) AS measured FROM results WHERE point_id = ?"
+        row: sqlite3.Row = self.store.execute(query, (point_id,)).fetchone()
+        return row
+
+    def run_of(self, point_id: int) -> int:
+        return int(self.point(point_id)["run_id"])
+
+    def code(self, point_id: int) -> dict[str, str]:
+        hashes: dict[str, set[str]] = defaultdict(set)
+        query = "SELECT name, code_hash FROM kernels WHERE point_id IN (?, ?) AND code_hash != ''"
+        for name, code_hash in self.store.execute(query, (point_id, self.point(point_id)["measured"])):
+            hashes[CODE + name].add(code_hash)
+        return {name: " ".join(sorted(values)) for name, values in hashes.items()}
+
+    def setup(self, run_id: int) -> dict[str, str]:
+        if run_id not in self.setups:
+            run = self.store.execute("SELECT * FROM runs WHERE run_id = ?", (run_id,)).fetchone()
+            sources = self.store.execute("SELECT path, hash FROM sources WHERE run_id = ?", (run_id,))
+            facts = {
+                "experiment file": short_hash(run["source"]),
+                "source files": " ".join(sorted(f"{path.rpartition('/')[2]}:{hash_[:12]}" for path, hash_ in sources)),
+                "commit": commit_of(run),
+                "driver": run["driver"],
+                "toolkit": run["toolkit"],
+                "runner": run["runner_version"],
+                "host": run["host"],
+                "GPU": run["gpu_uuid"],
+                **json.loads(run["environment"]),
+            }
+            self.setups[run_id] = {name: value for name, value in facts.items() if value}
+        return self.setups[run_id]

@@ -1,0 +1,57 @@
+"""Decides whether a point that failed on its last night still counts as failing, and since when."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .history import Fault, History
+from .levels import MEASUREMENTS_TO_CONFIRM
+
+# A crash or a wrong result may come and go, so it need only happen again. Expectations are mostly about times, and
+# so as noisy as those: they must fail every time.
+FAULTS_TO_CONFIRM = 2
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`stands` is false if measuring again cleared it, and `open` is true if measuring again could change that."""
+
+    fault: Fault
+    since: int
+    stands: bool
+    confirmed: bool
+    open: bool
+
+
+def times_seen(history: History, night: int, column: int, fault: Fault) -> int:
+    faults = history.faults.get((night, column), [])
+    return len({other.measurement for other in faults if other[:2] == fault[:2]})
+
+
+def judge_fault(history: History, column: int, nights: list[int], fault: Fault) -> Failure | None:
+    """`nights` are those on which the point was tried, latest first. Gives None if the fault is accepted."""
+    is_expectation = fault.kind == "expectation"
+    since, total = nights[0], 0
+    for night in nights:
+        seen, tried = times_seen(history, night, column, fault), int(history.tried[night, column])
+        stands = seen == tried or (seen >= FAULTS_TO_CONFIRM and not is_expectation)
+        if not stands and total == 0:
+            return Failure(fault, night, stands=False, confirmed=False, open=not is_expectation)
+        if not stands:
+            break
+        since, total = night, total + seen
+    if any(night >= since and column in columns for night, columns in history.accepted.items()):
+        return None
+    confirmed = total >= (MEASUREMENTS_TO_CONFIRM if is_expectation else FAULTS_TO_CONFIRM)
+    tonight = times_seen(history, nights[0], column, fault)
+    unsettled = total - tonight < MEASUREMENTS_TO_CONFIRM if is_expectation else not confirmed
+    return Failure(fault, since, stands=True, confirmed=confirmed, open=unsettled)
+
+
+def failures_of(history: History, column: int) -> list[Failure]:
+    nights = np.flatnonzero(history.tried[:, column])[::-1].tolist()
+    if not nights:
+        return []
+    faults = {fault[:2]: fault for fault in reversed(history.faults.get((nights[0], column), []))}
+    judged = (judge_fault(history, column, nights, fault) for fault in faults.values())
+    return [failure for failure in judged if failure]

@@ -1,0 +1,32 @@
+"""How far a series must move before that means something. Times and margins are logarithms."""
+
+import numpy as np
+
+from .arrays import Floats, Integers
+
+LEVEL_NIGHTS = 20
+SWING_NIGHTS = 60
+DEVIATIONS = 4
+LEAST_MARGIN = 0.03
+TICKS = 2
+FIRST_NIGHT_MARGIN = 0.3
+# A median deviation is blind to a slow mode that comes up on a minority of nights. The larger swings show it.
+SWING_QUANTILE = 0.9
+SWINGS = 1.25
+# Copies over PCIe can hold a level for many nights, and then differ by over 40% for several processes in a row.
+DEFAULT_COPY_MARGIN = 0.5
+
+
+def drift_margin(level: Floats, nights: Integers, swing: Floats, tick_us: Floats, copy_margin: Floats) -> Floats:
+    """For the median of many nights. `nights` is the length of the history."""
+    unproven = np.clip((SWING_NIGHTS - nights) / (SWING_NIGHTS - LEVEL_NIGHTS), 0, 1)
+    shares = [FIRST_NIGHT_MARGIN / np.maximum(nights, 1), TICKS * tick_us / np.exp(level), copy_margin * unproven]
+    margin: Floats = np.fmax(np.log1p(np.maximum.reduce(shares).clip(LEAST_MARGIN)), SWINGS * swing)
+    return margin
+
+
+def step_margin(for_drift: Floats, nights: Integers, deviation: Floats) -> Floats:
+    """For one night."""
+    shortness = np.sqrt(LEVEL_NIGHTS / np.clip(nights, 1, LEVEL_NIGHTS))
+    margin: Floats = np.fmax(for_drift, DEVIATIONS * shortness * deviation)
+    return margin
