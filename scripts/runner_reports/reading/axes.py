@@ -1,0 +1,102 @@
+"""A sweep's parameters: their order, their values, and how to write those."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+
+from .sweeps import Sweep
+from .words import exact_bytes, exact_seconds
+
+Value = bool | int | float | str
+
+
+@dataclass
+class Axis:
+    name: str
+    labels: list[str]
+    numbers: list[float] | None  # rising, if every value is a number
+
+
+@dataclass
+class Space:
+    axes: list[Axis]
+    places: dict[str, tuple[int, ...]]  # for each `params`, in the file's order: which value of each axis it has
+
+    def describe(self, params: str) -> str:
+        """Leaves out what never varies, unless that is everything."""
+        axes = list(zip(self.axes, self.places[params], strict=True))
+        shown = [(axis, index) for axis, index in axes if len(axis.labels) > 1] or axes
+        return ", ".join(f"{axis.name}={axis.labels[index]}" for axis, index in shown) or "the only point"
+
+
+def unit_of(name: str, source: str) -> str | None:
+    """The public views have no units, so this looks at how the file writes the axis's values."""
+    sweep = re.search(r"^([ \t]*)sweep\s*:(.*(\n(\1[ \t].*|\s*$))*)", re.sub(r"#.*", "", source), re.MULTILINE)
+    values = r"\s*(\[[^\]]*\]|\{[^}]*\}|(?:-\s.*\s*)+|[^,}\n]*)"
+    declared = re.search(rf"\b{re.escape(name)}\s*:{values}", sweep[2]) if sweep else None
+    if not declared:
+        return None
+    # A quotient, such as 1MiB / 4, may count anything.
+    text = "" if "/" in declared[1] else declared[1]
+    if re.search(r"\d\s*[KMG]i?B\b", text, re.IGNORECASE):
+        return "bytes"
+    return "seconds" if re.search(r"\d\s*[nuµμm]?s\b", text) else None
+
+
+def label(value: Value, unit: str | None) -> str:
+    if isinstance(value, str):
+        return value
+    if unit == "bytes" and type(value) is int:
+        return exact_bytes(value)
+    if unit == "seconds" and type(value) is not bool:
+        return exact_seconds(value)
+    return json.dumps(value)
+
+
+def in_file_order(store: sqlite3.Connection, sweep: Sweep, names: Iterable[str]) -> list[str]:
+    """`params` has sorted keys, but the view's columns follow the file."""
+    view = store.execute("SELECT lower(name) FROM pragma_table_info(?)", (f"{sweep.experiment}_history",))
+    position = {column: index for index, (column,) in enumerate(view)}
+    return sorted(names, key=lambda name: (name == "case", position.get(name.lower(), len(position)), name))
+
+
+def ordered_words(runs: list[list[tuple[str, ...]]], axis: int) -> list[str]:
+    """`where` and shards leave points out, so no one run need show the whole order. Each shows part of it."""
+    words = list(dict.fromkeys(point[axis] for points in runs for point in points))
+    order: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(words, ()))
+    for points in runs:
+        for earlier, later in pairwise(points):
+            if earlier[:axis] == later[:axis] and earlier[axis] != later[axis]:
+                order.add(later[axis], earlier[axis])
+    try:
+        return list(order.static_order())
+    except CycleError:
+        # A lockstep parameter can come back to a value.
+        return words
+
+
+def read_space(store: sqlite3.Connection, sweep: Sweep) -> Space:
+    query = "SELECT params FROM results WHERE run_id = ?"
+    runs = [[params for (params,) in store.execute(query, (run_id,))] for run_id in sweep.run_ids]
+    parsed: dict[str, dict[str, Value]] = {params: json.loads(params) for run in runs for params in run}
+    names = in_file_order(store, sweep, next(iter(parsed.values()), {}))
+    units = [unit_of(name, sweep.first["source"]) for name in names]
+    labels = {
+        params: tuple(label(point[name], unit) for name, unit in zip(names, units, strict=True))
+        for params, point in parsed.items()
+    }
+    axes = []
+    for i, name in enumerate(names):
+        values = {labels[params][i]: point[name] for params, point in parsed.items()}
+        if all(type(value) in (int, float) for value in values.values()):
+            rising = sorted(values, key=values.__getitem__)
+            axes.append(Axis(name, rising, [float(values[text]) for text in rising]))
+        else:
+            axes.append(Axis(name, ordered_words([[labels[params] for params in run] for run in runs], i), None))
+    indices = [{text: index for index, text in enumerate(axis.labels)} for axis in axes]
+    places = {params: tuple(map(dict.__getitem__, indices, texts)) for params, texts in labels.items()}
+    return Space(axes, dict(sorted(places.items(), key=lambda item: item[1])))

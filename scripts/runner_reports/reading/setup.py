@@ -1,0 +1,43 @@
+"""What a sweep ran on and with. Whatever differs here between two sweeps may explain a change in their times."""
+
+import hashlib
+import json
+import sqlite3
+
+from .sweeps import Sweep
+
+Setup = dict[str, str]
+
+
+def commit_of(run: sqlite3.Row) -> str:
+    return f"{run['git_commit'][:12]}{' (dirty)' if run['git_dirty'] else ''}" if run["git_commit"] else ""
+
+
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def code_of(store: sqlite3.Connection, sweep: Sweep) -> str:
+    """One hash for the user's files, whichever folder they were in."""
+    query = "SELECT hash FROM sources WHERE run_id = ?"
+    hashes = sorted({row["hash"] for run_id in sweep.run_ids for row in store.execute(query, (run_id,))})
+    return short_hash(" ".join(hashes)) if hashes else ""
+
+
+def read_setup(store: sqlite3.Connection, sweep: Sweep) -> Setup:
+    variables = {f"{name}={value}" for run in sweep.runs for name, value in json.loads(run["environment"]).items()}
+    facts = {
+        "experiment": [sweep.experiment],
+        "GPU": sweep.values("gpu"),
+        "GPU UUID": sweep.values("gpu_uuid"),
+        "host": sweep.values("host"),
+        "driver": sweep.values("driver"),
+        "toolkit": sweep.values("toolkit"),
+        "runner": sweep.values("runner_version"),
+        "commit": sorted({commit_of(run) for run in sweep.runs} - {""}),
+        "file": sweep.values("file"),
+        "file text": [short_hash(sweep.first["source"])],
+        "code text": [code_of(store, sweep)],
+        "environment": sorted(variables),
+    }
+    return {name: ", ".join(values) for name, values in facts.items()}

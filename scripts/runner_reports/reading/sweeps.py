@@ -1,0 +1,170 @@
+"""A sweep is one pass over an experiment's points: a run, or the shards that a batch split it into."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from ..errors import UsageError
+from .words import listed
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    runs: list[sqlite3.Row]  # by shard
+    replaced: list[sqlite3.Row]  # other attempts at those shards
+
+    @property
+    def first(self) -> sqlite3.Row:
+        return self.runs[0]
+
+    @property
+    def experiment(self) -> str:
+        return str(self.first["experiment"])
+
+    @property
+    def predicted(self) -> bool:
+        return bool(self.first["predicted"])
+
+    @property
+    def run_ids(self) -> list[int]:
+        return [run["run_id"] for run in self.runs]
+
+    @property
+    def name(self) -> str:
+        return f"run{'s' if len(self.runs) > 1 else ''} {listed(sorted(self.run_ids))}"
+
+    @cached_property
+    def order(self) -> tuple[str, int]:
+        """Merged runs are numbered as they arrive, so the date comes first."""
+        return min((run["started_at"], run["run_id"]) for run in self.runs)
+
+    @cached_property
+    def tags(self) -> dict[str, str]:
+        return {key: value for run in self.runs for key, value in json.loads(run["tags"]).items()}
+
+    @property
+    def is_confirmation(self) -> bool:
+        return self.tags.get("nightly") == "confirm"
+
+    @property
+    def missing_shards(self) -> list[str]:
+        count = shard_of(self.first)[1]
+        present = {shard_of(run)[0] for run in self.runs}
+        return [f"{index}/{count}" for index in range(1, count + 1) if index not in present]
+
+    def values(self, column: str) -> list[str]:
+        return sorted({str(run[column]) for run in self.runs if run[column]})
+
+    def is_comparable_with(self, other: "Sweep") -> bool:
+        """Whether equal points of the two lie in one series."""
+        return series_of(self.first) == series_of(other.first)
+
+    def gaps(self) -> list[str]:
+        """Why it may lack some of its file's points."""
+        endings = {"running": "is still running, or was killed", "interrupted": "was interrupted"}
+        gaps = [
+            f"Run {run['run_id']} {endings.get(run['status'], 'was aborted')}, so points may be missing."
+            for run in self.runs
+            if run["status"] != "complete"
+        ]
+        if missing := self.missing_shards:
+            shards = f"Shard {missing[0]} is" if len(missing) == 1 else f"Shards {listed(missing)} are"
+            gaps.append(f"{shards} missing from {self.name}, so points are too.")
+        if self.first["filtered"]:
+            gaps.append(f"The points of {self.name} were chosen with --set or --only.")
+        return gaps
+
+
+def series_of(run: sqlite3.Row) -> tuple[str, str, int]:
+    return run["experiment"].lower(), run["gpu"], run["predicted"]
+
+
+def shard_of(run: sqlite3.Row) -> tuple[int, int]:
+    index, count = (run["shard"] or "0/0").split("/")
+    return int(index), int(count)
+
+
+def joined(shards: list[sqlite3.Row]) -> Sweep:
+    attempts = grouped(shards, shard_of)
+    kept = [
+        max(attempts[shard], key=lambda run: (run["status"] == "complete", run["started_at"])) for shard in attempts
+    ]
+    kept_ids = {run["run_id"] for run in kept}
+    return Sweep(sorted(kept, key=shard_of), [run for run in shards if run["run_id"] not in kept_ids])
+
+
+def sweeps_of_shards(shards: list[sqlite3.Row]) -> list[Sweep]:
+    """A cluster gives each shard any GPU. A shard that several GPUs completed means that each had its own sweep."""
+    done = {(run["shard"], run["gpu_uuid"]) for run in shards if run["status"] == "complete"}
+    if len(done) == len({shard for shard, _ in done}):
+        return [joined(shards)]
+    return [joined(runs) for runs in grouped(shards, lambda run: run["gpu_uuid"]).values()]
+
+
+def read_sweeps(store: sqlite3.Connection) -> list[Sweep]:
+    """All of the store's, oldest first."""
+    runs = store.execute("SELECT * FROM runs").fetchall()
+    sweeps = [Sweep([run], []) for run in runs if not run["shard"]]
+    split = grouped(
+        (run for run in runs if run["shard"]),
+        lambda run: (run["batch"], series_of(run), shard_of(run)[1], run["filtered"], run["source"]),
+    )
+    sweeps += [sweep for shards in split.values() for sweep in sweeps_of_shards(shards)]
+    return sorted(sweeps, key=lambda sweep: sweep.order)
+
+
+def is_run_id(reference: str) -> bool:
+    return reference.isascii() and reference.isdigit()
+
+
+def with_tag(sweeps: list[Sweep], reference: str) -> list[Sweep]:
+    key, is_pair, value = reference.partition("=")
+    if not is_pair:
+        value = reference
+        keys = sorted({key for sweep in sweeps for key, tagged in sweep.tags.items() if tagged == value})
+        if len(keys) > 1:
+            raise UsageError(f"{reference!r} is the value of several tags ({listed(keys)}); write KEY=VALUE")
+        key = keys[0] if keys else ""
+    wants_confirmations = (key, value) == ("nightly", "confirm")
+    found = [sweep for sweep in sweeps if sweep.tags.get(key) == value and sweep.is_confirmation == wants_confirmations]
+    if found:
+        return found
+    known = listed(repr(f"{key}={value}") for sweep in reversed(sweeps) for key, value in sweep.tags.items())
+    hint = f"the store has {known}" if known else "give a run's number, or tag runs with --tag KEY=VALUE"
+    raise UsageError(f"no run has the tag {reference!r}; {hint}")
+
+
+def matching(sweeps: list[Sweep], reference: str | None) -> list[Sweep]:
+    """The sweep of a run's number, those with a tag, or all. A nightly's re-measurements come only by name."""
+    if reference is None:
+        if found := [sweep for sweep in sweeps if not sweep.is_confirmation]:
+            return found
+        raise UsageError("the store has no runs" + (" but re-measurements; name one by its number" if sweeps else ""))
+    if not is_run_id(reference):
+        return with_tag(sweeps, reference)
+    for sweep in sweeps:
+        if any(str(run["run_id"]) == reference.lstrip("0") for run in sweep.runs + sweep.replaced):
+            return [sweep]
+    raise UsageError(f"the store has no run {reference}; 'runner runs' lists them")
+
+
+def batch_of(sweeps: list[Sweep], chosen: Sweep) -> list[Sweep]:
+    return [
+        sweep
+        for sweep in sweeps
+        if sweep.first["batch"] == chosen.first["batch"] and sweep.is_confirmation == chosen.is_confirmation
+    ]

@@ -1,0 +1,90 @@
+"""Each point's samples and timeline, cut down so that a page of many points still opens."""
+
+import math
+import sqlite3
+
+import numpy as np
+from numpy.typing import NDArray
+
+# For a whole section. A point gets its share, within the bounds beside it.
+OPERATIONS, FEWEST_OPERATIONS, MOST_OPERATIONS = 400_000, 40, 2000
+BLOCKS, FEWEST_BLOCKS, MOST_BLOCKS = 400_000, 40, 300
+MOST_BINS = 40
+FINEST_BIN = 1e-4  # of the time
+
+Data = dict[str, object]
+
+
+def rounded(value: float | None) -> float | None:
+    """JSON has no infinity."""
+    return float(f"{value:.10g}") if value is not None and math.isfinite(value) else None
+
+
+def all_rounded(values: NDArray[np.float64]) -> list[float | None]:
+    return [rounded(value) for value in values.tolist()]
+
+
+def histogram(rising: NDArray[np.float64]) -> Data:
+    """One slow sample would squeeze the rest into a single bin. So a far tail is counted apart."""
+    count = len(rising)
+    low, first_quartile, third_quartile = rising[0], rising[count // 4], rising[count * 3 // 4]
+    reach = max(third_quartile + 6 * (third_quartile - first_quartile), rising[int(0.95 * (count - 1))])
+    near = rising[rising <= reach]
+    steps = np.diff(near)
+    # Bins that aren't a whole number of timer ticks would show a comb that isn't there.
+    finest = max(abs(float(low)) * FINEST_BIN, 1e-4)
+    gaps = steps[steps > 1e-6]
+    tick = float(gaps.min()) if len(gaps) else finest
+    bins = min(MOST_BINS, 2 * math.isqrt(count) + 2)
+    width = tick * math.ceil(max((near[-1] - low + tick) / bins, finest) / tick - 1e-6)
+    start = float(low) - tick / 2
+    counts = np.bincount(((near - start) / width).astype(np.int64))
+    return {"start": start, "width": rounded(width), "counts": counts.tolist(), "beyond": count - len(near)}
+
+
+def sequence(values: NDArray[np.float64], most: int) -> Data:
+    """In the order taken. Where there are too many, the least and the most of each block, so no spike is lost."""
+    block = math.ceil(len(values) / most)
+    if block == 1:
+        return {"block": 1, "most": all_rounded(values)}
+    block = math.ceil(2 * len(values) / most)
+    starts = np.arange(0, len(values), block)
+    least, greatest = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+    return {"block": block, "least": all_rounded(least), "most": all_rounded(greatest)}
+
+
+def read_samples(store: sqlite3.Connection, point_id: int, clock: str, most: int) -> Data | None:
+    query = "SELECT value_us FROM samples WHERE point_id = ? AND metric = ? ORDER BY sample"
+    values = np.array([value for (value,) in store.execute(query, (point_id, clock))], dtype=np.float64)
+    if len(values) == 0:
+        return None
+    rising = np.sort(values)
+    return {"max": rounded(rising[-1]), "histogram": histogram(rising), "sequence": sequence(values, most)}
+
+
+def read_timeline(store: sqlite3.Connection, point_id: int, most: int) -> Data | None:
+    count, end_us = store.execute(
+        "SELECT count(*), max(end_us) FROM operations WHERE point_id = ?", (point_id,)
+    ).fetchone()
+    if count == 0:
+        return None
+    operations = store.execute(
+        "SELECT stream, kind, name, step_line, round(start_us, 3), round(end_us - start_us, 3), bytes, grid, block,"
+        " waited_for, round(waited_us, 3) FROM operations WHERE point_id = ? ORDER BY start_us, step LIMIT ?",
+        (point_id, most),
+    )
+    return {"count": count, "end": end_us, "operations": list(map(tuple, operations))}
+
+
+def read_details(store: sqlite3.Connection, clocks: dict[int, str]) -> dict[int, Data]:
+    """`clocks` names the clock of each measured point."""
+    points = max(len(clocks), 1)
+    blocks = min(max(BLOCKS // points, FEWEST_BLOCKS), MOST_BLOCKS)
+    operations = min(max(OPERATIONS // points, FEWEST_OPERATIONS), MOST_OPERATIONS)
+    return {
+        point_id: {
+            "samples": read_samples(store, point_id, clock, blocks),
+            "timeline": read_timeline(store, point_id, operations),
+        }
+        for point_id, clock in clocks.items()
+    }

@@ -1,0 +1,82 @@
+"""How a sweep's points fared in the sweeps before it, and what changed in between."""
+
+import sqlite3
+
+import numpy as np
+
+from ..reading.points import FAULTS, measured_id, read_points
+from ..reading.setup import Setup, read_setup
+from ..reading.sweeps import Sweep, grouped
+from ..reading.words import minute
+from .details import Data, rounded
+
+MOST_VALUES = 1_500_000
+FEWEST_SWEEPS = 30
+WATCHED = ("driver", "toolkit", "commit", "code text", "file text", "GPU UUID", "host")
+
+Cell = float | str | None  # a time, how it went wrong, or nothing
+
+
+def earlier_sweeps(sweeps: list[Sweep], current: Sweep) -> list[Sweep]:
+    """Re-measurements are left out: they were chosen for being slow."""
+    alike = [
+        sweep
+        for sweep in sweeps
+        if sweep.order < current.order and sweep.is_comparable_with(current) and not sweep.is_confirmation
+    ]
+    uuids = current.values("gpu_uuid")
+    kept = []
+    for name, batch in grouped(alike, lambda sweep: sweep.first["batch"]).items():
+        # Of a batch on several GPUs, the line follows one: this one, if it took part.
+        own = [sweep for sweep in batch if sweep.values("gpu_uuid") == uuids]
+        kept += own or ([] if name == current.first["batch"] else batch[:1])
+    return sorted(kept, key=lambda sweep: sweep.order)
+
+
+def cells_of(store: sqlite3.Connection, sweep: Sweep, points: list[sqlite3.Row]) -> list[Cell]:
+    then = read_points(store, sweep, "params, status, median_us, clock, cache")
+    cells: list[Cell] = []
+    for point in points:
+        old = then.get(point["params"])
+        if old is None or old["clock"] != point["clock"] or old["cache"] != point["cache"]:
+            cells.append(None)
+        elif old["status"] == "ok":
+            cells.append(float(f"{old['median_us']:.5g}"))
+        else:
+            cells.append(old["status"] if old["status"] in FAULTS else None)
+    return cells
+
+
+def spread(cells: list[Cell], latest: dict[int, float]) -> Data:
+    """Over the points that both have, of the time then over the time now."""
+    ratios = [cell / now for i, now in latest.items() if isinstance(cell := cells[i], float)]
+    low, middle, high = np.percentile(ratios, [10, 50, 90]).tolist() if ratios else (None, None, None)
+    return {"points": len(ratios), "low": rounded(low), "middle": rounded(middle), "high": rounded(high)}
+
+
+def changes(before: Setup, after: Setup) -> dict[str, tuple[str, str]]:
+    return {what: (before[what], after[what]) for what in WATCHED if before[what] != after[what]}
+
+
+def read_history(
+    store: sqlite3.Connection, sweeps: list[Sweep], current: Sweep, points: list[sqlite3.Row]
+) -> Data | None:
+    earlier = earlier_sweeps(sweeps, current)
+    if not earlier or not points:
+        return None
+    shown = [*earlier, current][-max(MOST_VALUES // len(points), FEWEST_SWEEPS) :]
+    columns = [cells_of(store, sweep, points) for sweep in shown]
+    # Points that share a measurement count once.
+    distinct = {measured_id(point): i for i, point in enumerate(points)}.values()
+    latest = {i: cell for i in distinct if isinstance(cell := columns[-1][i], float) and cell > 0}
+    setups = [read_setup(store, sweep) for sweep in shown]
+    runs = [
+        {
+            "name": sweep.name,
+            "date": minute(sweep.order[0]),
+            "changes": changes(setups[max(i - 1, 0)], setups[i]),
+            **spread(columns[i], latest),
+        }
+        for i, sweep in enumerate(shown)
+    ]
+    return {"runs": runs, "omitted": len(earlier) + 1 - len(shown), "times": list(zip(*columns, strict=True))}

@@ -1,0 +1,93 @@
+"""What the page says in words: expectations, findings and failures, each gathered over its points."""
+
+import sqlite3
+from dataclasses import dataclass
+from itertools import takewhile
+
+from ..reading.points import FAULTS
+from ..reading.sweeps import Sweep, grouped
+
+
+@dataclass
+class Expectation:
+    comment: str
+    that: str
+    condition: str | None
+    line: int
+    held: list[sqlite3.Row]
+    failed: list[sqlite3.Row]
+    not_evaluated: list[sqlite3.Row]
+    why_untried: str | None
+
+    @property
+    def outcome(self) -> str:
+        if self.failed:
+            return "failed"
+        if not self.held:
+            return "not evaluated"
+        return "partly evaluated" if self.not_evaluated else "held"
+
+
+@dataclass
+class Finding:
+    shown: sqlite3.Row
+    points: int
+    cost_us: float
+
+
+@dataclass
+class Failure:
+    status: str
+    error: str
+    points: list[str]
+
+
+def comment_above(source: str, line: int) -> str:
+    """The author's own words for an expectation."""
+    above = [text.strip() for text in source.split("\n")[: max(line - 1, 0)]]
+    comments = list(takewhile(lambda text: text.startswith("#"), reversed(above)))
+    return " ".join(text.lstrip("# ") for text in reversed(comments))
+
+
+def read_expectations(store: sqlite3.Connection, sweep: Sweep) -> list[Expectation]:
+    query = "SELECT e.*, params FROM expectations AS e LEFT JOIN results USING (point_id) WHERE e.run_id = ?"
+    rows = [row for run_id in sweep.run_ids for row in store.execute(query, (run_id,))]
+    expectations = []
+    for _, found in sorted(grouped(rows, lambda row: row["number"]).items()):
+        # Several shards can try it on one baseline. That point counts once, and a failure stands.
+        tries = grouped((row for row in found if row["params"] is not None), lambda row: row["params"]).values()
+        decisive = [max(each, key=lambda row: (row["outcome"] == "failed", row["outcome"] == "held")) for each in tries]
+        outcomes = grouped(decisive, lambda row: row["outcome"])
+        first = found[0]
+        expectations.append(
+            Expectation(
+                comment=comment_above(sweep.first["source"], first["line"]),
+                that=first["that"],
+                condition=first["condition"],
+                line=first["line"],
+                held=outcomes.get("held", []),
+                failed=outcomes.get("failed", []),
+                not_evaluated=outcomes.get("not_evaluated", []),
+                why_untried=None if decisive else first["detail"],
+            )
+        )
+    return expectations
+
+
+def gather_findings(rows: list[sqlite3.Row]) -> list[Finding]:
+    """As the binary prints them: by code and line, the costliest first, each at its most telling point."""
+    findings = [
+        Finding(
+            shown=max(found, key=lambda row: (bool(row["control"]), row["cost_us"] or 0)),
+            points=len({row["params"] for row in found}),
+            cost_us=max(row["cost_us"] or 0 for row in found),
+        )
+        for found in grouped(rows, lambda row: (row["code"], row["line"])).values()
+    ]
+    return sorted(findings, key=lambda finding: -finding.cost_us)
+
+
+def gather_failures(points: list[sqlite3.Row]) -> list[Failure]:
+    causes = grouped((p for p in points if p["status"] != "ok"), lambda point: (point["status"], point["error"] or ""))
+    failures = [Failure(status, error, [p["params"] for p in found]) for (status, error), found in causes.items()]
+    return sorted(failures, key=lambda failure: (failure.status not in FAULTS, -len(failure.points)))

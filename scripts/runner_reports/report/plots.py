@@ -1,0 +1,102 @@
+"""Chooses an experiment's plots from its axes. The page draws them."""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+from ..reading.axes import Axis
+from ..reading.sweeps import grouped
+
+MOST_LINES = 12
+MOST_BARS_IN_GROUP = 8
+MOST_LINE_PLOTS = 3
+
+Place = tuple[int, ...]
+
+
+@dataclass
+class Plot:
+    kind: str  # bars, lines or heat
+    along: int | None  # an axis, as an index; None where there is just one point
+    across: int | None  # the axis of the colours, or of a heat map's rows
+    companions: list[int]  # axes that move in lockstep with `along`
+    selectors: list[int]
+    start: Place  # a point of the slice that is shown first
+    width: int  # how many values of `along` that slice has
+    size: int  # and how many measurements
+
+
+def is_logarithmic(numbers: list[float] | None) -> bool:
+    """Whether a log scale spaces the values more evenly than a linear one."""
+    if numbers is None or len(numbers) < 3 or numbers[0] <= 0 or numbers[-1] < 4 * numbers[0]:
+        return False
+    steps = [b - a for a, b in pairwise(numbers)]
+    factors = [math.log(b / a) for a, b in pairwise(numbers)]
+    return max(factors) * min(steps) < max(steps) * min(factors)
+
+
+class Chooser:
+    def __init__(self, axes: list[Axis], measurements: dict[Place, int | None]) -> None:
+        """`measurements` is equal for points that share one, and None for points without a time."""
+        self.axes = axes
+        self.measurements = measurements
+        self.varying = [i for i, axis in enumerate(axes) if len(axis.labels) > 1]
+        self.numeric = [i for i in self.varying if axes[i].numbers is not None]
+        self.worded = sorted(set(self.varying) - set(self.numeric), key=lambda i: (axes[i].name != "case", i))
+        self.companions = {i: [j for j in self.varying if j != i and self.decides(i, j)] for i in self.varying}
+
+    def decides(self, axis: int, other: int) -> bool:
+        return len({(place[axis], place[other]) for place in self.measurements}) == len(self.axes[axis].labels)
+
+    def plot(self, kind: str, along: int, across: int | None) -> Plot:
+        """Starts at the fullest slice, since `where` can leave most of them nearly empty."""
+        companions = [i for i in self.companions[along] if i != across]
+        selectors = [i for i in self.varying if i not in (along, across, *companions)]
+
+        def fullness(places: list[Place]) -> tuple[int, int, list[int]]:
+            timed = [place for place in places if self.measurements[place] is not None]
+            # Among equals: the largest numbers, where overheads hide least, and the first words.
+            preference = [places[0][i] if i in self.numeric else -places[0][i] for i in selectors]
+            return len({self.measurements[place] for place in timed}), len({p[along] for p in timed}), preference
+
+        slices = grouped(self.measurements, lambda place: tuple(place[i] for i in selectors))
+        fullest = max(slices.values(), key=fullness)
+        size, width, _ = fullness(fullest)
+        return Plot(kind, along, across, companions, selectors, fullest[0], width, size)
+
+    def coloured(self, kind: str, along: int, candidates: list[int], most: int) -> Plot:
+        """Takes the first axis that adds measurements to the plot."""
+        plain = self.plot(kind, along, None)
+        plots = (self.plot(kind, along, i) for i in candidates if i != along and len(self.axes[i].labels) <= most)
+        return next((plot for plot in plots if plot.size > plain.size), plain)
+
+    def bars(self) -> list[Plot]:
+        return [self.coloured("bars", i, self.worded, MOST_BARS_IN_GROUP) for i in self.worded[:1]]
+
+    def lines(self) -> list[Plot]:
+        leading = [i for i in self.numeric if not any(j < i and i in self.companions[j] for j in self.numeric)]
+        plots = [self.coloured("lines", i, self.worded + self.numeric, MOST_LINES) for i in leading]
+        plots.sort(key=lambda plot: (-plot.width, -plot.size))
+        return [plot for plot in plots if plot.width >= 3][:MOST_LINE_PLOTS] or plots[:1]
+
+    def heat(self) -> list[Plot]:
+        by_length = sorted(self.numeric, key=lambda i: -len(self.axes[i].labels))
+        plots = [self.plot("heat", along, across) for along, across in combinations(by_length, 2)]
+        return sorted((plot for plot in plots if self.is_grid(plot)), key=lambda plot: -plot.size)[:1]
+
+    def is_grid(self, plot: Plot) -> bool:
+        """`where` or lockstep can leave just a diagonal, or one row and one column, which lines show better."""
+        assert plot.across is not None
+        shown = [place for place in self.measurements if all(place[i] == plot.start[i] for i in plot.selectors)]
+        return plot.size >= plot.width + len({place[plot.across] for place in shown})
+
+
+def choose_plots(axes: list[Axis], measurements: dict[Place, int | None]) -> list[Plot]:
+    if all(measurement is None for measurement in measurements.values()):
+        return []
+    chooser = Chooser(axes, measurements)
+    plots = chooser.bars() + chooser.lines() + chooser.heat()
+    if plots and (max(plot.size for plot in plots) > 1 or len(measurements) == 1):
+        return plots
+    # No slice has two measurements, so each point gets a bar.
+    return [Plot("bars", None, None, [], [], next(iter(measurements)), len(measurements), len(measurements))]

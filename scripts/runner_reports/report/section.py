@@ -1,0 +1,139 @@
+"""Everything that the page shows of one sweep."""
+
+import sqlite3
+from collections import Counter
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+from ..reading.axes import Space, read_space
+from ..reading.points import FAULTS, measured_id, read_points, rows_of_points
+from ..reading.sweeps import Sweep, grouped
+from ..reading.words import listed, minute
+from .details import Data, read_details, rounded
+from .history import read_history
+from .machine import read_facts, read_kernels
+from .outcomes import Expectation, Failure, Finding, gather_failures, gather_findings, read_expectations
+from .plots import choose_plots, is_logarithmic
+
+
+@dataclass
+class Section:
+    sweep: Sweep
+    label: str  # tells it from the batch's other sweeps of its experiment
+    space: Space
+    points: list[sqlite3.Row]
+    expectations: list[Expectation]
+    findings: list[Finding]
+    failures: list[Failure]
+    facts: dict[str, str]
+    kernels: list[dict[str, str]]
+    data: Data  # for the scripts
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {point["params"]: i for i, point in enumerate(self.points)}
+
+    @cached_property
+    def statuses(self) -> Counter[str]:
+        return Counter(point["status"] for point in self.points)
+
+    @property
+    def faults(self) -> int:
+        return sum(self.statuses[status] for status in FAULTS)
+
+    @property
+    def outcomes(self) -> Counter[str]:
+        return Counter(expectation.outcome for expectation in self.expectations)
+
+    @property
+    def constants(self) -> list[str]:
+        return [f"{axis.name}={axis.labels[0]}" for axis in self.space.axes if len(axis.labels) == 1]
+
+    @property
+    def notices(self) -> list[str]:
+        notices = self.sweep.gaps()
+        notices += [
+            f"Run {run['run_id']} ({run['status']}) is left out for another attempt at shard {run['shard']}."
+            for run in self.sweep.replaced
+        ]
+        if pruned := self.sweep.values("pruned_at"):
+            notices.append(f"Samples and timelines were pruned on {minute(pruned[-1])} UTC. The results are whole.")
+        return notices
+
+
+def label_of(sweep: Sweep, batch: list[Sweep]) -> str:
+    def device(of: Sweep) -> str:
+        return f"{of.first['gpu']} {listed(uuid[:12] for uuid in of.values('gpu_uuid'))}".strip()
+
+    siblings = [other for other in batch if other is not sweep and other.experiment.lower() == sweep.experiment.lower()]
+    if not siblings:
+        return ""
+    return f"{device(sweep)}, {sweep.name}" if device(sweep) in map(device, siblings) else device(sweep)
+
+
+def point_data(
+    store: sqlite3.Connection, sweep: Sweep, space: Space, points: list[sqlite3.Row], findings: list[sqlite3.Row]
+) -> list[Data]:
+    metrics = grouped(rows_of_points(store, sweep, "metrics"), lambda row: row["point_id"])
+    found = grouped(findings, lambda row: row["point_id"])
+    pruned = {run["run_id"] for run in sweep.runs if run["pruned_at"]}
+    return [
+        {
+            "place": space.places[point["params"]],
+            "measurement": measured_id(point),
+            "pruned": point["run_id"] in pruned,
+            **{name: point[name] for name in ("status", "error", "clock", "cache", "samples", "stop_reason")},
+            **{name: rounded(point[name]) for name in ("median_us", "min_us", "ci_low_us", "ci_high_us", "ideal_us")},
+            **{name: rounded(point[name]) for name in ("speedup", "overlap", "concurrency")},
+            "metrics": [(row["name"], rounded(row["value"])) for row in metrics.get(point["point_id"], [])],
+            "findings": [
+                {name: row[name] for name in ("code", "message", "remedy", "control")}
+                for row in found.get(point["point_id"], [])
+            ],
+        }
+        for point in points
+    ]
+
+
+def first_shown(points: list[sqlite3.Row], findings: list[Finding]) -> int:
+    """The point of the costliest finding, else the one that gains most on its baseline."""
+    if findings:
+        return [point["params"] for point in points].index(findings[0].shown["params"])
+    return max(range(len(points)), key=lambda i: (points[i]["status"] == "ok", points[i]["speedup"] or 0), default=0)
+
+
+def read_section(store: sqlite3.Connection, sweeps: list[Sweep], sweep: Sweep, label: str) -> Section:
+    space = read_space(store, sweep)
+    by_params = read_points(store, sweep)
+    points = [by_params[params] for params in space.places]
+    kept = {point["point_id"] for point in points}
+    finding_rows = [row for row in rows_of_points(store, sweep, "findings") if row["point_id"] in kept]
+    findings = gather_findings(finding_rows)
+    measurements = {space.places[p["params"]]: measured_id(p) if p["status"] == "ok" else None for p in points}
+    data: Data = {
+        "experiment": sweep.experiment,
+        "predicted": sweep.predicted,
+        "axes": [{**asdict(axis), "log": is_logarithmic(axis.numbers)} for axis in space.axes],
+        "plots": [asdict(plot) for plot in choose_plots(space.axes, measurements)],
+        "points": point_data(store, sweep, space, points, finding_rows),
+        "first": first_shown(points, findings),
+        "details": read_details(store, {measured_id(p): p["clock"] for p in points if p["status"] == "ok"}),
+        "history": read_history(store, sweeps, sweep, points),
+    }
+    return Section(
+        sweep=sweep,
+        label=label,
+        space=space,
+        points=points,
+        expectations=read_expectations(store, sweep),
+        findings=findings,
+        failures=gather_failures(points),
+        facts=read_facts(store, sweep),
+        kernels=read_kernels(store, sweep),
+        data=data,
+    )
+
+
+def read_sections(store: sqlite3.Connection, sweeps: list[Sweep], batch: list[Sweep]) -> list[Section]:
+    experiments = grouped(batch, lambda sweep: sweep.experiment.lower()).values()
+    return [read_section(store, sweeps, sweep, label_of(sweep, batch)) for each in experiments for sweep in each]
