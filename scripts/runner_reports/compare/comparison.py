@@ -1,0 +1,134 @@
+"""Sets two sweeps side by side: what they ran with, and each point."""
+
+import sqlite3
+from collections import Counter
+from dataclasses import dataclass
+
+from ..errors import UsageError
+from ..reading.axes import Space, read_space
+from ..reading.points import FAULTS, read_points, rows_of_points
+from ..reading.setup import read_setup
+from ..reading.sweeps import Sweep, grouped
+from ..reading.words import counted, listed
+from .verdict import Judgement, judge
+
+MOST_REPEATS = 4
+VERDICTS = ("slower", "faster", "same", "unclear")
+
+Hashes = dict[tuple[str, str], str]  # by `params` and the kernel's name
+
+
+@dataclass
+class Side:
+    sweep: Sweep
+    space: Space
+    points: dict[str, sqlite3.Row]
+    hashes: Hashes
+    repeats: dict[Sweep, dict[str, sqlite3.Row]]
+
+    def with_repeats(self, params: str) -> list[sqlite3.Row]:
+        return [self.points[params], *(points[params] for points in self.repeats.values() if params in points)]
+
+    def lacking_in(self, other: "Side") -> list[str]:
+        return [params for params in self.space.places if params not in other.points]
+
+
+@dataclass
+class Difference:
+    what: str
+    a: str
+    b: str
+
+
+@dataclass
+class Comparison:
+    a: Side
+    b: Side
+    threshold: float
+    differences: list[Difference]
+    judgements: dict[str, Judgement]  # by `params`, in B's order
+
+    @property
+    def counts(self) -> dict[str, int]:
+        found = Counter(judgement.verdict for judgement in self.judgements.values())
+        return {verdict: found[verdict] for verdict in VERDICTS}
+
+    @property
+    def new_failures(self) -> list[str]:
+        return [
+            params
+            for params in self.b.space.places
+            if self.b.points[params]["status"] in FAULTS
+            and (params not in self.judgements or self.judgements[params].newly_fails)
+        ]
+
+    @property
+    def is_worse(self) -> bool:
+        return self.counts["slower"] > 0 or bool(self.new_failures)
+
+
+def read_hashes(store: sqlite3.Connection, sweep: Sweep) -> Hashes:
+    rows = [row for row in rows_of_points(store, sweep, "kernels") if row["code_hash"]]
+    kernels = grouped(rows, lambda row: (row["params"], row["name"]))
+    return {key: ", ".join(sorted({row["code_hash"] for row in found})) for key, found in kernels.items()}
+
+
+def changed_code(a: Hashes, b: Hashes) -> list[Difference]:
+    """Point by point, since a sweep with more variants of a kernel hasn't changed it."""
+    changed = grouped((key for key in b if key in a and a[key] != b[key]), lambda key: key[1])
+    return [
+        Difference(
+            f"code hash of {name} ({counted(len(keys), 'point')})",
+            listed((a[key] for key in keys), 2),
+            listed((b[key] for key in keys), 2),
+        )
+        for name, keys in changed.items()
+    ]
+
+
+def read_side(store: sqlite3.Connection, sweep: Sweep, candidates: list[Sweep]) -> Side:
+    """A repeat is a sweep that nothing in the store tells from this one, tags included."""
+    side = Side(sweep, read_space(store, sweep), read_points(store, sweep), read_hashes(store, sweep), {})
+    setup = read_setup(store, sweep)
+    for other in reversed(candidates):
+        if sweep.predicted or len(side.repeats) == MOST_REPEATS:
+            break
+        alike = other.is_comparable_with(sweep) and other.tags == sweep.tags and read_setup(store, other) == setup
+        if alike and not changed_code(side.hashes, read_hashes(store, other)):
+            side.repeats[other] = read_points(store, other)
+    return side
+
+
+def compare(
+    store: sqlite3.Connection, sweeps: list[Sweep], first: Sweep, second: Sweep, threshold: float
+) -> Comparison:
+    setups = read_setup(store, first), read_setup(store, second)
+    differences = [Difference(what, value, setups[1][what]) for what, value in setups[0].items()]
+    differences = [difference for difference in differences if difference.a != difference.b]
+    differences += changed_code(read_hashes(store, first), read_hashes(store, second))
+
+    others = [sweep for sweep in sweeps if sweep not in (first, second)]
+    if differences or first.tags != second.tags:
+        a, b = read_side(store, first, others), read_side(store, second, others)
+    else:
+        # Something unrecorded may have changed between them. Only what came before both is surely on one side of it.
+        earlier = min(first, second, key=lambda sweep: sweep.order)
+        before = [sweep for sweep in others if sweep.order < earlier.order]
+        a, b = (read_side(store, sweep, before if sweep is earlier else []) for sweep in (first, second))
+
+    shared = [params for params in b.space.places if params in a.points]
+    judgements = {params: judge(a.with_repeats(params), b.with_repeats(params), threshold) for params in shared}
+    return Comparison(a, b, threshold, differences, judgements)
+
+
+def require_shared_points(comparisons: list[Comparison]) -> None:
+    """Otherwise "nothing is slower" would be said of nothing."""
+    if any(comparison.judgements for comparison in comparisons):
+        return
+    has = [
+        f"{side.sweep.name} has {counted(len(side.points), 'point')}"
+        + (f" over {listed(axis.name for axis in side.space.axes)}" if side.space.axes else "")
+        for comparison in comparisons
+        for side in (comparison.a, comparison.b)
+    ]
+    raise UsageError(f"no point has the same parameters in A and B: {'; '.join(has)}")

@@ -1,0 +1,38 @@
+"""Lines and tables for a terminal or for Markdown, in which users' text stays text."""
+
+import re
+from dataclasses import dataclass
+
+
+def printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+@dataclass
+class Layout:
+    markdown: bool
+
+    def text(self, text: str) -> str:
+        if not self.markdown:
+            return printable(text)
+        # An underscore within a word has no meaning, and names are full of them.
+        return re.sub(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
+
+    def heading(self, text: str) -> str:
+        return f"### {self.text(text)}" if self.markdown else self.text(text)
+
+    def items(self, texts: list[str]) -> str:
+        return "\n".join(f"{'-' if self.markdown else ' '} {self.text(text)}" for text in texts)
+
+    def titled(self, title: str, block: str) -> str:
+        return self.text(title) + ("\n\n" if self.markdown else "\n") + block
+
+    def table(self, rows: list[list[str]], right: list[bool]) -> str:
+        """The first row is the head. `right` says which columns align to the right."""
+        cells = [[self.text(cell) for cell in row] for row in rows]
+        if self.markdown:
+            cells.insert(1, ["---:" if to_right else "---" for to_right in right])
+            return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        formats = [f"{'>' if to_right else '<'}{width}" for to_right, width in zip(right, widths, strict=True)]
+        return "\n".join("  ".join(["", *map(format, row, formats)]).rstrip() for row in cells)
