@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+import traceback
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, redirect_stdout
 from datetime import UTC, datetime
@@ -31,6 +32,8 @@ REPORT, SUMMARY, JUNIT = "report.html", "summary.md", "junit.xml"
 def lock(db: Path) -> Iterator[None]:
     """The kernel frees it when the process ends, however that happens. Removing the file would let two hold it."""
     path = Path(f"{db.resolve()}.lock")
+    if not path.parent.is_dir():
+        raise CommandError(f"the store {db} can't be made: there is no folder {path.parent}")
     with path.open("a") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -48,6 +51,10 @@ def recording(outcome: Outcome, context: str = "") -> Iterator[None]:
         outcome.problems.append(f"{context}{error}")
         if isinstance(error, binary.Interrupted) or (isinstance(error, CommandError) and not context):
             outcome.stopped_with = error.exit_code
+    except Exception as error:
+        # Left to Python, it would end with 1, which means a regression.
+        traceback.print_exc()
+        outcome.problems.append(f"{context}{error!r}")
 
 
 class Job:

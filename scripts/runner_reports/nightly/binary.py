@@ -21,6 +21,7 @@ ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 class Interrupted(CommandError):
     def __init__(self, number: int) -> None:
         super().__init__(f"interrupted by {signal.Signals(number).name}; the finished points are stored")
+        self.number = number
         self.exit_code = 128 + number
 
 
@@ -70,8 +71,9 @@ def run(command: list[str], accepted: tuple[int, ...] = FINISHED) -> None:
             for line in process.stderr:
                 print(line, end="", file=sys.stderr, flush=True)
                 last_lines.append(line)
-        except Interrupted:
-            process.terminate()
+        except Interrupted as interrupted:
+            # The signal may have gone to the whole group, and a second of one kind kills the binary outright.
+            process.send_signal(signal.SIGINT if interrupted.number == signal.SIGTERM else signal.SIGTERM)
             process.communicate()
             raise
     if process.returncode not in accepted:

@@ -73,6 +73,8 @@ def parse(arguments: list[str]) -> Options:
     for name, least in (("confirm", MEASUREMENTS_TO_CONFIRM - 1), ("slurm", 1), ("retries", 0)):
         if (value := getattr(given, name)) is not None and value < least:
             parser.error(f"--{name} must be at least {least}, not {value}")
+    if given.db.is_dir():
+        parser.error(f"--db names the folder {given.db}; name a file")
     if sbatch and not given.slurm:
         parser.error("what follows -- is for sbatch, and needs --slurm N")
     if any(tag.partition("=")[0] == CONFIRMATION_TAG[0] for tag in given.tag):

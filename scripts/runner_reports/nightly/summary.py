@@ -50,7 +50,7 @@ def add_points(suite: ElementTree.Element, verdict: Verdict) -> None:
         story = "\n".join([title_of(group), *story_of(group)])
         for point in group.points:
             alerts[point.key].append((group, point, story))
-    unjudged = set(verdict.unjudged)
+    unjudged, absent = set(verdict.unjudged), set(verdict.absent)
     for key in verdict.keys:
         case = add(suite, "testcase", classname=suite.attrib["name"], name=point_name(key))
         if key in alerts:
@@ -61,6 +61,8 @@ def add_points(suite: ElementTree.Element, verdict: Verdict) -> None:
                 add(case, "failure", text, type=group.kind, message=change_of(point))
             else:
                 add(case, "skipped", text, message=f"not confirmed: {change_of(point)}")
+        elif key in absent:
+            add(case, "skipped", message="skipped or not run tonight")
         elif key in unjudged:
             add(case, "skipped", message="no earlier time to judge by")
 

@@ -1,5 +1,6 @@
 """Reads the series of one subject into arrays, with a row for each night and a column for each series."""
 
+import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
@@ -54,22 +55,20 @@ class History:
     point_ids: Integers
     tick_us: Floats
     copy_share: Floats
-    skipped: int = 0
     faults: dict[tuple[int, int], list[Fault]] = field(default_factory=lambda: defaultdict(list))
     accepted: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
 
 
 def current_keys(store: sqlite3.Connection, nights: list[Night], subject: Subject) -> list[Key]:
     """Points that have left the file can't recover, so only those of its last whole sweep, and later ones, count."""
-    keys: dict[Key, None] = {}
+    run_ids = []
     for night in reversed(nights):
         if any(other.gpu == subject.gpu for other in night.subjects):
-            for run in night.runs:
-                rows = store.execute("SELECT params, clock, cache FROM results WHERE run_id = ?", (run.run_id,))
-                keys.update(dict.fromkeys(map(tuple, rows)))
+            run_ids += [run.run_id for run in night.runs]
             if night.whole:
                 break
-    return sorted(keys)
+    query = "SELECT DISTINCT params, clock, cache FROM results WHERE run_id IN (SELECT value FROM json_each(?))"
+    return sorted(map(tuple, store.execute(query, (json.dumps(run_ids),))))
 
 
 class Reader:
@@ -142,11 +141,6 @@ class Reader:
         for night in reversed(self.history.nights[-TRACES_SEARCHED:]):
             yield from night.measurements(self.history.subject)[0]
 
-    def count_skipped(self) -> None:
-        query = "SELECT params FROM results WHERE run_id = ? AND status = 'skipped'"
-        runs = self.history.nights[-1].measurements(self.history.subject)[0]
-        self.history.skipped = len({params for run in runs for (params,) in self.store.execute(query, (run.run_id,))})
-
     def read_ticks(self) -> None:
         """The store doesn't hold the tick, but no interval is narrower than one."""
         ticks: dict[str, float] = {}
@@ -198,7 +192,6 @@ def read_history(store: sqlite3.Connection, nights: list[Night], subject: Subjec
     reader = Reader(store, subject, own, current_keys(store, nights, subject))
     for night in range(len(own)):
         reader.read_night(night)
-    reader.count_skipped()
     reader.read_ticks()
     if not subject.predicted:
         reader.read_copy_shares()

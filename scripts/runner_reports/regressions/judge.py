@@ -106,15 +106,15 @@ class Judge:
 
     def verdict(self) -> Verdict:
         history, levels = self.history, self.levels
-        tonight = history.timed[-1] > 0
+        tonight, known = history.timed[-1] > 0, history.tried.any(axis=0)
         verdict = Verdict(
             history.subject,
             len(history.nights),
             history.nights[-1].batch,
-            keys=[history.keys[column] for column in np.flatnonzero(history.tried.any(axis=0))],
+            keys=[history.keys[column] for column in np.flatnonzero(known)],
             unjudged=[history.keys[column] for column in np.flatnonzero((levels.nights > 0) & ~levels.judged)],
             coarse=int((levels.judged & (levels.judged_margin > math.log1p(COARSE_MARGIN))).sum()),
-            skipped=history.skipped,
+            absent=[history.keys[column] for column in np.flatnonzero(known & (history.tried[-1] == 0))],
             suspects={history.keys[column] for column in np.flatnonzero(levels.suspect & tonight)},
             cleared_slowdowns=int((levels.cleared & tonight).sum()),
         )

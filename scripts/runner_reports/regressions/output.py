@@ -59,7 +59,7 @@ def suspects_of(event: Event) -> list[str]:
     for what, before, after in event.suspects:
         changes[what].append(f"{before} -> {after}")
     lines = [f"Suspect: {what} {listed(values, 3)}" for what, values in changes.items()]
-    return lines or ["No suspect: the code, file, commit, driver and host are unchanged."]
+    return lines or ["No suspect: nothing that the store records has changed."]
 
 
 def story_of(group: Group) -> list[str]:
@@ -88,10 +88,10 @@ def coverage_of(verdict: Verdict) -> str:
         parts.append(f"{len(verdict.unjudged):,} with no earlier time to judge by.")
     if verdict.coarse:
         parts.append(f"{verdict.coarse:,} with a margin over {COARSE_MARGIN:.0%}.")
-    if verdict.skipped:
-        parts.append(f"{verdict.skipped:,} skipped on the last night.")
+    if verdict.absent:
+        parts.append(f"{len(verdict.absent):,} skipped or not run on the last night.")
     if verdict.cleared_slowdowns:
-        parts.append(f"{verdict.cleared_slowdowns:,} looked slow, but not when measured again.")
+        parts.append(f"{verdict.cleared_slowdowns:,} looked slow, but fell within the margin when measured again.")
     return " ".join(parts)
 
 
@@ -116,7 +116,12 @@ def headline(verdicts: list[Verdict]) -> str:
     confirmed, unconfirmed = alerted(verdicts, True), alerted(verdicts, False)
     total = counted(sum(len(verdict.keys) for verdict in verdicts), "point")
     found = f"{confirmed:,} of {total} slower or failing" if confirmed else f"No confirmed regression in {total}"
-    return found + (f"; {unconfirmed:,} not confirmed" if unconfirmed else "")
+    doubts = {
+        "not confirmed": unconfirmed,
+        "not run": sum(len(verdict.absent) for verdict in verdicts),
+        "without history": sum(len(verdict.unjudged) for verdict in verdicts),
+    }
+    return "; ".join([found, *(f"{count:,} {what}" for what, count in doubts.items() if count)])
 
 
 def in_words(verdicts: list[Verdict], layout: Layout) -> list[str]:
@@ -144,7 +149,7 @@ def as_json(verdict: Verdict) -> str:
             "points": len(verdict.keys),
             "unjudged": len(verdict.unjudged),
             "coarse": verdict.coarse,
-            "skipped": verdict.skipped,
+            "absent": len(verdict.absent),
             "alerts": [group_fields(group) for group in verdict.alerts],
             "changes": [group_fields(group) for group in verdict.past],
         }

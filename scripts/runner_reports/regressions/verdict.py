@@ -45,7 +45,7 @@ class Group:
 
 @dataclass
 class Verdict:
-    """On the series of one subject."""
+    """On the series of one subject. `unjudged` have one time only, and `absent` weren't run on the last night."""
 
     subject: Subject
     nights: int
@@ -53,7 +53,7 @@ class Verdict:
     keys: list[Key]
     unjudged: list[Key]
     coarse: int
-    skipped: int
+    absent: list[Key]
     alerts: list[Group] = field(default_factory=list)
     past: list[Group] = field(default_factory=list)
     suspects: set[Key] = field(default_factory=set)
