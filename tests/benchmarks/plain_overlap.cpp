@@ -2,7 +2,6 @@
 // Prints size,hops,memory,case,median_us for each point.
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
@@ -14,24 +13,12 @@
 #include <cuda_runtime_api.h>
 
 #include "kernels/kernels.hpp"
+#include "tests/benchmarks/plain.hpp"
 
 namespace {
 
 constexpr int threads = 100'000;
 constexpr size_t largest = 200'000'000;
-
-void check(cudaError_t error) {
-  if (error == cudaSuccess) return;
-  static_cast<void>(std::fprintf(stderr, "%s\n", cudaGetErrorString(error)));
-  std::exit(1);
-}
-
-void* on_device(size_t bytes) {
-  void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes));
-  check(cudaMemset(memory, 0, bytes));
-  return memory;
-}
 
 // Sattolo's shuffle, which gives one cycle.
 void* random_cycle() {
@@ -42,22 +29,6 @@ void* random_cycle() {
   void* memory = on_device(threads * sizeof(unsigned));
   check(cudaMemcpy(memory, next.data(), threads * sizeof(unsigned), cudaMemcpyHostToDevice));
   return memory;
-}
-
-// Of 30 passes, or of as many as 0.3 s allow, after one that isn't counted.
-double median_us(const std::function<void()>& steps) {
-  std::vector<double> times;
-  double total_us = 0;
-  while (times.size() <= 30 && (total_us < 3e5 || times.size() <= 6)) {
-    const auto start = std::chrono::steady_clock::now();
-    steps();
-    check(cudaDeviceSynchronize());
-    times.push_back(std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count());
-    total_us += times.back();
-  }
-  times.erase(times.begin());
-  std::ranges::sort(times);
-  return (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2;
 }
 
 class Sweep {

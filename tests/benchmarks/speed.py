@@ -1,0 +1,193 @@
+#!/usr/bin/env python3
+"""Holds the runner's speed and accuracy against plain CUDA and against other tools, and prints the ratios.
+
+The peers are used if they are installed: cuda-bench, kernel-tuner and triton, with CuPy. All parts but `check` and
+`store` need a GPU. Exits with 1 if a target is missed.
+"""
+
+import argparse
+import sqlite3
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from harness import HERE, PEER_MODULES, Finished, Harness, median_seconds
+
+ROUNDS = 10
+
+
+def agree(ours: float, theirs: float) -> bool:
+    return abs(ours - theirs) <= max(0.02 * theirs, 0.15)
+
+
+def show(title: str, values: Sequence[float], digits: int = 2) -> None:
+    print(f"  {title:<17}" + "".join(f"{value:>8.{digits}f}" for value in values))
+
+
+def column_medians(rows: Sequence[Sequence[float]]) -> list[float]:
+    return [statistics.median(column) for column in zip(*rows, strict=True)]
+
+
+def printed_numbers(done: Finished) -> list[float]:
+    return [float(line) for line in done.out.split()]
+
+
+def compare_medians(bench: Harness, name: str, ours: Sequence[float], theirs: Sequence[float]) -> None:
+    show(f"{name}, µs", theirs)
+    close = sum(map(agree, ours, theirs))
+    bench.judge(f"medians against {name}", f"{close} of 12 agree", "all within 2% or 0.15 µs", close == 12)
+
+
+def sweep(bench: Harness) -> None:
+    pairs = [(bench.runner("twelve_points.yaml", "--format", "json"), bench.plain()) for _ in range(ROUNDS)]
+    runs, plains = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    seconds, plain_seconds = median_seconds(runs), median_seconds(plains)
+    ratio = seconds / plain_seconds
+    print(f"  {runs[-1].phases}")
+    bench.judge("whole process", f"{seconds:.3f} s, {ratio:.2f} x plain's {plain_seconds:.3f} s", "1.2 x", ratio <= 1.2)
+
+    medians = column_medians([[point["median_us"] for point in run.points] for run in runs])
+    show("runner, samples", column_medians([[point["samples"] for point in run.points] for run in runs]), 0)
+    show("runner, µs", medians)
+    compare_medians(bench, "plain", medians, column_medians([printed_numbers(plain) for plain in plains]))
+    repeats = [(point, median) for run in runs for point, median in zip(run.points, medians, strict=True)]
+    close = sum(agree(point["median_us"], median) for point, median in repeats)
+    covered = sum(point["ci_low_us"] <= median <= point["ci_high_us"] for point, median in repeats)
+    figure = f"{close} of {len(repeats)} agree with their median, and {covered} intervals cover it"
+    bench.judge(f"{ROUNDS} processes", figure, "all within 2% or 0.15 µs", close == len(repeats))
+
+    if nvbench := bench.peer("nvbench"):
+        show("nvbench, samples", nvbench["samples"], 0)
+        compare_medians(bench, "nvbench", medians, nvbench["medians_us"])
+        gain = nvbench["process_seconds"] / seconds
+        bench.judge(
+            "against nvbench's defaults",
+            f"{gain:.0f} x faster than {nvbench['process_seconds']:.1f} s",
+            "50 x",
+            gain >= 50,
+        )
+    if triton := bench.peer("triton"):
+        show("do_bench, µs", triton["medians_us"])
+        ratio = triton["seconds"] / seconds
+        print(f"  do_bench takes {triton['seconds']:.2f} s without Python's start, {ratio:.1f} x the runner")
+
+
+def calls(bench: Harness) -> None:
+    pairs = [
+        (bench.runner("many_calls.yaml", "--format", "json").points, printed_numbers(bench.plain("calls")))
+        for _ in range(ROUNDS)
+    ]
+    for i, name in enumerate(["8,000 launches", "32 chunks"]):
+        ours, theirs = (
+            statistics.median(pair[0][i]["median_us"] for pair in pairs),
+            statistics.median(pair[1][i] for pair in pairs),
+        )
+        ratios = [pair[0][i]["median_us"] / pair[1][i] for pair in pairs]
+        samples = statistics.median(pair[0][i]["samples"] for pair in pairs)
+        spread = f"rounds from {min(ratios):.2f} to {max(ratios):.2f}"
+        figure = f"{ours / theirs:.3f} x plain's {theirs / 1e3:.2f} ms; {spread}, {samples:.0f} samples"
+        bench.judge(name, figure, "1.03 x", ours / theirs <= 1.03)
+
+
+def variants(bench: Harness) -> None:
+    caches = [str(bench.folder / f"cache{i}") for i in range(3)]
+    cold = [bench.runner("variants.yaml", "--format", "json", RUNNER_CACHE=cache) for cache in caches]
+    warm = [bench.runner("variants.yaml", "--format", "json", RUNNER_CACHE=cache) for cache in caches]
+    tuner = bench.peer("kernel_tuner")
+    for name, runs, target in (("no cache", cold, 5), ("warm cache", warm, 8)):
+        samples = statistics.median(point["samples"] for point in runs[-1].points)
+        print(f"  {name}: {median_seconds(runs):.2f} s, {samples:.0f} samples a point; {runs[-1].phases}")
+        if tuner:
+            gain = tuner["seconds"] / median_seconds(runs)
+            bench.judge(
+                name, f"{gain:.1f} x faster than Kernel Tuner's {tuner['seconds']:.2f} s", f"{target} x", gain >= target
+            )
+
+
+def thousands(count: int) -> list[str]:
+    return ["--set", "thousand=" + ",".join(map(str, range(count)))]
+
+
+def points(bench: Harness) -> None:
+    few, many = (bench.runner("many_points.yaml", *thousands(count), "--db", f"points{count}.db") for count in (1, 10))
+    with closing(sqlite3.connect(bench.folder / "points10.db")) as store:
+        time_us, samples = store.execute("SELECT avg(median_us), avg(samples) FROM results").fetchone()
+    print(f"  {many.phases}")
+    rate = 10_000 / many.seconds
+    bench.judge(
+        "10,000 points", f"{rate:.0f} a second, of {time_us:.1f} µs and {samples:.0f} samples", "400", rate >= 400
+    )
+    figure = f"{few.peak_mb:.0f} MB for 1,000 and {many.peak_mb:.0f} MB for 10,000"
+    bench.judge("memory", figure, "flat, taken as within 10%", many.peak_mb <= 1.1 * few.peak_mb)
+
+
+def check(bench: Harness) -> None:
+    command: list[str | Path] = [bench.binaries / "runner", "check", HERE / "speed/many_points.yaml"]
+    small, large = (bench.run([*command, *thousands(count)]) for count in (100, 1000))
+    bench.judge("100,000 points", f"{small.seconds:.2f} s", "2 s", small.seconds <= 2)
+    figure = f"{large.seconds:.1f} s and {large.peak_mb:.0f} MB"
+    bench.judge("1,000,000 points", figure, "20 s and 300 MB", large.seconds <= 20 and large.peak_mb <= 300)
+
+
+def repeat_first_run(store: sqlite3.Connection, nights: int) -> None:
+    """Copies every row that belongs to run 1, with new ids."""
+    fresh = {
+        "run_id": "night + 1",
+        "point_id": "point_id + 2000 * night",
+        "run_uuid": "run_uuid || night",
+        "batch": "batch || night",
+    }
+    store.execute("CREATE TEMP TABLE nights (night INTEGER PRIMARY KEY)")
+    store.executemany("INSERT INTO nights VALUES (?)", [(night,) for night in range(1, nights)])
+    for table in ("runs", "runner_columns", "runner_points", "metrics", "operations", "kernels"):
+        columns = [fresh.get(row[1], row[1]) for row in store.execute(f"PRAGMA table_info({table})")]
+        store.execute(f"INSERT INTO {table} SELECT {', '.join(columns)} FROM nights CROSS JOIN {table}")
+    store.commit()
+
+
+def store(bench: Harness) -> None:
+    def one_point(path: str) -> float:
+        options = ["--device", "model:h100", "--set", "rest=0", "--db", path]
+        return median_seconds([bench.runner("many_points.yaml", *options) for _ in range(21)])
+
+    bench.runner("many_points.yaml", *thousands(2), "--device", "model:h100", "--db", "year.db")
+    with closing(sqlite3.connect(bench.folder / "year.db")) as year:
+        repeat_first_run(year, 365)
+    history = "SELECT * FROM many_points_history WHERE rest = 5 AND thousand = 1"
+    for name, query, rows, limit in (
+        ("the experiment's view", "SELECT * FROM many_points", 2000, 0.1),
+        ("a point's history", history, 365, 1),
+    ):
+        with closing(sqlite3.connect(bench.folder / "year.db")) as year:
+            started = time.monotonic()
+            found = len(year.execute(query).fetchall())
+            seconds = time.monotonic() - started
+        bench.judge(
+            name, f"{found} rows in {seconds * 1e3:.0f} ms", f"{limit * 1e3:.0f} ms", found == rows and seconds <= limit
+        )
+    full, empty = one_point("year.db"), one_point("empty.db")
+    figure = f"{full * 1e3:.1f} ms, against {empty * 1e3:.1f} ms on an empty store"
+    bench.judge("a run of one predicted point", figure, "no slower, taken as within 10%", full <= 1.1 * empty)
+
+
+def main() -> int:
+    parts = {part.__name__: part for part in (sweep, calls, variants, points, check, store)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--part", action="append", choices=parts, help="run only these")
+    parser.add_argument("--without", action="append", choices=PEER_MODULES, default=[], help="leave a peer out")
+    parser.add_argument("--bin", type=Path, default=HERE.parents[1] / "build/bin", help="the folder of the programs")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Harness(options.bin.resolve(), Path(folder), options.without)
+        for name in options.part or parts:
+            print(name, flush=True)
+            parts[name](bench)
+    return 1 if bench.missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,8 @@
+sweep:
+  n: [2^16, 2^20, 2^24, 2^26]
+  block: [64, 256, 1024]
+buffers:
+  x: {type: f32, count: n}
+  y: {type: f32, count: n}
+steps: {launch: scale, threads: n, block: block, args: [x, y, n, 0.5]}
+measure: {clock: gpu}
