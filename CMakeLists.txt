@@ -8,6 +8,11 @@ endif()
 if(NOT CMAKE_CUDA_ARCHITECTURES)
   set(CMAKE_CUDA_ARCHITECTURES all-major)
 endif()
+# A toolkit often isn't on the PATH. The last place is where scripts/setup puts one.
+if(NOT DEFINED ENV{CUDACXX})
+  find_program(CMAKE_CUDA_COMPILER nvcc REQUIRED
+               PATHS $ENV{CUDA_HOME}/bin /usr/local/cuda/bin ${CMAKE_CURRENT_SOURCE_DIR}/.cuda/toolkit/bin)
+endif()
 
 project(runner VERSION 0.1.0 LANGUAGES CXX CUDA)
 
@@ -38,6 +43,7 @@ add_link_options(-static-libstdc++ -static-libgcc)
 
 add_subdirectory(kernels)
 add_subdirectory(runner)
+include(cmake/install.cmake)
 if(RUNNER_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -6,6 +6,7 @@ namespace {
 
 __global__ void hold_until_open(volatile GateFlags* flags, uint64_t timeout_ns) {
   const uint64_t deadline = nanoseconds() + timeout_ns;
+  flags->held = 1;
   while (flags->open == 0) {
     if (nanoseconds() > deadline) {
       flags->timed_out = 1;

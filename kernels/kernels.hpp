@@ -22,9 +22,11 @@ const void* fill();
 struct GateFlags {
   int open;
   int timed_out;
+  int held;
 };
 
-// gate(volatile GateFlags* flags, uint64_t timeout_ns), for one thread, holds its stream until the host sets `open`.
+// gate(volatile GateFlags* flags, uint64_t timeout_ns), for one thread, sets `held`, and holds its stream until the
+// host sets `open`.
 const void* gate();
 
 }  // namespace kernels

@@ -16,6 +16,9 @@ foreach(folder ${folders})
   set_tests_properties(${folder} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
 
+add_test(NAME reports COMMAND ${PROJECT_SOURCE_DIR}/.venv/bin/python -m pytest -q tests/reports WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(reports PROPERTIES ENVIRONMENT RUNNER_BINARIES=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
 # The system's Python, since that is the one that has Debian's packages.
 find_program(SYSTEM_PYTHON python3 HINTS /usr/bin)
 add_test(NAME schema COMMAND ${SYSTEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/experiment/schema_agreement.py $<TARGET_FILE:runner>)
@@ -33,5 +36,7 @@ foreach(target test_support runner_tests gpu_tests)
   target_compile_options(${target} PRIVATE -O0)
 endforeach()
 
-add_executable(plain_overlap benchmarks/plain_overlap.cpp)
-target_link_libraries(plain_overlap PRIVATE kernels)
+foreach(program plain_overlap plain_speed)
+  add_executable(${program} benchmarks/${program}.cpp)
+  target_link_libraries(${program} PRIVATE kernels)
+endforeach()

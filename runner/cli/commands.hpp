@@ -21,10 +21,20 @@ enum ExitCode : uint8_t { success = 0, something_failed = 1, bad_input = 2, unus
 int run_program(const Words& arguments, const Gpus& gpus);
 
 int run_command(const Options& options);
+// Starts a runner for each GPU of a list.
+int run_on_several(const Options& options, const Gpus& gpus);
 int check_command(const Options& options, const Gpus& gpus);
 
 void explain_command(const Options& options);
 int calibrate_command(const Options& options);
+void init_command(const Options& options);
+
+void merge_command(const Options& options);
+void prune_command(const Options& options);
+void accept_command(const Options& options);
+
+// Replaces this process by the Python package.
+[[noreturn]] void start_script(const Words& arguments);
 
 // RUN, or the latest. Throws UsageError.
 StoredRun chosen_run(Store& store, const Options& options);
@@ -37,7 +47,8 @@ struct ExperimentFile {
 // Throws UsageError.
 std::vector<ExperimentFile> read_files(const Words& paths);
 
-// Prints the errors and warnings of all files. Nothing if any has an error.
+// Prints the errors and warnings of all files. Nothing if any has an error. A file of which --points lists nothing is
+// left out.
 std::optional<std::vector<Sweep>> prepare_sweeps(const std::vector<ExperimentFile>& files, const Filters& filters,
                                                  const DeviceInfo& device);
 

@@ -78,7 +78,7 @@ class Explainer {
       if (const auto control = replay_.control(run_.points[point], finding)) {
         finding.control_speedup = control->speedup;
         finding.control = control->outcome;
-        write_control(store_, run_.record.run_id, measured_id(point), finding);
+        if (store_.is_writable()) write_control(store_, run_.record.run_id, measured_id(point), finding);
       }
       print_finding(finding, finding.code, "", Format::table);
     }
@@ -122,6 +122,8 @@ void explain_command(const Options& options) {
   if (!options.output.empty()) write_chrome_trace(explainer, points, options.output);
   print_run_heading(run);
   if (points.size() < all) say(fmt::format("These are {} of its {} rows; --only chooses others.", points.size(), all));
+  if (!run.record.pruned_at.empty()) say("Its traces have been pruned, so there are no timelines.");
+  if (!store.is_writable()) say("The store is read-only, so control runs aren't kept.");
   catch_interrupts();
   for (const size_t point : points) {
     throw_if_interrupted();

@@ -5,6 +5,7 @@
 
 #include "runner/cli/commands.hpp"
 #include "runner/experiment/load.hpp"
+#include "runner/support/failure.hpp"
 
 namespace runner {
 
@@ -29,12 +30,15 @@ std::optional<std::vector<Sweep>> prepare_sweeps(const std::vector<ExperimentFil
             fmt::format("the experiment in {} is called '{}' too, and their results would mix; set another 'name:'",
                         other->second, experiment.name));
       }
-      sweeps.push_back(std::move(*sweep));
+      if (!filters.points || !sweep->points.empty() ||
+          (filters.shard && filters.points->contains(lowercase(experiment.name))))
+        sweeps.push_back(std::move(*sweep));
     }
     fmt::print(stderr, "{}", diagnostics.render());
     failed = failed || diagnostics.failed();
   }
   if (failed) return std::nullopt;
+  if (sweeps.empty()) throw UsageError("no points: --points lists none that these files have");
   return sweeps;
 }
 
@@ -48,7 +52,7 @@ void print_hints(const Sweep& sweep) {
                experiment.name, experiment.parameters[axis.parameters[0]].name);
   }
   const bool clock_is_default = experiment.measure.clock_span.source == nullptr;
-  if (!sweep.only_single_launches || !clock_is_default) return;
+  if (sweep.points.empty() || !sweep.only_single_launches || !clock_is_default) return;
   fmt::print(stderr,
              "hint: {} times single launches on the wall clock, which includes microseconds of launching and waiting; "
              "for the kernel's own time, add 'measure: {{clock: gpu}}'\n",

@@ -7,22 +7,14 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "runner/cli/help.hpp"
+#include "runner/cli/subsets.hpp"
 #include "runner/support/failure.hpp"
 
 namespace runner {
 namespace {
 
 using Command = Options::Command;
-
-constexpr const char* examples = R"(Examples:
-  runner experiments/overlap_sweep.yaml
-  runner experiments/overlap_sweep.yaml --set size=64MB --only "memory == 'pinned'"
-  runner experiments/overlap_sweep.yaml --device model:h100
-  runner show --format csv
-  runner explain --only "case == 'stream_sync'" --trace timeline.json
-
-Exit codes: 0 all went well, 1 a point, a verification or an expectation failed, 2 bad file or usage,
-3 no usable GPU or store, 129, 130 and 143 interrupted.)";
 
 std::string check_run_number(const std::string& text) {
   if (std::ranges::all_of(text, is_digit)) return "";
@@ -33,36 +25,16 @@ class CommandLine {
  public:
   explicit CommandLine(Options& options) : options_(options) {
     app_.set_version_flag("--version", "runner " RUNNER_VERSION);
-    app_.footer(examples);
+    app_.footer(help_footer(""));
     app_.require_subcommand(0, 1);
-    add_sweep_options(app_);
-    add_store(app_);
-    add_format(app_);
-    app_.add_option("--tag", tags_, "Store a tag with the run")->type_name("KEY=VALUE")->allow_extra_args(false);
-
-    CLI::App& check =
-        add_command(Command::check, "check", "Check files, compile their code and count their points; needs no GPU");
-    add_sweep_options(check);
-    check.add_flag("--steps", options_.list_steps, "List each point's operations");
-    CLI::App& show = add_command(Command::show, "show", "Print a stored run");
-    show.add_option("RUN", options_.run_id, "Its number (default: the latest)")->check(check_run_number);
-    add_store(show);
-
-    CLI::App& explain = add_command(Command::explain, "explain",
-                                    "Draw a stored run's timelines, and try the remedies of its findings", false);
-    explain.add_option("RUN", options_.run_id, "Its number (default: the latest)")->check(check_run_number);
-    add_store(explain);
-    add_only(explain);
-    add_device(explain, "The GPU for the control runs (default: that of the run)");
-    explain.add_option("--trace", options_.output, "Write the timelines for Perfetto")->type_name("FILE");
-
-    CLI::App& calibrate = add_command(Command::calibrate, "calibrate", "Measure a GPU into a model file", false);
-    add_device(calibrate, "A GPU's index or UUID");
-    calibrate.add_option("-o,--output,FILE", options_.output, "The model file (default: model.json)")
-        ->type_name("FILE");
-
-    add_store(add_command(Command::runs, "runs", "List the stored runs"));
-    add_command(Command::devices, "devices", "List the GPUs and models at hand");
+    add_run_options();
+    add_experiment_commands();
+    add_store_commands();
+    // They are started before this sees them.
+    for (const auto& [name, description] : script_commands) {
+      app_.add_subcommand(name, description)->callback([name] { refuse_late(name); });
+      commands_.emplace_back(name);
+    }
   }
 
   bool parse(Words arguments) {
@@ -76,7 +48,15 @@ class CommandLine {
     }
     read_format();
     read_tags();
+    if (shard_) options_.filters.shard = parse_shard(*shard_);
+    if (age_) options_.older_than_days = parse_days(*age_);
+    if (options_.command == Command::run && app_.count("--batch") > 0 && options_.batch.empty())
+      throw UsageError("--batch needs an id");
     return true;
+  }
+
+  void read_points() const {
+    if (points_) options_.filters.points = read_point_list(*points_);
   }
 
   void check_files() const {
@@ -90,13 +70,79 @@ class CommandLine {
   }
 
  private:
+  [[noreturn]] static void refuse_late(const std::string& name) {
+    throw UsageError(fmt::format("'{}' comes first: runner {} ...", name, name));
+  }
+
+  void add_run_options() {
+    add_sweep_options(app_, "A GPU's index or UUID, a list of them, all, model:h100 or model:FILE");
+    add_store(app_);
+    add_format(app_);
+    app_.add_option("--tag", tags_, "Store a tag with the run")->type_name("KEY=VALUE")->allow_extra_args(false);
+    app_.add_option("--batch", options_.batch, "Join this batch, as the shards of a sweep should")->type_name("ID");
+    app_.add_flag("--resume", options_.resume, "Finish the same command's interrupted runs");
+    app_.add_flag("--verbose", options_.verbose, "Print where the time went");
+    app_.add_option("--one-of-several", options_.several_batch)->group("");
+  }
+
+  void add_experiment_commands() {
+    add_command(Command::init, "init", "Write a commented experiment file to start from", false)
+        .add_option("EXAMPLE", options_.name, "One of the shipped experiments (default: a short starter)");
+    CLI::App& check =
+        add_command(Command::check, "check", "Check files, compile their code and count their points; needs no GPU");
+    add_sweep_options(check, "A GPU's index or UUID, model:h100 (default) or model:FILE");
+    check.add_flag("--steps", options_.list_steps, "List each point's operations");
+    add_command(Command::devices, "devices", "List the GPUs and models at hand");
+    CLI::App& calibrate = add_command(Command::calibrate, "calibrate", "Measure a GPU into a model file", false);
+    add_device(calibrate, "A GPU's index or UUID");
+    calibrate.add_option("-o,--output,FILE", options_.output, "The model file (default: model.json)")
+        ->type_name("FILE");
+  }
+
+  void add_store_commands() {
+    add_store(add_command(Command::runs, "runs", "List the stored runs"));
+    CLI::App& show = add_command(Command::show, "show", "Print a stored run");
+    add_run(show, "RUN");
+
+    CLI::App& explain = add_command(Command::explain, "explain",
+                                    "Draw a stored run's timelines, and try the remedies of its findings", false);
+    add_run(explain, "RUN");
+    add_only(explain);
+    add_device(explain, "The GPU for the control runs (default: that of the run)");
+    explain.add_option("--trace", options_.output, "Write the timelines for Perfetto")->type_name("FILE");
+
+    CLI::App& merge = add_command(Command::merge, "merge", "Add other stores' runs to this one, each once", false);
+    merge.add_option("STORE", options_.files, "The stores to read")->required()->type_name("");
+    merge.add_option("--batch", options_.batch, "Put the added runs into this batch")->type_name("ID");
+    add_store(merge);
+
+    CLI::App& prune =
+        add_command(Command::prune, "prune", "Drop old runs' raw samples and traces; results stay", false);
+    prune.add_option("--older-than", age_, "Of the runs that started longer ago")->required()->type_name("DAYS");
+    add_store(prune);
+
+    CLI::App& accept = add_command(Command::accept, "accept", "Take a slowdown or a failure as the new normal", false);
+    accept.add_option("EXPERIMENT", options_.name, "Its name")->required();
+    accept.add_option("--params", options_.params, "Only the points with these values")
+        ->type_name("JSON")
+        ->allow_extra_args(false);
+    accept.add_option("--reason", options_.reason, "Is stored with it");
+    add_run(accept, "--run");
+  }
+
+  void add_run(CLI::App& app, const std::string& name) {
+    app.add_option(name, options_.run_id, "The run's number (default: the latest)")->check(check_run_number);
+    add_store(app);
+  }
+
   CLI::App& add_command(Command command, const std::string& name, const std::string& description,
                         bool has_formats = true) {
     CLI::App& app = *app_.add_subcommand(name, description);
-    app.footer("");
+    app.footer(help_footer(name));
     app.callback([this, command, name] {
-      if (app_.count("FILE") + app_.count("--tag") > 0)
-        throw UsageError(fmt::format("'{}' comes first: runner {} ...", name, name));
+      for (const char* only_for_runs : {"FILE", "--tag", "--resume", "--batch"}) {
+        if (app_.count(only_for_runs) > 0) refuse_late(name);
+      }
       options_.command = command;
     });
     if (has_formats) add_format(app);
@@ -112,13 +158,15 @@ class CommandLine {
     app.add_option("--format", format_, "table (default), markdown, csv or json")->type_name("FORMAT");
   }
 
-  void add_sweep_options(CLI::App& app) {
+  void add_sweep_options(CLI::App& app, const std::string& devices) {
     app.add_option("FILE", options_.files, "Experiment files")->type_name("");
-    add_device(app, "A GPU's index or UUID, model:h100 or model:FILE");
+    add_device(app, devices);
     app.add_option("--set", options_.filters.sets, "Replace the values of an axis")
         ->type_name("AXIS=V1,V2")
         ->allow_extra_args(false);
     add_only(app);
+    app.add_option("--points", points_, "Take only the points that this file lists")->type_name("LIST");
+    app.add_option("--shard", shard_, "Take share I of N, counted from 1")->type_name("I/N");
   }
 
   void add_device(CLI::App& app, const std::string& description) {
@@ -154,14 +202,23 @@ class CommandLine {
   CLI::App app_{"Runs CUDA experiments described in YAML, and keeps every measurement in SQLite.", "runner"};
   Words commands_;
   Words tags_;
+  std::optional<std::string> shard_, points_, age_;
   std::string format_ = "table";
 };
 
 void check_device(const std::string& device) {
-  const bool index = std::ranges::all_of(device, is_digit);
-  const bool uuid = lowercase(device).starts_with("gpu-") && device.find(',') == std::string::npos;
-  if (index || uuid || model_named_by(device)) return;
-  throw UsageError(fmt::format("--device takes one GPU's index or UUID, model:h100 or model:FILE, not '{}'", device));
+  if (std::ranges::all_of(device, is_digit) || lowercase(device).starts_with("gpu-") || model_named_by(device)) return;
+  throw UsageError(fmt::format(
+      "--device takes a GPU's index or UUID, a list of them, all, model:h100 or model:FILE, not '{}'", device));
+}
+
+void check_devices(const Options& options) {
+  if (!names_several(options.device)) return check_device(options.device);
+  if (options.command != Command::run) throw UsageError("only a run takes several GPUs; give --device one");
+  if (equal_ignoring_case(options.device, "all")) return;
+  const Words devices = split(options.device, ", ");
+  if (devices.empty()) check_device(options.device);
+  for (const std::string& device : devices) check_device(device);
 }
 
 }  // namespace
@@ -173,8 +230,9 @@ std::optional<Options> parse_options(const Words& arguments) {
   CommandLine line(options);
   if (!line.parse(arguments)) return std::nullopt;
   line.check_files();
+  line.read_points();
   if (options.store.empty()) throw UsageError("--db needs a path");
-  check_device(options.device);
+  check_devices(options);
   return options;
 }
 
@@ -182,6 +240,11 @@ Options parse_stored_options(const Words& arguments) {
   Options options;
   CommandLine(options).parse(arguments);
   return options;
+}
+
+// A model file's path may have a comma.
+bool names_several(const std::string& device) {
+  return equal_ignoring_case(device, "all") || (!model_named_by(device) && device.find(',') != std::string::npos);
 }
 
 std::optional<std::string> model_named_by(const std::string& device) {

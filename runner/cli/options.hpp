@@ -11,10 +11,11 @@ namespace runner {
 enum class Format : uint8_t { table, markdown, csv, json };
 
 struct Options {
-  enum class Command : uint8_t { run, check, show, explain, runs, devices, calibrate };
+  enum class Command : uint8_t { run, check, show, explain, runs, devices, calibrate, init, merge, prune, accept };
   Command command = Command::run;
-  Words arguments;  // as typed
-  Words files;
+  Words arguments;   // as typed
+  Words files;       // experiment files, or the stores to merge
+  std::string name;  // the example for `init`, or the experiment for `accept`
   std::string store = "results.db";
   std::string output;  // --trace or -o; empty if not given
   std::string device;  // empty if not given
@@ -22,6 +23,13 @@ struct Options {
   std::map<std::string, std::string> tags;
   Format format = Format::table;
   bool list_steps = false;
+  bool verbose = false;
+  bool resume = false;
+  std::string batch;
+  std::string several_batch;  // given to a runner that is one of several, each with a GPU
+  double older_than_days = 0;
+  Words params;
+  std::string reason;
   std::optional<int64_t> run_id;
 };
 
@@ -30,6 +38,8 @@ std::optional<Options> parse_options(const Words& arguments);
 
 // The same for the command line of a stored run, whose files may be gone.
 Options parse_stored_options(const Words& arguments);
+
+bool names_several(const std::string& device);
 
 // "h100" for "model:h100"; nothing for a real GPU.
 std::optional<std::string> model_named_by(const std::string& device);

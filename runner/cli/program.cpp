@@ -1,15 +1,19 @@
+#include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <system_error>
 
 #include <fmt/format.h>
 
 #include "runner/cli/commands.hpp"
+#include "runner/cli/help.hpp"
 #include "runner/cli/json_output.hpp"
 #include "runner/cli/report.hpp"
 #include "runner/device/model/model_device.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/support/units.hpp"
 #include "runner/sweep/interrupt.hpp"
+#include "runner/sweep/resume.hpp"
 #include "runner/sweep/serve.hpp"
 #include "runner/sweep/worker.hpp"
 
@@ -58,19 +62,32 @@ void devices_command(const Options& options, const Gpus& gpus) {
 
 int dispatch(const Words& arguments, const Gpus& gpus) {
   if (arguments.size() == 3 && arguments[0] == worker_command) {
-    serve([&] {
-      const auto model = model_named_by(arguments[1]);
+    const auto model = model_named_by(arguments[1]);
+    const auto find_device = [&] {
+      if (model) return load_model(*model).device;
+      const std::vector<DeviceInfo> all = gpus.list();
+      return all[find_gpu(all, arguments[1])];
+    };
+    serve(find_device, [&] {
       return model ? open_model_device(load_model(*model))
                    : gpus.open(arguments[1], static_cast<Schedule>(std::stoi(arguments[2])));
     });
   }
+  if (!arguments.empty() &&
+      std::ranges::any_of(script_commands, [&](const auto& script) { return arguments[0] == script.first; }))
+    start_script(arguments);
   const auto options = parse_options(arguments);
   if (!options) return success;
   switch (options->command) {
-    case Options::Command::run: return run_command(*options);
+    case Options::Command::run:
+      return names_several(options->device) ? run_on_several(*options, gpus) : run_command(*options);
     case Options::Command::check: return check_command(*options, gpus);
     case Options::Command::calibrate: return calibrate_command(*options);
     case Options::Command::explain: explain_command(*options); break;
+    case Options::Command::init: init_command(*options); break;
+    case Options::Command::merge: merge_command(*options); break;
+    case Options::Command::prune: prune_command(*options); break;
+    case Options::Command::accept: accept_command(*options); break;
     case Options::Command::show: show_command(*options); break;
     case Options::Command::runs: runs_command(*options); break;
     case Options::Command::devices: devices_command(*options, gpus); break;
@@ -87,6 +104,8 @@ StoredRun chosen_run(Store& store, const Options& options) {
 }
 
 int run_program(const Words& arguments, const Gpus& gpus) {
+  // Past a limit on file sizes, a write then fails like any other.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   try {
     const int code = dispatch(arguments, gpus);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
@@ -99,7 +118,11 @@ int run_program(const Words& arguments, const Gpus& gpus) {
   } catch (const DeviceUnavailable& error) {
     complain(fmt::format("no usable GPU: {}", error.what()));
   } catch (const Interrupted& interrupted) {
-    complain("interrupted; the finished points are stored");
+    const bool ran_sweeps = parse_stored_options(arguments).command == Options::Command::run;
+    if (!contains(arguments, "--one-of-several"))
+      complain(ran_sweeps
+                   ? "interrupted; the finished points are stored, and this goes on: " + resume_command(arguments)
+                   : "interrupted");
     return signal_base + interrupted.signal;
   } catch (const std::exception& error) {
     complain(error.what());

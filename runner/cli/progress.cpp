@@ -32,9 +32,9 @@ std::string rough_time(double seconds) {
 std::string progress_text(const std::string& experiment, const Progress& progress, bool predicted, double elapsed_s) {
   std::string text = fmt::format("{}: {} of {} {}", experiment, progress.measured, progress.total,
                                  predicted ? "predicted" : "measured");
-  if (progress.measured > 0 && progress.measured < progress.total) {
-    const double share_left =
-        static_cast<double>(progress.total - progress.measured) / static_cast<double>(progress.measured);
+  if (progress.measured > progress.measured_before && progress.measured < progress.total) {
+    const double share_left = static_cast<double>(progress.total - progress.measured) /
+                              static_cast<double>(progress.measured - progress.measured_before);
     text += fmt::format(", about {} left", rough_time(elapsed_s * share_left));
   }
   return progress.tracing ? text + ", tracing" : text;
@@ -43,11 +43,12 @@ std::string progress_text(const std::string& experiment, const Progress& progres
 ProgressLine::ProgressLine(std::string experiment, bool predicted)
     : experiment_(std::move(experiment)), predicted_(predicted), terminal_(is_terminal()) {}
 
-RunResult run_with_progress(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store) {
+RunResult run_with_progress(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store,
+                            const std::optional<RunRecord>& unfinished) {
   ProgressLine line(sweep.experiment->name, worker.device().predicted);
   const Listener listener{[&](const Progress& progress) { line.update(progress); },
                           [&](const std::string& text) { line.notice(text); }};
-  return run_sweep(sweep, invocation, worker, store, listener);
+  return run_sweep(sweep, invocation, worker, store, listener, unfinished);
 }
 
 void ProgressLine::update(const Progress& progress) {

@@ -30,7 +30,8 @@ class ProgressLine {
   bool announced_end_ = false;
 };
 
-RunResult run_with_progress(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store);
+RunResult run_with_progress(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store,
+                            const std::optional<RunRecord>& unfinished = std::nullopt);
 
 // "overlap_sweep: 12 of 54 measured, about 9 s left"
 std::string progress_text(const std::string& experiment, const Progress& progress, bool predicted, double elapsed_s);

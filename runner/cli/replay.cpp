@@ -27,7 +27,7 @@ bool has_same_code(const Plan& plan, const StoredPoint& point, const DeviceInfo&
 void Replay::start_worker(const std::string& device) {
   try {
     const DeviceInfo& found = worker_.emplace(device).device();
-    if (found.name == run_.record.gpu) return;
+    if (found.name == run_.record.gpu) return worker_->wait_until_ready();
     unusable_ = fmt::format("the run was on a {}, and this is a {}", run_.record.gpu, found.name);
   } catch (const DeviceUnavailable& error) {
     unusable_ = fmt::format("no usable GPU: {}", error.what());

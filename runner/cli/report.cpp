@@ -26,6 +26,7 @@ class Report {
     Words facts{fmt::format("Run {}, {} {}", run.run_id,
                             run.predicted ? "PREDICTED, not measured, by a" : "measured on", run.gpu)};
     if (!run.driver.empty()) facts.push_back("driver " + run.driver);
+    if (!run.shard.empty()) facts.push_back("shard " + run.shard);
     if (!run_.points.empty()) facts.push_back("clock " + run_.points[0].record.clock);
     facts.push_back(counted(std::ssize(run_.points), "point"));
     if (run.status != "complete") facts.back() += fmt::format(" of {} ({})", run.planned_points, run.status);

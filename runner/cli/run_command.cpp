@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <cstdio>
+#include <numeric>
 
 #include <fmt/format.h>
+#include <sys/prctl.h>
 
 #include "runner/cli/commands.hpp"
 #include "runner/cli/progress.hpp"
@@ -11,46 +13,83 @@
 #include "runner/store/views.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/sweep/interrupt.hpp"
+#include "runner/sweep/resume.hpp"
 
 namespace runner {
 namespace {
-
-std::string shell_word(const std::string& word) {
-  const auto plain = [](char c) { return is_name_character(c) || c == '/' || c == '.' || c == '-'; };
-  if (std::ranges::all_of(word, plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
 
 std::string show_command(int64_t run_id, const Options& options) {
   return fmt::format("runner show {}{}", run_id,
                      options.store == Options().store ? "" : " --db " + shell_word(options.store));
 }
 
+void print_phases() {
+  const PhaseSeconds seconds = take_phase_seconds();
+  Words parts;
+  for (size_t i = 0; i < seconds.size(); ++i)
+    parts.push_back(fmt::format("{} {:.3f}", phase_names.at(i), std::max(seconds.at(i), 0.0)));
+  fmt::print(stderr, "seconds: {}; in all {:.3f}\n", joined(parts), std::reduce(seconds.begin(), seconds.end()));
+}
+
+bool has_failures(const StoredRun& run) {
+  const auto failed = [](const StoredPoint& point) {
+    return point.record.status != "ok" && point.record.status != "skipped";
+  };
+  return std::ranges::any_of(run.points, failed) ||
+         std::ranges::count(run.expectations, "failed", &ExpectationRecord::outcome) > 0;
+}
+
+// Settles the batch too.
+std::vector<std::optional<RunRecord>> earlier_runs(const std::vector<Sweep>& sweeps, Store& store,
+                                                   const DeviceInfo& device, const Options& options,
+                                                   Invocation& invocation) {
+  Resumption resumption{"", std::vector<std::optional<RunRecord>>(sweeps.size())};
+  if (options.resume) resumption = find_resumption(store, sweeps, invocation, device, !options.several_batch.empty());
+  if (options.resume && resumption.batch.empty()) fmt::print(stderr, "there is no run to resume, so this starts one\n");
+  for (const std::string& batch : {resumption.batch, options.several_batch, random_uuid()}) {
+    if (invocation.batch.empty()) invocation.batch = batch;
+  }
+  return resumption.runs;
+}
+
 int run_all(const std::vector<Sweep>& sweeps, Worker& worker, const Options& options) {
+  Invocation invocation{options.batch, options.arguments, options.tags, options.filters};
+  program_hash();  // while the GPU is being opened
+  worker.wait_until_ready();
   Store store(options.store, Store::Access::write);
   for (const Sweep& sweep : sweeps) check_views_are_free(store, sweep.experiment->name);
-  const Invocation invocation{random_uuid(), options.arguments, options.tags};
+  const auto earlier = earlier_runs(sweeps, store, worker.device(), options, invocation);
   catch_interrupts();
   bool anything_failed = false;
-  for (const Sweep& sweep : sweeps) {
+  for (size_t i = 0; i < sweeps.size(); ++i) {
     throw_if_interrupted();
-    const RunResult result = run_with_progress(sweep, invocation, worker, store);
-    if (&sweep != sweeps.data() && options.format != Format::json) print("\n");
-    if (const auto run = read_run(store, result.run_id))
+    const std::optional<RunRecord>& before = earlier[i];
+    RunResult result;
+    if (before && before->status == "complete") {
+      result.run_id = before->run_id;
+      fmt::print(stderr, "run {} is complete already\n", result.run_id);
+    } else {
+      result = run_with_progress(sweeps[i], invocation, worker, store, before);
+    }
+    if (i + 1 == sweeps.size() || result.cut_short) worker.dismiss();
+    if (i > 0 && options.format != Format::json) print("\n");
+    if (const auto run = read_run(store, result.run_id)) {
       print_run(*run, options.format, show_command(result.run_id, options));
+      anything_failed = anything_failed || has_failures(*run);
+    }
     static_cast<void>(std::fflush(stdout));
     if (result.cut_short) std::rethrow_exception(result.cut_short);
-    print_hints(sweep);
-    anything_failed = anything_failed || result.anything_failed;
+    print_hints(sweeps[i]);
   }
+  if (options.filters.shard && options.batch.empty())
+    fmt::print(stderr, "note: shards count as one result only in one batch; give each the same --batch ID\n");
   return anything_failed ? something_failed : success;
 }
 
 }  // namespace
 
 int run_command(const Options& options) {
+  if (!options.several_batch.empty()) prctl(PR_SET_PDEATHSIG, stop_signal);
   const std::vector<ExperimentFile> files = read_files(options.files);
   // A bad model file is a mistake in the command, not a missing GPU.
   if (const auto model = model_named_by(options.device)) load_model(*model);
@@ -64,7 +103,11 @@ int run_command(const Options& options) {
     throw DeviceUnavailable(fmt::format("{}. To predict the times without one, add --device model:h100", error.what()));
   }
   const auto sweeps = prepare_sweeps(files, options.filters, worker->device());
-  return sweeps ? run_all(*sweeps, *worker, options) : bad_input;
+  if (!sweeps) return bad_input;
+  const int code = run_all(*sweeps, *worker, options);
+  worker.reset();
+  if (options.verbose) print_phases();
+  return code;
 }
 
 }  // namespace runner

@@ -5,6 +5,7 @@
 #include "runner/compile/cache.hpp"
 #include "runner/compile/code_wire.hpp"
 #include "runner/support/parallel.hpp"
+#include "runner/support/phases.hpp"
 
 namespace runner {
 namespace {
@@ -73,6 +74,7 @@ class Batch {
 
 std::vector<Compiled> compile_all(const std::vector<Recipe>& recipes, int64_t compute_capability,
                                   const std::function<void(const std::string&)>& notice) {
+  const InPhase phase(Phase::compile);
   Batch batch(recipes, compute_capability);
   if (batch.missing.empty()) return std::move(batch.results);
   const size_t cached = recipes.size() - batch.missing.size();

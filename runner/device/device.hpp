@@ -1,6 +1,7 @@
 // All that measuring needs of a GPU, or of a model of one.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <stdexcept>
@@ -71,6 +72,12 @@ class PreparedPlan {
   // Only between Device::start_tracing and stop_tracing. Times have no fixed origin.
   // `in_turn` waits for each step before the next, which gives their times alone.
   virtual Trace trace(bool in_turn) = 0;
+  // Passes that aren't in turn: one, and more while `again`, given their number so far, asks for them.
+  virtual std::vector<Trace> traces(const std::function<bool(size_t)>& again) {
+    std::vector<Trace> passes{trace(false)};
+    while (again(passes.size())) passes.push_back(trace(false));
+    return passes;
+  }
   // Also does `before_verify`.
   virtual void run_for_outputs() = 0;
 

@@ -4,10 +4,12 @@
 #include <set>
 
 #include "runner/diagnose/ideal.hpp"
+#include "runner/support/phases.hpp"
 
 namespace runner {
 
 Diagnosis diagnose(const Evidence& evidence) {
+  const InPhase phase(Phase::diagnose);
   Diagnosis diagnosis{{}, ideal_us(evidence), delays_of(evidence)};
   std::optional<double> avoidable_us;
   if (diagnosis.ideal_us) avoidable_us = evidence.whole_time_us().value_or(0) - *diagnosis.ideal_us;

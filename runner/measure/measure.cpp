@@ -7,6 +7,7 @@
 
 #include "runner/measure/verify.hpp"
 #include "runner/plan/gating.hpp"
+#include "runner/support/phases.hpp"
 #include "runner/support/stopwatch.hpp"
 
 namespace runner {
@@ -84,6 +85,7 @@ Measurement unmeasured(Status status, std::string error) {
 }
 
 void warm_up_device(Device& device) {
+  const InPhase phase(Phase::start);
   constexpr int passes_per_round = 15;
   constexpr double shortest_s = 0.03;
   constexpr double longest_s = 1;
@@ -109,6 +111,7 @@ void warm_up_device(Device& device) {
 }
 
 Measurement measure(Device& device, const Plan& plan) {
+  const InPhase phase(Phase::sample);
   Measurement measurement;
   measurement.series = empty_series(plan);
   const Series& clock = *std::ranges::find(measurement.series, plan.method.clock, &Series::name);

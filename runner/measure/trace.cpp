@@ -8,6 +8,7 @@
 #include "runner/plan/describe.hpp"
 #include "runner/plan/gating.hpp"
 #include "runner/support/overloaded.hpp"
+#include "runner/support/phases.hpp"
 #include "runner/support/stopwatch.hpp"
 
 namespace runner {
@@ -64,17 +65,20 @@ double length_us(const Trace& trace) {
 }  // namespace
 
 Traced trace_plan(Device& device, const Plan& plan) {
+  const InPhase phase(Phase::trace);
   // One pass can be an outlier, so short plans get three, and the middle one is kept.
   constexpr double short_pass_s = 0.02;
   device.start_tracing();
   const auto prepared = device.prepare(plan);
   if (warm_up_passes(plan) > 0) prepared->warm_up();
   const Stopwatch stopwatch;
-  std::vector<Trace> passes{from_zero(prepared->trace(false))};
-  if (stopwatch.seconds() < short_pass_s && !device.info().predicted) {
-    while (passes.size() < 3) passes.push_back(from_zero(prepared->trace(false)));
+  std::vector<Trace> passes = prepared->traces([&](size_t done) {
+    return done == 2 || (done == 1 && stopwatch.seconds() < short_pass_s && !device.info().predicted);
+  });
+  for (Trace& pass : passes) {
+    require_complete(pass, plan);
+    pass = from_zero(std::move(pass));
   }
-  for (const Trace& pass : passes) require_complete(pass, plan);
   std::ranges::sort(passes, {}, length_us);
   Traced traced{std::move(passes[passes.size() / 2]), {}};
   if (overlap_of(traced.typical) > 1.01 && plan.code.empty()) traced.alone = prepared->trace(true);

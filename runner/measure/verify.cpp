@@ -9,6 +9,7 @@
 
 #include "runner/expression/elements.hpp"
 #include "runner/support/hash.hpp"
+#include "runner/support/phases.hpp"
 
 namespace runner {
 namespace {
@@ -102,6 +103,7 @@ Words compare(const Check& check, const std::string& name, Elements& actual, Ele
 }  // namespace
 
 Words verify(Device& device, const Plan& plan) {
+  const InPhase phase(Phase::verify);
   std::vector<Words> hashes;
   const auto prepared = device.prepare(plan);
   prepared->run_for_outputs();
@@ -128,6 +130,7 @@ Words verify(Device& device, const Plan& plan) {
 }
 
 void save_output(Device& device, const Plan& plan, const Address& from, const std::string& path) {
+  const InPhase phase(Phase::verify);
   const auto prepared = device.prepare(plan);
   prepared->run_for_outputs();
   Elements elements(*prepared, plan, from);

@@ -13,8 +13,9 @@ namespace {
 // Evaluates `metrics` and `expect` with every result Unknown. That finds their errors, and the points they need.
 class Selector final : public Results {
  public:
-  Selector(const Space& space, Diagnostics& diagnostics)
+  Selector(const Space& space, const Subset& subset, Diagnostics& diagnostics)
       : space_(space),
+        subset_(subset),
         experiment_(space.experiment()),
         diagnostics_(diagnostics),
         selected_(space.size()),
@@ -27,11 +28,14 @@ class Selector final : public Results {
       if (!matched_[i]) require_match(experiment_.expectations[i].condition);
     }
     std::ranges::sort(points_, {}, &SelectedPoint::index);
+    if (subset_.shard.count > 1 && !diagnostics_.failed()) keep_shard();
     return std::move(points_);
   }
 
   void need(PointIndex point, Span by) override {
-    if (selected_[point] || !adding_) return;
+    if (!adding_) return;
+    if (subset_.shard.count > 1) needs_.emplace(following_, point);
+    if (selected_[point]) return;
     PointScope scope(space_, point);
     if (!all_hold(experiment_.where, scope)) {
       throw InputError(by, fmt::format("this needs the point {}, which 'where' leaves out", space_.describe(point)));
@@ -58,6 +62,7 @@ class Selector final : public Results {
 
   void choose() {
     bool any_passed_where = false;
+    bool any_passed_only = false;
     const PointIndex count = space_.chosen_count();
     for (PointIndex ordinal = 0; ordinal < count && failures_ < most_failing_points; ++ordinal) {
       const PointIndex point = space_.chosen(ordinal);
@@ -65,17 +70,31 @@ class Selector final : public Results {
       attempt(scope, [&] {
         if (!all_hold(experiment_.where, scope)) return;
         any_passed_where = true;
-        if (all_hold(experiment_.only, scope)) add(point);
+        if (!all_hold(experiment_.only, scope)) return;
+        any_passed_only = true;
+        if (!subset_.is_listed || subset_.is_listed(space_, point)) add(point);
       });
     }
-    if (!points_.empty() || failures_ > 0 || count == 0) return;
+    if (any_passed_only || failures_ > 0 || count == 0) return;
     const Expr& culprit = any_passed_where ? experiment_.only.front() : experiment_.where.front();
     diagnostics_.error(culprit.span, fmt::format("no points: {} leaves none of {}",
                                                  any_passed_where ? "--only" : "'where'", experiment_.file().name()));
   }
 
+  void keep_shard() {
+    std::vector<PointIndex> all(points_.size());
+    std::ranges::transform(points_, all.begin(), &SelectedPoint::index);
+    const std::vector<bool> taken = share_of(subset_.shard, space_, all, needs_);
+    size_t kept = 0;
+    for (size_t i = 0; i < taken.size(); ++i) {
+      if (taken[i]) points_[kept++] = points_[i];
+    }
+    points_.resize(kept);
+  }
+
   void follow_needs(size_t position) {
-    PointScope scope(space_, points_[position].index, this);
+    following_ = points_[position].index;
+    PointScope scope(space_, following_, this);
     if (!experiment_.baseline.empty()) {
       attempt(scope, [&] {
         const auto baseline = scope.select(experiment_.baseline, 0);
@@ -121,19 +140,22 @@ class Selector final : public Results {
   }
 
   const Space& space_;
+  const Subset& subset_;
   const Experiment& experiment_;
   Diagnostics& diagnostics_;
   std::vector<SelectedPoint> points_;
   std::vector<bool> selected_;
   std::vector<bool> matched_;
+  Needs needs_;
+  PointIndex following_ = 0;
   bool adding_ = true;
   int failures_ = 0;
 };
 
 }  // namespace
 
-std::vector<SelectedPoint> select_points(const Space& space, Diagnostics& diagnostics) {
-  return Selector(space, diagnostics).select();
+std::vector<SelectedPoint> select_points(const Space& space, const Subset& subset, Diagnostics& diagnostics) {
+  return Selector(space, subset, diagnostics).select();
 }
 
 }  // namespace runner

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
+#include "runner/plan/shard.hpp"
 #include "runner/plan/space.hpp"
 
 namespace runner {
@@ -15,8 +17,14 @@ struct SelectedPoint {
   std::optional<PointIndex> baseline;
 };
 
-// In the file's order: the points that `where`, --set and --only leave, and those that their baselines, `verify` and
-// `at` need.
-std::vector<SelectedPoint> select_points(const Space& space, Diagnostics& diagnostics);
+// --points and --shard. Unlike --set and --only, they may leave nothing.
+struct Subset {
+  std::function<bool(const Space&, PointIndex)> is_listed;  // empty without a list
+  Shard shard;
+};
+
+// In the file's order: the points that `where`, --set, --only and the subset leave, and those that their baselines,
+// `verify` and `at` need.
+std::vector<SelectedPoint> select_points(const Space& space, const Subset& subset, Diagnostics& diagnostics);
 
 }  // namespace runner

@@ -10,6 +10,7 @@
 #include "runner/plan/build_plan.hpp"
 #include "runner/plan/point_scope.hpp"
 #include "runner/plan/selection.hpp"
+#include "runner/support/phases.hpp"
 
 namespace runner {
 namespace {
@@ -87,7 +88,7 @@ class Planner {
     report_code_that_never_compiles();
     if (failures_ > 0 || diagnostics_.failed()) return;
     link_equal_points();
-    if (diagnostics_.failed() || sweep_.experiment->filtered || sweep_.any_plan_fails) return;
+    if (diagnostics_.failed() || sweep_.experiment->filtered || sweep_.shard.count > 1 || sweep_.any_plan_fails) return;
     warn_of_what_has_no_effect(sweep_, used_buffers_, diagnostics_);
   }
 
@@ -162,6 +163,7 @@ class Planner {
     for (uint32_t position = 0; position < keys.size(); ++position) {
       Point& point = sweep_.points[position];
       keys[position][0] += sweep_.space.replicate_number(point.index);
+      sweep_.hash = sweep_.hash * 1'000'003 + first_word(keys[position]) + point.index;
       point.measured_at = first_with_key.try_emplace(keys[position], position).first->second;
     }
     sweep_.distinct_plans = first_with_key.size();
@@ -179,6 +181,7 @@ class Planner {
 }  // namespace
 
 Plan Sweep::plan(size_t position) const {
+  const InPhase phase(Phase::plan);
   Diagnostics diagnostics;
   if (auto built = build_plan(space, points[position].index, *code, diagnostics).plan) return std::move(*built);
   throw std::logic_error("a plan that was checked no longer builds: " + diagnostics.render());
@@ -190,11 +193,13 @@ std::optional<uint32_t> Sweep::position_of(PointIndex index) const {
   return static_cast<uint32_t>(found - points.begin());
 }
 
-Sweep expand(std::unique_ptr<const Experiment> experiment, const Compile& compile, Diagnostics& diagnostics) {
+Sweep expand(std::unique_ptr<const Experiment> experiment, const Subset& subset, const Compile& compile,
+             Diagnostics& diagnostics) {
   const Space space(*experiment);
   Sweep sweep{std::move(experiment), space, {}, nullptr, {}, {}};
   sweep.code = std::make_unique<CodeBook>();
-  link_points(select_points(sweep.space, diagnostics), sweep);
+  link_points(select_points(sweep.space, subset, diagnostics), sweep);
+  sweep.shard = subset.shard;
   try {
     Planner(sweep, diagnostics).plan_every_point(compile);
   } catch (const LimitError& error) {

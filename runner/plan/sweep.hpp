@@ -6,6 +6,7 @@
 
 #include "runner/plan/code_book.hpp"
 #include "runner/plan/plan.hpp"
+#include "runner/plan/selection.hpp"
 #include "runner/plan/space.hpp"
 
 namespace runner {
@@ -26,6 +27,8 @@ struct Sweep {
   std::unique_ptr<CodeBook> code;
   std::vector<std::vector<VariantUse>> variants;  // for each point, if the file has code of its own
   std::vector<ProcessSettings> processes;
+  Shard shard{};
+  uint64_t hash = 0;  // of all its points' plans, code included
   size_t distinct_plans = 0;
   double most_device_bytes = 0;
   double most_host_bytes = 0;
@@ -39,6 +42,7 @@ struct Sweep {
 };
 
 // The result is usable only if `diagnostics` has no error.
-Sweep expand(std::unique_ptr<const Experiment> experiment, const Compile& compile, Diagnostics& diagnostics);
+Sweep expand(std::unique_ptr<const Experiment> experiment, const Subset& subset, const Compile& compile,
+             Diagnostics& diagnostics);
 
 }  // namespace runner

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "runner/store/sql.hpp"
+#include "runner/support/phases.hpp"
 
 namespace runner {
 namespace {
@@ -13,14 +14,15 @@ namespace {
 constexpr std::string_view columns_of_runs =
     "run_id, run_uuid, batch, experiment, question, file, started_at, finished_at, status, filtered, predicted,"
     " planned_points, host, gpu, gpu_uuid, driver, toolkit, runner_version, git_commit, git_dirty, seed, arguments,"
-    " environment, tags";
+    " environment, tags, shard, pruned_at";
 
 template <class... Fields>
 bool next_run(SQLite::Statement& query, RunRecord& run, Fields&... more) {
   return sql::next_row(query, run.run_id, run.run_uuid, run.batch, run.experiment, run.question, run.file,
                        run.started_at, run.finished_at, run.status, run.filtered, run.predicted, run.planned_points,
                        run.host, run.gpu, run.gpu_uuid, run.driver, run.toolkit, run.runner_version, run.git_commit,
-                       run.git_dirty, run.seed, run.arguments, run.environment, run.tags, more...);
+                       run.git_dirty, run.seed, run.arguments, run.environment, run.tags, run.shard, run.pruned_at,
+                       more...);
 }
 
 void read_columns(Store& store, StoredRun& run) {
@@ -90,13 +92,14 @@ void read_expectations(Store& store, StoredRun& run) {
 }  // namespace
 
 std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id) {
+  const InPhase phase(Phase::store);
   return sql::guarded(store, [&]() -> std::optional<StoredRun> {
     // One snapshot, since the run may still be going.
     const SQLite::Transaction snapshot(store.database());
-    SQLite::Statement query(
-        store.database(),
-        fmt::format("SELECT {}, source FROM runs WHERE run_id = coalesce(?, (SELECT max(run_id) FROM runs))",
-                    columns_of_runs));
+    SQLite::Statement query(store.database(),
+                            fmt::format("SELECT {}, source FROM runs WHERE run_id = coalesce(?, (SELECT run_id FROM "
+                                        "runs ORDER BY started_at DESC, run_id DESC))",
+                                        columns_of_runs));
     StoredRun run;
     if (!next_run(sql::with(query, run_id), run.record, run.record.source)) return std::nullopt;
     read_columns(store, run);
@@ -120,6 +123,33 @@ std::vector<OperationRecord> read_operations(Store& store, int64_t point_id) {
       operations.push_back(o);
     }
     return operations;
+  });
+}
+
+std::vector<ResumableRun> runs_made_here(Store& store, const std::string& experiment) {
+  return sql::guarded(store, [&] {
+    SQLite::Statement query(store.database(),
+                            fmt::format("SELECT {}, source, selection, plans, program FROM runs JOIN runner_origins"
+                                        " USING (run_id) WHERE experiment = ? ORDER BY run_id",
+                                        columns_of_runs));
+    sql::with(query, experiment);
+    std::vector<ResumableRun> runs;
+    for (ResumableRun run;
+         next_run(query, run.record, run.record.source, run.origin.selection, run.origin.plans, run.origin.program);)
+      runs.push_back(run);
+    return runs;
+  });
+}
+
+std::vector<Checkpoint> read_checkpoints(Store& store, int64_t run_id) {
+  return sql::guarded(store, [&] {
+    SQLite::Statement query(store.database(),
+                            "SELECT position, measurement, diagnosed FROM runner_points JOIN"
+                            " runner_checkpoints USING (point_id) WHERE run_id = ? ORDER BY point_id");
+    sql::with(query, run_id);
+    std::vector<Checkpoint> checkpoints;
+    for (Checkpoint c; sql::next_row(query, c.position, c.measurement, c.diagnosed);) checkpoints.push_back(c);
+    return checkpoints;
   });
 }
 

@@ -28,11 +28,22 @@ struct RunSummary {
   int64_t ok_points = 0;
 };
 
+struct ResumableRun {
+  RunRecord record;
+  Origin origin;
+};
+
 // Without an id, the latest. Nothing if there is no such run.
 std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id);
 
 // In the order of their issue.
 std::vector<OperationRecord> read_operations(Store& store, int64_t point_id);
+
+// Oldest first. Those that were merged in are left out.
+std::vector<ResumableRun> runs_made_here(Store& store, const std::string& experiment);
+
+// In the order of their measuring.
+std::vector<Checkpoint> read_checkpoints(Store& store, int64_t run_id);
 
 // Oldest first.
 std::vector<RunSummary> list_runs(Store& store);

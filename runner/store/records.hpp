@@ -20,7 +20,20 @@ struct RunRecord {
   std::optional<bool> git_dirty;
   int64_t seed = 0;
   std::string arguments, environment, tags;  // JSON
+  std::string shard, pruned_at;
   std::string source;
+};
+
+// What must be the same for a run to be resumed.
+struct Origin {
+  std::string selection, plans, program;
+};
+
+// A measured point of an unfinished run.
+struct Checkpoint {
+  int64_t position = 0;
+  std::string measurement;
+  bool diagnosed = false;
 };
 
 struct Column {

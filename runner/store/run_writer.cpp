@@ -1,5 +1,7 @@
 #include "runner/store/run_writer.hpp"
 
+#include <fmt/format.h>
+
 #include "runner/store/sql.hpp"
 #include "runner/store/views.hpp"
 #include "runner/support/hash.hpp"
@@ -8,7 +10,7 @@ namespace runner {
 namespace {
 
 template <class... Fields>
-void execute(const Store& store, SQLite::Statement& statement, const Fields&... fields) {
+void write_row(const Store& store, SQLite::Statement& statement, const Fields&... fields) {
   sql::guarded(store, [&] {
     // After a failure, reset() would throw that failure again.
     statement.tryReset();
@@ -24,8 +26,8 @@ struct RunWriter::Statements {
       database,
       "INSERT INTO runs (started_at, status, run_uuid, batch, experiment, question, file, filtered, predicted,"
       " planned_points, host, gpu, gpu_uuid, driver, toolkit, runner_version, git_commit, git_dirty, seed, arguments,"
-      " environment, tags, source) VALUES (strftime('%Y-%m-%dT%H:%M:%fZ'), 'running',"
-      " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+      " environment, tags, shard, source) VALUES (strftime('%Y-%m-%dT%H:%M:%fZ'), 'running',"
+      " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
   SQLite::Statement finish{database,
                            "UPDATE runs SET status = ?, finished_at = strftime('%Y-%m-%dT%H:%M:%fZ') WHERE run_id = ?"};
   SQLite::Statement column{database,
@@ -35,7 +37,7 @@ struct RunWriter::Statements {
                           " median_us, min_us, ci_low_us, ci_high_us, stop_reason, same_as)"
                           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
   SQLite::Statement sample{database, "INSERT INTO samples (point_id, metric, sample, value_us) VALUES (?, ?, ?, ?)"};
-  SQLite::Statement metric{database, "INSERT INTO metrics (point_id, name, value) VALUES (?, ?, ?)"};
+  SQLite::Statement metric{database, "INSERT OR REPLACE INTO metrics (point_id, name, value) VALUES (?, ?, ?)"};
   SQLite::Statement operation{
       database,
       "INSERT INTO operations (point_id, step, step_line, kind, name, stream, start_us, end_us,"
@@ -55,96 +57,128 @@ struct RunWriter::Statements {
       "INSERT INTO telemetry (point_id, sm_clock_mhz, memory_clock_mhz, other_processes, throttle_reasons,"
       " temperature_c, power_w, energy_j) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"};
   SQLite::Statement text{database, "INSERT OR IGNORE INTO runner_texts (hash, text) VALUES (?, coalesce(?, ''))"};
-  SQLite::Statement source{database, "INSERT INTO runner_sources (run_id, path, hash) VALUES (?, ?, ?)"};
+  SQLite::Statement source{database, "INSERT OR IGNORE INTO runner_sources (run_id, path, hash) VALUES (?, ?, ?)"};
   SQLite::Statement traced{database,
                            "UPDATE runner_points SET overlap = ?, concurrency = ?, ideal_us = ? WHERE point_id = ?"};
   SQLite::Statement baseline{database, "UPDATE runner_points SET baseline_id = ?, speedup = ? WHERE point_id = ?"};
+  SQLite::Statement checkpoint{database, "INSERT INTO runner_checkpoints VALUES (?, CAST(? AS BLOB), 0)"};
+  SQLite::Statement diagnosed{database, "UPDATE runner_checkpoints SET diagnosed = 1 WHERE point_id = ?"};
 };
 
-RunWriter::RunWriter(Store& store, const RunRecord& run, const std::vector<Column>& columns)
+RunWriter::RunWriter(Store& store, const RunRecord& run, const Origin& origin, const std::vector<Column>& columns)
     : store_(store),
       experiment_(run.experiment),
       statements_(sql::guarded(store, [&] { return std::make_unique<Statements>(store.database()); })) {
   Transaction transaction(store_);
-  execute(store_, statements_->start, run.run_uuid, run.batch, run.experiment, run.question, run.file, run.filtered,
-          run.predicted, run.planned_points, run.host, run.gpu, run.gpu_uuid, run.driver, run.toolkit,
-          run.runner_version, run.git_commit, run.git_dirty, run.seed, run.arguments, run.environment, run.tags,
-          run.source);
+  write_row(store_, statements_->start, run.run_uuid, run.batch, run.experiment, run.question, run.file, run.filtered,
+            run.predicted, run.planned_points, run.host, run.gpu, run.gpu_uuid, run.driver, run.toolkit,
+            run.runner_version, run.git_commit, run.git_dirty, run.seed, run.arguments, run.environment, run.tags,
+            run.shard, run.source);
   run_id_ = store_.database().getLastInsertRowid();
+  store_.claim(run_id_);
+  sql::execute(store_, "INSERT INTO runner_origins VALUES (?, ?, ?, ?)", run_id_, origin.selection, origin.plans,
+               origin.program);
   for (size_t position = 0; position < columns.size(); ++position) {
     const Column& column = columns[position];
-    execute(store_, statements_->column, run_id_, position, column.name,
-            std::string(sql::column_kinds.at(static_cast<size_t>(column.kind))), column.unit);
+    write_row(store_, statements_->column, run_id_, position, column.name,
+              std::string(sql::column_kinds.at(static_cast<size_t>(column.kind))), column.unit);
   }
   refresh_views(store_, experiment_);
+  transaction.commit();
+}
+
+RunWriter::RunWriter(Store& store, const RunRecord& run)
+    : store_(store),
+      experiment_(run.experiment),
+      run_id_(run.run_id),
+      statements_(sql::guarded(store, [&] { return std::make_unique<Statements>(store.database()); })) {
+  Transaction transaction(store_);
+  if (sql::execute(store_,
+                   "UPDATE runs SET status = 'running', finished_at = NULL WHERE run_id = ? AND status IN "
+                   "('interrupted', 'aborted')",
+                   run_id_) == 0)
+    throw UsageError(fmt::format("run {} can't be resumed: another runner has it", run_id_));
+  store_.claim(run_id_);
+  sql::execute(store_, "DELETE FROM expectations WHERE run_id = ?", run_id_);
+  sql::execute(store_,
+               "DELETE FROM findings WHERE code != 'same_code' AND point_id IN (SELECT point_id FROM runner_points"
+               " WHERE run_id = ? AND coalesce(same_as, point_id) IN (SELECT point_id FROM runner_checkpoints WHERE "
+               "NOT diagnosed))",
+               run_id_);
   transaction.commit();
 }
 
 RunWriter::~RunWriter() = default;
 
 int64_t RunWriter::add_point(const PointRecord& point) {
-  execute(store_, statements_->point, run_id_, point.position, point.params, point.status, point.error, point.clock,
-          point.cache, point.samples, point.median_us, point.min_us, point.ci_low_us, point.ci_high_us,
-          point.stop_reason, point.same_as);
+  write_row(store_, statements_->point, run_id_, point.position, point.params, point.status, point.error, point.clock,
+            point.cache, point.samples, point.median_us, point.min_us, point.ci_low_us, point.ci_high_us,
+            point.stop_reason, point.same_as);
   return store_.database().getLastInsertRowid();
 }
 
 void RunWriter::add_samples(int64_t point_id, const std::string& metric, std::span<const double> values_us) {
-  for (size_t i = 0; i < values_us.size(); ++i) execute(store_, statements_->sample, point_id, metric, i, values_us[i]);
+  for (size_t i = 0; i < values_us.size(); ++i)
+    write_row(store_, statements_->sample, point_id, metric, i, values_us[i]);
 }
 
 void RunWriter::add_metric(int64_t point_id, const std::string& name, double value) {
-  execute(store_, statements_->metric, point_id, name, value);
+  write_row(store_, statements_->metric, point_id, name, value);
 }
 
 void RunWriter::add_operation(int64_t point_id, const OperationRecord& operation) {
-  execute(store_, statements_->operation, point_id, operation.step, operation.step_line, operation.kind, operation.name,
-          operation.stream, operation.start_us, operation.end_us, operation.bytes, operation.grid, operation.block,
-          operation.waited_for, operation.waited_us);
+  write_row(store_, statements_->operation, point_id, operation.step, operation.step_line, operation.kind,
+            operation.name, operation.stream, operation.start_us, operation.end_us, operation.bytes, operation.grid,
+            operation.block, operation.waited_for, operation.waited_us);
 }
 
 void RunWriter::add_kernel(int64_t point_id, const KernelRecord& kernel) {
-  execute(store_, statements_->kernel, point_id, kernel.name, kernel.source_name, kernel.code_hash, kernel.compiler,
-          kernel.block, kernel.registers, kernel.shared_bytes, kernel.local_bytes, kernel.spill_bytes,
-          kernel.occupancy);
+  write_row(store_, statements_->kernel, point_id, kernel.name, kernel.source_name, kernel.code_hash, kernel.compiler,
+            kernel.block, kernel.registers, kernel.shared_bytes, kernel.local_bytes, kernel.spill_bytes,
+            kernel.occupancy);
 }
 
 void RunWriter::add_finding(int64_t point_id, const FindingRecord& finding) {
-  execute(store_, statements_->finding, point_id, finding.code, finding.message, finding.remedy, finding.line,
-          finding.cost_us);
+  write_row(store_, statements_->finding, point_id, finding.code, finding.message, finding.remedy, finding.line,
+            finding.cost_us);
 }
 
 void RunWriter::add_telemetry(int64_t point_id, const TelemetryRecord& telemetry) {
-  execute(store_, statements_->telemetry, point_id, telemetry.sm_clock_mhz, telemetry.memory_clock_mhz,
-          telemetry.other_processes, telemetry.throttle_reasons, telemetry.temperature_c, telemetry.power_w,
-          telemetry.energy_j);
+  write_row(store_, statements_->telemetry, point_id, telemetry.sm_clock_mhz, telemetry.memory_clock_mhz,
+            telemetry.other_processes, telemetry.throttle_reasons, telemetry.temperature_c, telemetry.power_w,
+            telemetry.energy_j);
 }
 
 void RunWriter::add_source(const std::string& path, const std::string& text) {
   const std::string hash = hash_text(text);
-  execute(store_, statements_->text, hash, text);
-  execute(store_, statements_->source, run_id_, path, hash);
+  write_row(store_, statements_->text, hash, text);
+  write_row(store_, statements_->source, run_id_, path, hash);
 }
 
 void RunWriter::add_expectation(const ExpectationRecord& expectation) {
-  execute(store_, statements_->expectation, run_id_, expectation.point_id, expectation.number, expectation.line,
-          expectation.that, expectation.condition, expectation.outcome, expectation.detail);
+  write_row(store_, statements_->expectation, run_id_, expectation.point_id, expectation.number, expectation.line,
+            expectation.that, expectation.condition, expectation.outcome, expectation.detail);
 }
 
 void RunWriter::set_traced(int64_t point_id, std::optional<double> overlap, int64_t concurrency,
                            std::optional<double> ideal_us) {
-  execute(store_, statements_->traced, overlap, concurrency, ideal_us, point_id);
+  write_row(store_, statements_->traced, overlap, concurrency, ideal_us, point_id);
 }
 
 void RunWriter::set_baseline(int64_t point_id, int64_t baseline_id, std::optional<double> speedup) {
-  execute(store_, statements_->baseline, baseline_id, speedup, point_id);
+  write_row(store_, statements_->baseline, baseline_id, speedup, point_id);
 }
 
+void RunWriter::add_checkpoint(int64_t point_id, const std::string& measurement) {
+  write_row(store_, statements_->checkpoint, point_id, measurement);
+}
+
+void RunWriter::set_diagnosed(int64_t point_id) { write_row(store_, statements_->diagnosed, point_id); }
+
 void RunWriter::finish(const std::string& status) {
-  Transaction transaction(store_);
-  execute(store_, statements_->finish, status, run_id_);
+  write_row(store_, statements_->finish, status, run_id_);
+  if (status == "complete") sql::delete_of_run(store_, "runner_checkpoints", run_id_);
   refresh_views(store_, experiment_);
-  transaction.commit();
 }
 
 void write_control(Store& store, int64_t run_id, int64_t measured_point_id, const FindingRecord& finding) {

@@ -8,11 +8,14 @@
 
 namespace runner {
 
-// Writes one run. The constructor and `finish` commit by themselves; the rest belongs in a caller's Transaction.
+// Writes one run, and holds it as its own. The constructors commit by themselves; the rest belongs in a caller's
+// Transaction.
 class RunWriter {
  public:
   // Stores the run as `running`, dated now, and makes its experiment's views.
-  RunWriter(Store& store, const RunRecord& run, const std::vector<Column>& columns);
+  RunWriter(Store& store, const RunRecord& run, const Origin& origin, const std::vector<Column>& columns);
+  // Goes on with a stored run, and takes back what was written only because it was cut short.
+  RunWriter(Store& store, const RunRecord& run);
   RunWriter(const RunWriter&) = delete;
   RunWriter& operator=(const RunWriter&) = delete;
   ~RunWriter();
@@ -31,6 +34,9 @@ class RunWriter {
   void add_expectation(const ExpectationRecord& expectation);
   void set_traced(int64_t point_id, std::optional<double> overlap, int64_t concurrency, std::optional<double> ideal_us);
   void set_baseline(int64_t point_id, int64_t baseline_id, std::optional<double> speedup);
+
+  void add_checkpoint(int64_t point_id, const std::string& measurement);
+  void set_diagnosed(int64_t point_id);
 
   void finish(const std::string& status);
 

@@ -48,6 +48,22 @@ SQLite::Statement& with(SQLite::Statement& statement, const Fields&... fields) {
   return statement;
 }
 
+// Returns how many rows it changed.
+template <class... Fields>
+int execute(const Store& store, const std::string& text, const Fields&... fields) {
+  return guarded(store, [&] {
+    SQLite::Statement statement(store.database(), text);
+    return with(statement, fields...).exec();
+  });
+}
+
+// From a table that has a `point_id`.
+inline int delete_of_run(const Store& store, const std::string& table, int64_t run_id) {
+  return execute(store,
+                 "DELETE FROM " + table + " WHERE point_id IN (SELECT point_id FROM runner_points WHERE run_id = ?)",
+                 run_id);
+}
+
 template <class Field>
 void read_column(const SQLite::Column& column, Field& field) {
   if constexpr (std::is_same_v<Field, std::string>) {

@@ -2,8 +2,11 @@
 // failures as StoreError.
 #pragma once
 
+#include <cstdio>
 #include <memory>
 #include <string>
+
+#include "runner/support/phases.hpp"
 
 namespace SQLite {
 class Database;
@@ -13,9 +16,9 @@ namespace runner {
 
 class Store {
  public:
-  enum class Access : uint8_t { read, write };
+  enum class Access : uint8_t { read, change, write };
 
-  // Writing creates the file and migrates it. A file that isn't a store of ours, or is of a later version, is refused
+  // Only `write` creates the file. A file that isn't a store of ours, or is of a later version, is refused
   // and left as it was.
   Store(std::string path, Access access);
   Store(const Store&) = delete;
@@ -24,9 +27,20 @@ class Store {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] SQLite::Database& database() const { return *database_; }
+  [[nodiscard]] bool is_writable() const { return file_ != nullptr; }
+
+  // Shows other processes that this run is alive, for as long as this Store is. Whoever opens the store marks a
+  // `running` run that nobody has claimed as interrupted.
+  void claim(int64_t run_id);
 
  private:
+  void open(Access access);
+  [[nodiscard]] bool is_claimed(int64_t run_id) const;
+  void mark_dead_runs();
+
   std::string path_;
+  // For the claims. Closing any descriptor of the file drops SQLite's locks on it, so this one goes last.
+  std::unique_ptr<FILE, int (*)(FILE*)> file_{nullptr, std::fclose};
   std::unique_ptr<SQLite::Database> database_;
 };
 
@@ -42,6 +56,7 @@ class Transaction {
   void commit();
 
  private:
+  InPhase phase_{Phase::store};
   Store& store_;
   bool committed_ = false;
 };

@@ -93,6 +93,12 @@ int Process::wait() {
   return status;
 }
 
+int become(Words command, const Environment& environment) {
+  Words variables = environment_with(environment);
+  execvpe(command[0].c_str(), pointers_to(command).data(), pointers_to(variables).data());
+  return errno;
+}
+
 std::string describe_exit(int status) {
   if (!WIFSIGNALED(status)) return fmt::format("exited with code {}", WEXITSTATUS(status));
   return fmt::format("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));

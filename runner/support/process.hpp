@@ -47,6 +47,9 @@ class Process {
   int socket_ = -1;
 };
 
+// Replaces this process by the command. It returns only if that fails, with errno.
+int become(Words command, const Environment& environment);
+
 // "exited with code 3", "was killed by signal 11 (Segmentation fault)".
 std::string describe_exit(int status);
 

@@ -71,6 +71,16 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string shell_word(const std::string& word) {
+  const auto plain = [](char c) {
+    return is_name_character(c) || std::string_view("/.-=:,").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
+  if (word.find('\'') != std::string::npos && word.find_first_of("\"$`\\!") == std::string::npos)
+    return '"' + word + '"';
+  return '\'' + replace_all(word, "'", R"('\'')") + '\'';
+}
+
 bool contains(const Words& words, std::string_view word) { return std::ranges::find(words, word) != words.end(); }
 
 std::string joined(const Words& words, std::string_view separator) {

@@ -30,6 +30,9 @@ size_t character_start(std::string_view text, size_t offset);
 // Control characters become spaces, so that users' text can't steer a terminal or break a row.
 std::string printable(std::string_view text);
 
+// Quoted, if a shell would need that.
+std::string shell_word(const std::string& word);
+
 bool contains(const Words& words, std::string_view word);
 std::string joined(const Words& words, std::string_view separator = ", ");
 

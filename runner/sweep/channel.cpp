@@ -25,7 +25,7 @@ RUNNER_WIRE_FIELDS(DeviceWork, kind, name, grid, block, bytes)
 RUNNER_WIRE_FIELDS(TracedOperation, step, start_us, end_us, part, issued_us)
 RUNNER_WIRE_FIELDS(Traced, typical, alone)
 RUNNER_WIRE_FIELDS(Hello, device, error)
-RUNNER_WIRE_FIELDS(Reply, measurement, traced, tracing_unavailable)
+RUNNER_WIRE_FIELDS(Reply, measurement, traced, tracing_unavailable, seconds)
 
 template <class Archive>
 void serialize(Archive& archive,
@@ -42,6 +42,9 @@ void serialize(Archive& archive,
     }
   }
 }
+
+std::string checkpoint_of(const Measurement& measurement) { return to_wire(measurement); }
+Measurement measurement_from(const std::string& checkpoint) { return from_wire<Measurement>(checkpoint); }
 
 // In slices, since a signal that comes just before poll() doesn't end it.
 void Channel::wait_for(short event) const {

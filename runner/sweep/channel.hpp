@@ -6,11 +6,13 @@
 
 #include "runner/measure/measure.hpp"
 #include "runner/measure/trace.hpp"
+#include "runner/support/phases.hpp"
 #include "runner/support/stopwatch.hpp"
 
 namespace runner {
 
-// A worker's first message.
+// A worker sends this when it has found its device, and again when it has opened it. Planning and compiling need only
+// the first.
 struct Hello {
   DeviceInfo device;
   std::string error;
@@ -30,7 +32,12 @@ struct Reply {
   Measurement measurement;
   Traced traced;
   bool tracing_unavailable = false;
+  PhaseSeconds seconds{};
 };
+
+// For the store, which gives it back only to the same binary.
+std::string checkpoint_of(const Measurement& measurement);
+Measurement measurement_from(const std::string& checkpoint);
 
 struct ChannelClosed : std::exception {};
 struct ChannelTimedOut : std::exception {};

@@ -42,7 +42,7 @@ class Deriver final : public Results {
         diagnostics_(diagnostics),
         tried_(experiment_.expectations.size()) {}
 
-  bool run(bool predicted) {
+  void run(bool predicted) {
     for (uint32_t position = 0; position < outcomes_.size(); ++position) {
       if (outcomes_[position].point_id == 0) continue;
       PointScope scope(sweep_.space, sweep_.points[position].index, this);
@@ -55,7 +55,6 @@ class Deriver final : public Results {
       write_expectation(number, std::nullopt, "not_evaluated",
                         predicted ? "the run is a prediction" : "no point of this run matches");
     }
-    return any_failed_;
   }
 
   void need(PointIndex /*point*/, Span /*by*/) override {}
@@ -121,11 +120,9 @@ class Deriver final : public Results {
       Words values;
       list_compared(expectation.that, scope, values);
       write_expectation(number, outcome.point_id, *holds ? "held" : "failed", joined(values));
-      any_failed_ = any_failed_ || !*holds;
     } catch (const InputError& error) {
       // Not `not_evaluated`, or a broken check would pass every night.
       write_expectation(number, outcome.point_id, "failed", error.what());
-      any_failed_ = true;
     }
   }
 
@@ -143,14 +140,13 @@ class Deriver final : public Results {
   RunWriter& writer_;
   Diagnostics& diagnostics_;
   std::vector<bool> tried_;
-  bool any_failed_ = false;
 };
 
 }  // namespace
 
-bool derive(const Sweep& sweep, const std::vector<Outcome>& outcomes, bool predicted, RunWriter& writer,
+void derive(const Sweep& sweep, const std::vector<Outcome>& outcomes, bool predicted, RunWriter& writer,
             Diagnostics& diagnostics) {
-  return Deriver(sweep, outcomes, writer, diagnostics).run(predicted);
+  Deriver(sweep, outcomes, writer, diagnostics).run(predicted);
 }
 
 }  // namespace runner

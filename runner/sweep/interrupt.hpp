@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <exception>
 
 namespace runner {
@@ -9,9 +10,14 @@ struct Interrupted : std::exception {
   int signal;
 };
 
+// How a runner stops those that it started. They may have had the user's signal too, and a second would end them at
+// once.
+constexpr int stop_signal = SIGUSR1;
+
 // From here on, SIGINT, SIGTERM and SIGHUP ask for an orderly stop. The same signal again ends the process at once.
 void catch_interrupts();
 
+bool is_interrupted();
 void throw_if_interrupted();
 
 }  // namespace runner

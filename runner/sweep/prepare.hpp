@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 
 #include "runner/device/device_info.hpp"
 #include "runner/plan/sweep.hpp"
@@ -11,6 +13,9 @@ namespace runner {
 struct Filters {
   Words sets;
   Words only;
+  // For each experiment, by its name in lower case, the `params` of the points to run.
+  std::optional<std::map<std::string, std::set<std::string>>> points = std::nullopt;
+  std::optional<Shard> shard = std::nullopt;
 };
 
 // From a file's text to a sweep that is ready to run, with its code compiled. Nothing if there is any error.

@@ -7,6 +7,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "runner/support/files.hpp"
+#include "runner/support/hash.hpp"
 #include "runner/support/json.hpp"
 #include "runner/support/process.hpp"
 
@@ -55,6 +57,22 @@ std::string random_uuid() {
                      0x8000U | (random() & 0x3FFFU), random() & 0xFFFFU, random());
 }
 
+std::string shard_text(const Filters& filters) {
+  return filters.shard ? fmt::format("{}/{}", filters.shard->number, filters.shard->count) : "";
+}
+
+const std::string& program_hash() {
+  static const std::string hash = hash_text(read_file("/proc/self/exe").value_or(""));
+  return hash;
+}
+
+Origin origin_of(const Sweep& sweep, const Invocation& invocation) {
+  const Filters& filters = invocation.filters;
+  const Json selection{
+      {"set", filters.sets}, {"only", filters.only}, {"points", filters.points ? Json(*filters.points) : Json()}};
+  return {hash_text(json_text(selection)), std::to_string(sweep.hash), program_hash()};
+}
+
 RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invocation& invocation) {
   const Experiment& experiment = *sweep.experiment;
   RunRecord run;
@@ -65,6 +83,7 @@ RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invoc
   run.file = experiment.file().name();
   run.source = experiment.file().text();
   run.filtered = experiment.filtered;
+  run.shard = shard_text(invocation.filters);
   run.planned_points = std::ssize(sweep.points);
   run.predicted = device.predicted;
   run.host = host_name();

@@ -5,6 +5,7 @@
 #include "runner/device/device_info.hpp"
 #include "runner/plan/sweep.hpp"
 #include "runner/store/records.hpp"
+#include "runner/sweep/prepare.hpp"
 
 namespace runner {
 
@@ -13,11 +14,20 @@ struct Invocation {
   std::string batch;
   Words arguments;
   std::map<std::string, std::string> tags;
+  Filters filters = {};
 };
 
 std::string random_uuid();
 
 // Where a run that starts now comes from, with a fresh seed.
 RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invocation& invocation);
+
+// The built-in kernels and the way of measuring are in the binary. Only the first call takes time.
+const std::string& program_hash();
+
+Origin origin_of(const Sweep& sweep, const Invocation& invocation);
+
+// "2/8", or nothing.
+std::string shard_text(const Filters& filters);
 
 }  // namespace runner

@@ -7,6 +7,7 @@
 
 #include "runner/diagnose/diagnose.hpp"
 #include "runner/measure/trace.hpp"
+#include "runner/sweep/channel.hpp"
 #include "runner/sweep/rows.hpp"
 
 namespace runner {
@@ -34,18 +35,19 @@ NamedValues own_metrics(const Experiment& experiment, const Plan& plan, const Me
   return metrics;
 }
 
+Outcome outcome_of(const Measurement& measurement) {
+  Outcome outcome{0, measurement.status, measurement.median_us, std::nullopt, std::nullopt, {}};
+  for (const Series& series : measurement.series) outcome.medians_us.emplace_back(series.name, series.median_us);
+  return outcome;
+}
+
 }  // namespace
 
 Recorder::Recorder(const Sweep& sweep, Store& store, RunWriter& writer)
-    : sweep_(sweep),
-      store_(store),
-      writer_(writer),
-      same_code_(sweep),
-      outcomes_(sweep.points.size()),
-      by_plan_(sweep.points.size()) {
+    : sweep_(sweep), writer_(writer), same_code_(sweep), outcomes_(sweep.points.size()), by_plan_(sweep.points.size()) {
   std::iota(by_plan_.begin(), by_plan_.end(), 0);
   std::ranges::stable_sort(by_plan_, {}, [&](uint32_t position) { return sweep.points[position].measured_at; });
-  Transaction transaction(store_);
+  Transaction transaction(store);
   for (const auto& [path, text] : sweep.code->sources()) writer_.add_source(path, text);
   transaction.commit();
 }
@@ -56,13 +58,10 @@ std::vector<uint32_t> Recorder::sharing(uint32_t position) const {
           std::ranges::upper_bound(by_plan_, position, {}, measured_at)};
 }
 
-void Recorder::record_measurement(uint32_t position, const Plan& plan, const Measurement& measurement) {
+void Recorder::record_measurement(uint32_t position, const Plan& plan, Measurement& measurement) {
   PointRecord record = point_record(plan.method, measurement);
   const NamedValues metrics = own_metrics(*sweep_.experiment, plan, measurement);
-  Outcome outcome{0, measurement.status, measurement.median_us, std::nullopt, std::nullopt, {}};
-  for (const Series& series : measurement.series) outcome.medians_us.emplace_back(series.name, series.median_us);
-
-  Transaction transaction(store_);
+  Outcome outcome = outcome_of(measurement);
   for (const uint32_t sharer : sharing(position)) {
     record.position = sharer;
     record.params = params_json(sweep_.space, sweep_.points[sharer].index);
@@ -73,11 +72,18 @@ void Recorder::record_measurement(uint32_t position, const Plan& plan, const Mea
     for (const Finding& finding : same_code_.at(sharer)) writer_.add_finding(outcome.point_id, finding_record(finding));
     if (measurement.telemetry) writer_.add_telemetry(outcome.point_id, telemetry_record(*measurement.telemetry));
     if (sharer != position) continue;
-    for (const Series& series : measurement.series)
-      writer_.add_samples(outcome.point_id, series.name, series.samples_us);
+    for (Series& series : measurement.series)
+      writer_.add_samples(outcome.point_id, series.name, std::exchange(series.samples_us, std::vector<double>()));
+    writer_.add_checkpoint(outcome.point_id, checkpoint_of(measurement));
     record.same_as = outcome.point_id;
   }
-  transaction.commit();
+}
+
+void Recorder::restore(const PointRecord& point, const Measurement& measurement) {
+  Outcome& outcome = outcomes_.at(static_cast<size_t>(point.position)) = outcome_of(measurement);
+  outcome.point_id = point.point_id;
+  outcome.overlap = point.overlap;
+  outcome.concurrency = point.concurrency;
 }
 
 void Recorder::record_operations(int64_t point_id, const Evidence& evidence, const std::vector<Delay>& delays) {
@@ -94,11 +100,10 @@ void Recorder::record_operations(int64_t point_id, const Evidence& evidence, con
   }
 }
 
-void Recorder::record_diagnosis(uint32_t position, const Evidence& evidence) {
+void Recorder::record_diagnosis(uint32_t position, const Evidence& evidence, bool last_word) {
   const Diagnosis diagnosis = diagnose(evidence);
-  if (diagnosis.findings.empty() && evidence.traced == nullptr) return;
-  Transaction transaction(store_);
   Outcome& measured = outcomes_[position];
+  if (last_word) writer_.set_diagnosed(measured.point_id);
   if (evidence.traced != nullptr) {
     record_operations(measured.point_id, evidence, diagnosis.delays);
     if (!hides_transfers(evidence.plan)) measured.overlap = overlap_of(evidence.traced->typical);
@@ -112,7 +117,6 @@ void Recorder::record_diagnosis(uint32_t position, const Evidence& evidence) {
       writer_.set_traced(outcome.point_id, outcome.overlap, *outcome.concurrency, diagnosis.ideal_us);
     for (const Finding& finding : diagnosis.findings) writer_.add_finding(outcome.point_id, finding_record(finding));
   }
-  transaction.commit();
 }
 
 }  // namespace runner

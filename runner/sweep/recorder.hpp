@@ -19,7 +19,8 @@ struct Outcome {
   std::vector<std::pair<std::string, double>> medians_us;
 };
 
-// Commits a measurement or a diagnosis for its point and for all the points with an equal plan.
+// Writes a measurement or a diagnosis for its point and for all the points with an equal plan, in a caller's
+// Transaction.
 class Recorder {
  public:
   // Stores the sources of the sweep's code.
@@ -27,9 +28,12 @@ class Recorder {
 
   [[nodiscard]] const std::vector<Outcome>& outcomes() const { return outcomes_; }
 
-  void record_measurement(uint32_t position, const Plan& plan, const Measurement& measurement);
-  // The findings, and the trace if there is one.
-  void record_diagnosis(uint32_t position, const Evidence& evidence);
+  // Takes the samples out of it.
+  void record_measurement(uint32_t position, const Plan& plan, Measurement& measurement);
+  // The findings, and the trace if there is one. Unless that is the last word, --resume does it again.
+  void record_diagnosis(uint32_t position, const Evidence& evidence, bool last_word);
+  // For a run that is resumed: what record_measurement and record_diagnosis had kept of a point.
+  void restore(const PointRecord& point, const Measurement& measurement);
 
  private:
   void record_operations(int64_t point_id, const Evidence& evidence, const std::vector<Delay>& delays);
@@ -37,7 +41,6 @@ class Recorder {
   [[nodiscard]] std::vector<uint32_t> sharing(uint32_t position) const;
 
   const Sweep& sweep_;
-  Store& store_;
   RunWriter& writer_;
   SameCode same_code_;
   std::vector<Outcome> outcomes_;

@@ -36,19 +36,39 @@ Reply answer(Device& device, const Request& request) {
   return reply;
 }
 
-Hello start(const std::function<std::unique_ptr<Device>()>& open_device, std::unique_ptr<Device>& device) {
+// Nothing if it fails, which the supervisor has then been told.
+std::unique_ptr<Device> start(const Channel& channel, const std::function<DeviceInfo()>& find_device,
+                              const std::function<std::unique_ptr<Device>()>& open_device) {
   try {
-    device = open_device();
+    channel.send(Hello{find_device(), ""});
+    std::unique_ptr<Device> device = open_device();
     if (!device->info().predicted) warm_up_device(*device);
-    return {device->info(), ""};
+    channel.send(Hello{device->info(), ""});
+    return device;
   } catch (const std::runtime_error& error) {
-    return {{}, error.what()};
+    channel.send(Hello{{}, error.what()});
+    return nullptr;
+  }
+}
+
+// A GPU that has idled, as during a long compile, has let its clocks drop.
+void answer_all(const Channel& channel, Device& device) {
+  constexpr double longest_idle_s = 1;
+  while (true) {
+    const Stopwatch idle;
+    const auto request = channel.receive<Request>();
+    take_phase_seconds();
+    if (idle.seconds() > longest_idle_s && !device.info().predicted) warm_up_device(device);
+    Reply reply = answer(device, request);
+    reply.seconds = take_phase_seconds();
+    channel.send(reply);
   }
 }
 
 }  // namespace
 
-void serve(const std::function<std::unique_ptr<Device>()>& open_device) {
+void serve(const std::function<DeviceInfo()>& find_device,
+           const std::function<std::unique_ptr<Device>()>& open_device) {
   // Ctrl-C reaches the whole process group. If it ended the worker, the point in hand would look crashed.
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) static_cast<void>(std::signal(number, SIG_IGN));
   // If the supervisor died before this call, the socket is closed, and that ends the loop below.
@@ -58,8 +78,8 @@ void serve(const std::function<std::unique_ptr<Device>()>& open_device) {
   const Channel channel(worker_descriptor);
   std::unique_ptr<Device> device;
   try {
-    channel.send(start(open_device, device));
-    while (device) channel.send(answer(*device, channel.receive<Request>()));
+    device = start(channel, find_device, open_device);
+    if (device) answer_all(channel, *device);
   } catch (const ChannelClosed&) {
     std::_Exit(0);
   }

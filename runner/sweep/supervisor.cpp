@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "runner/diagnose/no_work.hpp"
+#include "runner/store/read.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/sweep/derive.hpp"
 #include "runner/sweep/interrupt.hpp"
@@ -19,6 +20,8 @@ namespace {
 
 // Attaching and detaching the tracer takes long, so points are traced in batches, this far apart.
 constexpr double seconds_between_traces = 30;
+// Or sooner, so that what waits for its trace takes little memory.
+constexpr size_t most_untraced = 2000;
 
 // Shuffled, so that drift doesn't look like the effect of an axis. Points with the same `process` stay together, and
 // those that the running worker can take come first.
@@ -41,15 +44,32 @@ std::vector<uint32_t> measuring_order(const Sweep& sweep, int64_t seed, const Pr
 
 class Supervisor {
  public:
-  Supervisor(const Sweep& sweep, const RunRecord& run, Worker& worker, Store& store, const Listener& listener)
+  Supervisor(const Sweep& sweep, const RunRecord& run, RunWriter& writer, Worker& worker, Store& store,
+             const Listener& listener)
       : sweep_(sweep),
         run_(run),
         worker_(worker),
         store_(store),
         listener_(listener),
-        writer_(store, run, columns_of(sweep)),
+        writer_(writer),
         recorder_(sweep, store, writer_),
         references_(sweep, worker) {}
+
+  void restore() {
+    std::map<uint32_t, Measurement> measurements;
+    for (const Checkpoint& checkpoint : read_checkpoints(store_, run_.run_id)) {
+      const auto position = static_cast<uint32_t>(checkpoint.position);
+      const Measurement& measurement = measurements[position] = measurement_from(checkpoint.measurement);
+      if (measurement.status == Status::ok && !checkpoint.diagnosed) untraced_.emplace_back(position, measurement);
+      ++progress_.measured;
+    }
+    const StoredRun stored = read_run(store_, run_.run_id).value_or(StoredRun());
+    for (const StoredPoint& point : stored.points) {
+      recorder_.restore(point.record,
+                        measurements.at(sweep_.points.at(static_cast<size_t>(point.record.position)).measured_at));
+    }
+    progress_.measured_before = progress_.measured;
+  }
 
   RunResult run() {
     result_.run_id = writer_.run_id();
@@ -63,11 +83,16 @@ class Supervisor {
       status = "aborted";
       result_.cut_short = std::current_exception();
     }
-    // After an interrupt, the points that are left get the findings that need no trace.
-    can_trace_ = false;
-    trace_batch();
+    catch_up();
+    Transaction transaction(store_);
+    // Until the run is resumed, these have the findings that need no trace.
+    for (const auto& [position, measurement] : untraced_) {
+      const Plan plan = sweep_.plan(position);
+      recorder_.record_diagnosis(position, Evidence(plan, worker_.device(), &measurement), false);
+    }
     write_derived();
     writer_.finish(status);
+    transaction.commit();
     return result_;
   }
 
@@ -78,14 +103,33 @@ class Supervisor {
     listener_.progress(progress_);
     Stopwatch since_trace;
     for (const uint32_t position : order) {
-      if (!untraced_.empty() && sweep_.points[untraced_[0].first].process != sweep_.points[position].process)
-        trace_batch();
+      if (recorder_.outcomes()[position].point_id != 0) continue;
+      const uint32_t process = sweep_.points[position].process;
+      if (std::exchange(process_, process) != process) trace_batch();
       measure(position);
-      if (since_trace.seconds() < seconds_between_traces) continue;
+      if (since_trace.seconds() < seconds_between_traces && untraced_.size() < most_untraced) continue;
       trace_batch();
       since_trace = Stopwatch();
     }
     trace_batch();
+  }
+
+  // The last answer is stored while the worker is at the next request, unless that is timed on the host.
+  Reply ask(const Request& request) {
+    if (request.task == Request::Task::measure && !request.plan.method.gated()) catch_up();
+    return worker_.ask(request, [&] { catch_up(); });
+  }
+
+  void store_soon(std::function<void()> write) {
+    catch_up();
+    unwritten_ = std::move(write);
+  }
+
+  void catch_up() {
+    if (!unwritten_) return;
+    Transaction transaction(store_);
+    std::exchange(unwritten_, nullptr)();
+    transaction.commit();
   }
 
   void measure(uint32_t position) {
@@ -93,29 +137,34 @@ class Supervisor {
     Request request{Request::Task::measure, sweep_.plan(position)};
     auto obstacle = obstacle_to(request.plan, worker_.device());
     const bool can_run = !obstacle;
+    if (!request.plan.checks.empty()) catch_up();
     if (!obstacle && !run_.predicted) obstacle = references_.provide(request.plan);
-    Measurement measurement = obstacle ? std::move(*obstacle) : worker_.ask(request).measurement;
+    Measurement measurement = obstacle ? std::move(*obstacle) : ask(request).measurement;
     if (measurement.status != Status::ok) measurement.code = code_uses(request.plan, worker_.device());
-    recorder_.record_measurement(position, request.plan, measurement);
-    if (measurement.status != Status::ok && measurement.status != Status::skipped) result_.anything_failed = true;
-    if (measurement.status == Status::ok && request.plan.method.trace && can_trace_) {
-      for (Series& series : measurement.series) series.samples_us = std::vector<double>();
-      untraced_.emplace_back(position, std::move(measurement));
-    } else if (can_run) {
-      recorder_.record_diagnosis(position, Evidence(request.plan, worker_.device(), &measurement));
-    }
     ++progress_.measured;
+    store_soon([this, position, can_run, plan = std::move(request.plan), result = std::move(measurement)]() mutable {
+      recorder_.record_measurement(position, plan, result);
+      if (result.status == Status::ok && plan.method.trace && can_trace_) {
+        untraced_.emplace_back(position, std::move(result));
+      } else if (can_run) {
+        recorder_.record_diagnosis(position, Evidence(plan, worker_.device(), &result), true);
+      }
+    });
     listener_.progress(progress_);
   }
 
   void trace_batch() {
+    catch_up();
     progress_.tracing = true;
     for (; !untraced_.empty(); untraced_.pop_front()) {
-      const auto& [position, measurement] = untraced_.front();
-      const Request request{Request::Task::trace, sweep_.plan(position)};
-      const auto traced = can_trace_ ? trace(position, request) : std::nullopt;
-      recorder_.record_diagnosis(position,
-                                 Evidence(request.plan, worker_.device(), &measurement, traced ? &*traced : nullptr));
+      const uint32_t position = untraced_.front().first;
+      Request request{Request::Task::trace, sweep_.plan(position)};
+      auto answer = can_trace_ ? trace(position, request) : std::nullopt;
+      store_soon([this, position, plan = std::move(request.plan), measurement = std::move(untraced_.front().second),
+                  traced = std::move(answer)] {
+        recorder_.record_diagnosis(position,
+                                   Evidence(plan, worker_.device(), &measurement, traced ? &*traced : nullptr), true);
+      });
     }
     progress_.tracing = false;
   }
@@ -124,7 +173,7 @@ class Supervisor {
   std::optional<Traced> trace(uint32_t position, const Request& request) {
     throw_if_interrupted();
     listener_.progress(progress_);
-    Reply reply = worker_.ask(request);
+    Reply reply = ask(request);
     if (reply.measurement.status == Status::ok) return std::move(reply.traced);
     can_trace_ = !reply.tracing_unavailable;
     const std::string which = can_trace_ ? " of " + sweep_.space.describe(sweep_.points[position].index) : "";
@@ -135,16 +184,15 @@ class Supervisor {
 
   void write_derived() {
     Diagnostics warnings;
-    Transaction transaction(store_);
     const std::vector<Outcome>& outcomes = recorder_.outcomes();
+    // These findings compare all points along an axis, so they wait until all are there.
     const auto time_us = [&](uint32_t position) {
-      return run_.predicted ? std::nullopt : outcomes[position].median_us;
+      return run_.predicted || result_.cut_short ? std::nullopt : outcomes[position].median_us;
     };
     for (const auto& [position, finding] : find_missing_work(sweep_, worker_.device().sms, time_us)) {
       writer_.add_finding(outcomes[position].point_id, finding_record(finding));
     }
-    if (derive(sweep_, outcomes, run_.predicted, writer_, warnings)) result_.anything_failed = true;
-    transaction.commit();
+    derive(sweep_, outcomes, run_.predicted, writer_, warnings);
     if (const std::string text = warnings.render(); !text.empty()) listener_.notice(text);
   }
 
@@ -153,21 +201,27 @@ class Supervisor {
   Worker& worker_;
   Store& store_;
   const Listener& listener_;
-  RunWriter writer_;
+  RunWriter& writer_;
   Recorder recorder_;
   References references_;
   RunResult result_;
   Progress progress_;
   std::deque<std::pair<uint32_t, Measurement>> untraced_;  // without their samples
+  std::function<void()> unwritten_;
+  std::optional<uint32_t> process_;  // of the last point
   bool can_trace_ = true;
 };
 
 }  // namespace
 
 RunResult run_sweep(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store,
-                    const Listener& listener) {
-  const RunRecord run = describe_run(sweep, worker.device(), invocation);
-  return Supervisor(sweep, run, worker, store, listener).run();
+                    const Listener& listener, const std::optional<RunRecord>& unfinished) {
+  const RunRecord run = unfinished ? *unfinished : describe_run(sweep, worker.device(), invocation);
+  RunWriter writer =
+      unfinished ? RunWriter(store, run) : RunWriter(store, run, origin_of(sweep, invocation), columns_of(sweep));
+  Supervisor supervisor(sweep, run, writer, worker, store, listener);
+  if (unfinished) supervisor.restore();
+  return supervisor.run();
 }
 
 }  // namespace runner

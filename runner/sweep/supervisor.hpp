@@ -14,6 +14,7 @@ struct Progress {
   size_t measured = 0;
   size_t total = 0;
   bool tracing = false;
+  size_t measured_before = 0;  // by the run that is being resumed
 };
 
 struct Listener {
@@ -23,13 +24,13 @@ struct Listener {
 
 struct RunResult {
   int64_t run_id = 0;
-  bool anything_failed = false;
   // Interrupted or DeviceUnavailable, if one ended the run early. What had finished is stored all the same.
   std::exception_ptr cut_short;
 };
 
-// Measures, traces and stores a sweep. A point that fails is recorded, and the rest go on. Throws StoreError.
+// Measures, traces and stores a sweep, or what is left of it after the run `unfinished`. A point that fails is
+// recorded, and the rest go on. Throws StoreError.
 RunResult run_sweep(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store,
-                    const Listener& listener);
+                    const Listener& listener, const std::optional<RunRecord>& unfinished);
 
 }  // namespace runner

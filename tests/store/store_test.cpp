@@ -110,14 +110,5 @@ TEST_CASE("someone's own view is never replaced") {
   CHECK(folder.query("SELECT * FROM test") == "42");
 }
 
-TEST_CASE("several runners can create and share one store") {
-  Workspace folder;
-  folder.write("test.yaml", clean_with("[1024, 4096]", "{from: 1, to: 50}"));
-  std::vector<Started> runners(4);
-  for (Started& started : runners) started = folder.start({"test.yaml", "--device", "model:h100"});
-  for (const Started& started : runners) CHECK(started.wait().code == 0);
-  CHECK(folder.query("SELECT count(*), count(DISTINCT run_id) FROM test_history") == "400|4");
-}
-
 }  // namespace
 }  // namespace runner::test

@@ -1,26 +1,49 @@
-#include <SQLiteCpp/Database.h>
+// The fixtures were written by the runner as it was at each schema version, and never change.
+#include <fmt/format.h>
 
-#include "runner/support/files.hpp"
 #include "tests/support/experiments.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace runner::test {
 namespace {
 
-TEST_CASE("a store of the first version keeps its rows and takes new runs") {
-  Workspace folder;
-  SQLite::Database(folder.path("results.db"), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE)
-      .exec(read_file(source_path("schema/001_results.sql")).value_or("") + R"(
-PRAGMA application_id = 0x52554E52; PRAGMA user_version = 1;
-INSERT INTO runs (run_uuid, batch, experiment, file, started_at, status, filtered, predicted, planned_points, host, gpu,
-                  runner_version, seed, arguments, environment, tags, source)
-VALUES ('u', 'b', 'test', 'test.yaml', '2026-01-01T00:00:00Z', 'complete', 0, 0, 1, 'h', 'g', '0', 1, '[]', '{}', '{}', 'steps: []');
-INSERT INTO runner_points (run_id, position, params, status, clock, cache, samples, median_us) VALUES (1, 0, '{}', 'ok', 'wall', 'warm', 1, 7);
-INSERT INTO operations VALUES (1, 0, 1, 'kernel', 'empty', 'default', 0, 2, NULL, '1', '1');)");
-  CHECK_HAS(folder.run({"show"}).out, "7.00 µs");
-  CHECK_HAS(folder.run({"explain"}).out, "default |####");
-  CHECK(folder.predict(clean_file).code == 0);
-  CHECK(folder.query("SELECT count(*), sum(median_us = 7) FROM test_history") == "5|1");
+namespace fs = std::filesystem;
+
+// A query for each table and view, with the columns that it has now.
+Words queries_of_everything(const Workspace& folder) {
+  return split(folder.query(R"(SELECT format('SELECT %s FROM "%w"', group_concat(format('"%w"', c.name)), t.name)
+    FROM sqlite_schema AS t, pragma_table_info(t.name) AS c WHERE t.type IN ('table', 'view') GROUP BY t.name)"),
+               "\n");
+}
+
+void check_opens_whole(const fs::path& fixture) {
+  Workspace folder("scripted_runner");
+  fs::copy(fixture, folder.path("results.db"));
+  fs::copy(fixture, folder.path("before.db"));
+  const Words queries = queries_of_everything(folder);
+  REQUIRE(queries.size() > 10);
+  REQUIRE(folder.number("SELECT count(*) FROM samples") > 0);
+
+  fs::permissions(folder.path("before.db"), fs::perms::owner_read);
+  const std::string read_only = folder.run_unprivileged({"show", "1", "--db", "before.db"}).out;
+  fs::permissions(folder.path("before.db"), fs::perms::owner_all);
+  CHECK_HAS(read_only, "Run 1, measured on");
+  CHECK(folder.run({"show", "1"}).out == read_only);
+  for (const std::string& query : queries)
+    CHECK_MESSAGE((folder.query(query) == folder.query(query, "before.db")), query);
+  CHECK_HAS(folder.run({"explain", "1"}).out, "|#");
+
+  const std::string experiment = folder.query("SELECT experiment FROM runs WHERE run_id = 1");
+  const std::string history = fmt::format("SELECT count(*) FROM {}_history", experiment);
+  const double points = folder.number(history);
+  CHECK(folder.run_text(clean_and("name: " + experiment + "\n")).code == 0);
+  CHECK(folder.number(history) == points + 4);
+  CHECK(folder.query("PRAGMA integrity_check") == "ok");
+}
+
+TEST_CASE("a store of each earlier version opens whole and takes new runs") {
+  REQUIRE(fs::exists(source_path("tests/store/fixtures/version_1.db")));
+  for (const auto& fixture : fs::directory_iterator(source_path("tests/store/fixtures"))) check_opens_whole(fixture);
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 // Times are the model's, plus 0, 1, 2, 0, ... ns. A first step `spin` with a negative argument picks a Fault.
 // Of what steps do to memory, it knows sets and plain copies, on constant fills and those that the host works out.
 // The file "calls" in the working folder gets a letter for each thing that the device does, and "workers" a line
-// for each start.
+// for each start. $GPUS is their number, $SLOWDOWN a factor on all times, and $PAUSE the seconds that a warm-up takes.
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
@@ -21,6 +21,11 @@ namespace {
 enum class Fault : uint8_t { none, fail, lose_context, die, hang, break_gpu, lose_record };
 
 void note(char call) { std::ofstream("calls", std::ios::app) << call; }
+
+double number_in(const char* variable, double otherwise) {
+  const std::string text = environment_variable(variable);
+  return text.empty() ? otherwise : std::stod(text);
+}
 
 Fault fault_of(const Plan& plan) {
   const auto* launch = plan.steps.empty() ? nullptr : std::get_if<Launch>(&plan.steps[0].action);
@@ -41,6 +46,7 @@ class ScriptedPlan final : public PreparedPlan {
       : prediction_(std::move(prediction)), plan_(plan), fault_(fault_of(plan)) {}
 
   void warm_up() override {
+    std::this_thread::sleep_for(std::chrono::duration<double>(number_in("PAUSE", 0)));
     if (fault_ == Fault::fail) throw PointError(Status::failed, "a scripted failure");
     if (fault_ == Fault::lose_context) throw PointError(Status::crashed, "a scripted illegal address");
     if (fault_ == Fault::break_gpu) std::ofstream("broken") << "for good";
@@ -53,8 +59,8 @@ class ScriptedPlan final : public PreparedPlan {
   Sample sample() override {
     Sample sample = prediction_->sample();
     const double noise_us = (taken_++ % 3) * 0.001;
-    sample.wall_us += noise_us;
-    sample.gpu_us += noise_us;
+    sample.wall_us = sample.wall_us * slowdown_ + noise_us;
+    sample.gpu_us = sample.gpu_us * slowdown_ + noise_us;
     return sample;
   }
 
@@ -89,6 +95,7 @@ class ScriptedPlan final : public PreparedPlan {
   const Plan& plan_;
   Words memory_;
   Fault fault_;
+  double slowdown_ = number_in("SLOWDOWN", 1);
   int taken_ = 0;
 };
 
@@ -100,7 +107,9 @@ std::vector<DeviceInfo> list_scripted() {
   info.driver = "1.2.3";
   info.toolkit = "4.5";
   info.predicted = false;
-  return {info};
+  std::vector<DeviceInfo> gpus(static_cast<size_t>(number_in("GPUS", 1)), info);
+  for (size_t i = 1; i < gpus.size(); ++i) gpus[i].uuid = "GPU-feed" + std::to_string(i);
+  return gpus;
 }
 
 class ScriptedDevice final : public Device {

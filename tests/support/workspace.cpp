@@ -80,6 +80,20 @@ Started Workspace::start(const Words& arguments) {
   return start_command(command);
 }
 
+Finished Workspace::run_unprivileged(const Words& arguments) {
+  Words command{program_};
+  if (geteuid() == 0)
+    command.insert(command.begin(), {"setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"});
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return run_other(command);
+}
+
+bool Workspace::can_mount() {
+  const Finished done = run_mounting("true");
+  if (done.code != 0) MESSAGE("not tested, for lack of a mount namespace: ", done.err);
+  return done.code == 0;
+}
+
 Finished Workspace::run_text(const std::string& text, const Words& options) {
   write("test.yaml", text);
   Words arguments = options;

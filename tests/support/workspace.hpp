@@ -42,6 +42,15 @@ class Workspace {
   Finished run(const Words& arguments) { return start(arguments).wait(); }
   Finished run_other(const Words& command) { return start_command(command).wait(); }
 
+  // As a user who is bound by files' permissions, which root isn't.
+  Finished run_unprivileged(const Words& arguments);
+  // A shell script that may mount things, unseen by others. It finds the program in $0.
+  Finished run_mounting(const std::string& script) {
+    return run_other({"unshare", "-rm", "sh", "-ec", script, program_});
+  }
+  // Some systems let only root do that. Says so, if this is one.
+  bool can_mount();
+
   // Runs the text as test.yaml; `predict` does so on the model.
   Finished run_text(const std::string& text, const Words& options = {});
   Finished predict(const std::string& text, Words options = {});

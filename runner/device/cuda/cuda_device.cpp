@@ -1,9 +1,12 @@
 #include "runner/device/cuda/cuda_device.hpp"
 
+#include <future>
+
 #include "runner/device/cuda/discovery.hpp"
 #include "runner/device/cuda/execution.hpp"
 #include "runner/device/cuda/monitor.hpp"
 #include "runner/support/failure.hpp"
+#include "runner/support/phases.hpp"
 
 namespace runner {
 namespace {
@@ -18,6 +21,7 @@ class CudaDevice final : public Device {
   [[nodiscard]] const DeviceInfo& info() const override { return workshop_.device; }
 
   std::unique_ptr<PreparedPlan> prepare(const Plan& plan) override {
+    const InPhase phase(Phase::allocate);
     return std::make_unique<cuda::Execution>(plan, workshop_);
   }
 
@@ -44,6 +48,7 @@ class CudaDevice final : public Device {
 std::unique_ptr<Device> open_cuda_device(const std::string& selector, Schedule schedule) {
   constexpr std::array<unsigned, 4> flags{cudaDeviceScheduleAuto, cudaDeviceScheduleSpin, cudaDeviceScheduleYield,
                                           cudaDeviceScheduleBlockingSync};
+  const auto loading = std::async(std::launch::async, cuda::Tracer::load_library);
   const std::vector<DeviceInfo> gpus = list_gpus();
   const size_t index = find_gpu(gpus, selector);
   try {

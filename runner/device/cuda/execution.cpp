@@ -8,6 +8,7 @@
 
 #include "kernels/kernels.hpp"
 #include "runner/plan/gating.hpp"
+#include "runner/support/phases.hpp"
 
 namespace runner::cuda {
 namespace {
@@ -35,6 +36,7 @@ std::vector<void*> memory_for(const Plan& plan, Workshop& workshop) {
 Execution::Execution(const Plan& plan, Workshop& workshop)
     : plan_(plan),
       workshop_(workshop),
+      resets_(std::ranges::any_of(plan.buffers, &Buffer::reset)),
       handles_(plan, memory_for(plan, workshop), workshop.modules),
       before_each_(set_up()),
       steps_(plan, plan.steps, handles_) {
@@ -68,6 +70,7 @@ void Execution::run_untimed(Calls& calls) const {
 }
 
 void Execution::fill_buffers(bool only_those_to_reset) {
+  const InPhase phase(Phase::fill);
   bool filled = false;
   for (size_t i = 0; i < plan_.buffers.size(); ++i) {
     if (plan_.buffers[i].transient || (only_those_to_reset && !plan_.buffers[i].reset)) continue;
@@ -77,21 +80,21 @@ void Execution::fill_buffers(bool only_those_to_reset) {
   if (filled) synchronize();
 }
 
-// Leaves the device idle, so that none of this is in the sample.
-void Execution::prepare_pass() {
-  fill_buffers(true);
+// Leaves the device idle, or waiting at the gate, so that none of this is in the sample.
+void Execution::prepare_pass(bool gated) {
+  if (resets_) fill_buffers(true);
   run_untimed(before_each_);
-  if (plan_.method.cache == Cache::warm) return;
-  workshop_.scratch.overwrite_cache();
-  synchronize();
+  const bool cold = plan_.method.cache == Cache::cold;
+  if (cold) workshop_.scratch.overwrite_cache(gated ? gated_streams_[0] : cudaStreamLegacy);
+  if (cold && !gated) synchronize();
+  if (gated) workshop_.gate.close(gated_streams_);
 }
 
 template <class IssueSteps>
 Sample Execution::pass(bool gated, const IssueSteps& issue_steps) {
-  prepare_pass();
   Sample sample;
   sample.timers_us.resize(plan_.timers.size());
-  if (gated) workshop_.gate.close(gated_streams_);
+  prepare_pass(gated);
 
   // Reading CPU time is a system call, so it stays outside the wall clock.
   const int64_t cpu_before_ns = cpu_time_ns();
@@ -121,19 +124,38 @@ Sample Execution::sample() {
   return pass(plan_.method.gated(), [&](const Marks& marks) { steps_.issue_all(marks); });
 }
 
-Trace Execution::trace(bool in_turn) {
+// Fetching CUPTI's records takes longer than a short pass, so that is done once. Steps are numbered on through the
+// passes.
+std::vector<Trace> Execution::traced_passes(bool in_turn, const std::function<bool(size_t)>& again) {
   if (!workshop_.tracer) throw TraceUnavailable("tracing wasn't started");
   Tracer& tracer = *workshop_.tracer;
-  pass(plan_.method.gated() && !in_turn, [&](const Marks& marks) {
-    for (size_t step = 0; step < steps_.size(); ++step) {
-      tracer.enter_step(step);
-      steps_.issue(step, marks);
-      tracer.leave_step();
-      if (in_turn) synchronize();
-    }
-  });
-  return tracer.collect([&](size_t step) { return !is_device_work(plan_.steps[step].action); });
+  const size_t steps = steps_.size();
+  std::vector<Trace> passes;
+  while (passes.empty() || again(passes.size())) {
+    pass(plan_.method.gated() && !in_turn, [&](const Marks& marks) {
+      for (size_t step = 0; step < steps; ++step) {
+        tracer.enter_step(passes.size() * steps + step);
+        steps_.issue(step, marks);
+        tracer.leave_step();
+        if (in_turn) synchronize();
+      }
+    });
+    passes.emplace_back();
+  }
+  const auto has_parts = [&](size_t number) { return !is_device_work(plan_.steps[number % steps].action); };
+  for (TracedOperation& operation : tracer.collect(passes.size() * steps, has_parts)) {
+    Trace& its_pass = passes[operation.step / steps];
+    operation.step %= steps;
+    its_pass.push_back(std::move(operation));
+  }
+  return passes;
 }
+
+Trace Execution::trace(bool in_turn) {
+  return std::move(traced_passes(in_turn, [](size_t /*done*/) { return false; }).front());
+}
+
+std::vector<Trace> Execution::traces(const std::function<bool(size_t)>& again) { return traced_passes(false, again); }
 
 void Execution::run_for_outputs() {
   warm_up();

@@ -35,6 +35,7 @@ class Execution final : public PreparedPlan {
   void warm_up() override;
   Sample sample() override;
   Trace trace(bool in_turn) override;
+  std::vector<Trace> traces(const std::function<bool(size_t)>& again) override;
   void run_for_outputs() override;
   void fill_again() override { fill_buffers(false); }
   void read(const Address& from, std::span<char> into) override;
@@ -46,12 +47,14 @@ class Execution final : public PreparedPlan {
   Calls set_up();
   void run_untimed(Calls& calls) const;
   void fill_buffers(bool only_those_to_reset);
-  void prepare_pass();
+  void prepare_pass(bool gated);
+  std::vector<Trace> traced_passes(bool in_turn, const std::function<bool(size_t)>& again);
   template <class IssueSteps>
   Sample pass(bool gated, const IssueSteps& issue_steps);
 
   const Plan& plan_;
   Workshop& workshop_;
+  bool resets_;
   Handles handles_;
   Calls before_each_, steps_;
   std::vector<cudaStream_t> gated_streams_;

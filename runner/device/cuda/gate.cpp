@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "runner/device/device.hpp"
+#include "runner/support/stopwatch.hpp"
 
 namespace runner::cuda {
 
@@ -19,6 +20,7 @@ Gate::Gate()
 void Gate::close(const std::vector<cudaStream_t>& streams) {
   flags().open = 0;
   flags().timed_out = 0;
+  flags().held = 0;
   void* flags_on_device = flags_.get();
   uint64_t timeout_ns = 2'000'000'000;
   std::array<void*, 2> arguments{static_cast<void*>(&flags_on_device), &timeout_ns};
@@ -26,6 +28,15 @@ void Gate::close(const std::vector<cudaStream_t>& streams) {
   check(cudaEventRecord(start_.get(), streams[0]), "cudaEventRecord");
   for (size_t i = 1; i < streams.size(); ++i)
     check(cudaStreamWaitEvent(streams[i], start_.get()), "cudaStreamWaitEvent");
+  wait_until_held(streams[0]);
+}
+
+// The query ends the wait if the context is lost.
+void Gate::wait_until_held(cudaStream_t stream) const {
+  constexpr double usual_us = 200;
+  for (const Stopwatch waited; flags().held == 0;) {
+    if (waited.microseconds() > usual_us && cudaStreamQuery(stream) != cudaErrorNotReady) return;
+  }
 }
 
 // A wait takes the event as it is at the call, so one event serves for every join.

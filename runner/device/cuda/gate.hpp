@@ -18,6 +18,7 @@ class Gate {
   Gate();
 
   // The first stream carries the gate and both timing events. The others wait for the start and join the stop.
+  // `close` returns when the first has done its earlier work.
   void close(const std::vector<cudaStream_t>& streams);
   void open(const std::vector<cudaStream_t>& streams);
 
@@ -25,6 +26,7 @@ class Gate {
   [[nodiscard]] double elapsed() const;
 
  private:
+  void wait_until_held(cudaStream_t stream) const;
   [[nodiscard]] volatile kernels::GateFlags& flags() const { return *static_cast<kernels::GateFlags*>(flags_.get()); }
 
   OwnedMemory flags_;

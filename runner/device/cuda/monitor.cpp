@@ -3,6 +3,8 @@
 
 #include <array>
 
+#include "runner/support/phases.hpp"
+
 namespace runner::cuda {
 namespace {
 
@@ -61,6 +63,7 @@ std::optional<int64_t> Monitor::other_processes() const {
 }
 
 std::optional<Telemetry> Monitor::read() {
+  const InPhase phase(Phase::telemetry);
   constexpr double fresh_s = 0.1;
   if (!nvml_ || (latest_ && stopwatch_.seconds() - latest_->read_at_s < fresh_s)) return latest_;
   Telemetry now;

@@ -6,6 +6,7 @@
 #include "runner/device/device.hpp"
 #include "runner/plan/contents.hpp"
 #include "runner/plan/plan_wire.hpp"
+#include "runner/support/phases.hpp"
 
 namespace runner::cuda {
 namespace {
@@ -22,6 +23,7 @@ Scratch::Scratch(const DeviceInfo& device)
       memory_(make_device_memory(bytes_)) {}
 
 void Scratch::load_contents(const Plan& plan) {
+  const InPhase phase(Phase::fill);
   std::map<std::string, std::string> earlier = std::exchange(contents_, {});
   for (const Buffer& buffer : plan.buffers) {
     if (is_filled_by_host(buffer)) contents_.insert(earlier.extract(contents_key(buffer)));
@@ -39,8 +41,8 @@ void Scratch::load_contents(const Plan& plan) {
   }
 }
 
-void Scratch::overwrite_cache() {
-  check(cudaMemsetAsync(memory_.get(), 0, bytes_, cudaStreamLegacy), "cudaMemsetAsync");
+void Scratch::overwrite_cache(cudaStream_t stream) {
+  check(cudaMemsetAsync(memory_.get(), 0, bytes_, stream), "cudaMemsetAsync");
 }
 
 void Scratch::launch_fill(const Buffer& buffer, void* out, uint64_t first, uint64_t count) const {

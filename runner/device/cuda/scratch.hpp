@@ -16,8 +16,8 @@ class Scratch {
   // Works out the fills that come from the host, unless the last plan had them too. Throws PointError.
   void load_contents(const Plan& plan);
 
-  // These queue their work in the legacy stream.
-  void overwrite_cache();
+  void overwrite_cache(cudaStream_t stream);
+  // It queues its work in the legacy stream.
   void fill(const Buffer& buffer, void* pointer);
 
  private:

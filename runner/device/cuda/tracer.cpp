@@ -83,6 +83,8 @@ Interval interval_of(const CUpti_Activity* activity) {
   return {record->correlationId, record->start, record->end, recorded_work(*record)};
 }
 
+Library cupti_library() { return {fmt::format("libcupti.so.{}", CUDA_VERSION / 1000), toolkit_library_folders()}; }
+
 void CUPTIAPI lend_buffer(uint8_t** buffer, size_t* size, size_t* most_records) {
   *size = 1U << 20U;
   *buffer = static_cast<uint8_t*>(std::malloc(*size));
@@ -119,7 +121,7 @@ void CUPTIAPI read_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* b
 #define RUNNER_CUPTI_FUNCTION(name) library.function<decltype(name)>(#name)
 
 struct Tracer::Api {
-  Library library{fmt::format("libcupti.so.{}", CUDA_VERSION / 1000), toolkit_library_folders()};
+  Library library = cupti_library();
   decltype(cuptiGetResultString)* result_string = RUNNER_CUPTI_FUNCTION(cuptiGetResultString);
   decltype(cuptiActivityRegisterCallbacks)* register_callbacks = RUNNER_CUPTI_FUNCTION(cuptiActivityRegisterCallbacks);
   decltype(cuptiActivityGetNextRecord)* next_record = RUNNER_CUPTI_FUNCTION(cuptiActivityGetNextRecord);
@@ -157,6 +159,14 @@ struct Tracer::Api {
   }
 };
 
+void Tracer::load_library() noexcept {
+  try {
+    cupti_library();
+  } catch (const std::exception&) {
+    return;  // the first trace says why
+  }
+}
+
 Tracer::Tracer() {
   try {
     api_ = std::make_unique<Api>();
@@ -180,7 +190,7 @@ void Tracer::leave_step() {
   api_->check(api_->pop(step_numbers, &step), "cuptiActivityPopExternalCorrelationId");
 }
 
-Trace Tracer::collect(const std::function<bool(size_t)>& has_parts) {
+Trace Tracer::collect(size_t steps, const std::function<bool(size_t)>& has_parts) {
   api_->check(api_->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "cuptiActivityFlushAll");
   Inbox& box = inbox();
   const std::scoped_lock lock(box.mutex);
@@ -199,7 +209,9 @@ Trace Tracer::collect(const std::function<bool(size_t)>& has_parts) {
   for (const Interval& interval : intervals) {
     // A record without times is one that CUPTI couldn't complete.
     const auto step = step_of_call.find(interval.call);
-    if (step == step_of_call.end() || interval.start_ns == 0 || interval.end_ns < interval.start_ns) continue;
+    if (step == step_of_call.end() || step->second >= steps || interval.start_ns == 0 ||
+        interval.end_ns < interval.start_ns)
+      continue;
     if (trace.empty()) origin_ns = interval.start_ns;
     TracedOperation traced{step->second, since_origin_us(interval.start_ns), since_origin_us(interval.end_ns),
                            std::nullopt};

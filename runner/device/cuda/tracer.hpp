@@ -11,6 +11,9 @@ namespace runner::cuda {
 // stays until CUPTI is detached. Only one may exist at a time. Its functions throw TraceUnavailable.
 class Tracer {
  public:
+  // Does the slow part of the first one's making, without attaching anything. It never throws.
+  static void load_library() noexcept;
+
   Tracer();
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
@@ -22,7 +25,7 @@ class Tracer {
 
   // What ran since the last call. The device must be idle.
   // A step is one operation, unless it `has_parts`.
-  Trace collect(const std::function<bool(size_t)>& has_parts);
+  Trace collect(size_t steps, const std::function<bool(size_t)>& has_parts);
 
  private:
   struct Api;

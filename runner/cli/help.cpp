@@ -1,0 +1,48 @@
+#include "runner/cli/help.hpp"
+
+#include <map>
+
+namespace runner {
+
+std::string help_footer(const std::string& command) {
+  static const std::map<std::string, std::string> examples{
+      {"", R"(
+  runner init overlap_sweep
+  runner overlap_sweep.yaml
+  runner overlap_sweep.yaml --set size=64MB --only "memory == 'pinned'"
+  runner overlap_sweep.yaml --device model:h100
+  runner overlap_sweep.yaml --shard 1/4 --batch friday
+
+Exit codes: 0 all went well, 1 a point, a verification or an expectation failed, or there is a regression,
+2 bad file or usage, 3 no usable GPU or store, 129, 130 and 143 interrupted.)"},
+      {"init", R"(
+  runner init
+  runner init concurrent_kernels)"},
+      {"check", R"(
+  runner check overlap_sweep.yaml
+  runner check overlap_sweep.yaml --steps --only "case == 'one_stream'")"},
+      {"devices", R"(
+  runner devices --format json)"},
+      {"calibrate", R"(
+  runner calibrate -o my_gpu.json
+  runner overlap_sweep.yaml --device model:my_gpu.json)"},
+      {"runs", R"(
+  runner runs --db nightly.db)"},
+      {"show", R"(
+  runner show
+  runner show 12 --format csv)"},
+      {"explain", R"(
+  runner explain
+  runner explain 12 --only "case == 'stream_sync'" --trace timeline.json)"},
+      {"merge", R"(
+  runner merge shard1.db shard2.db --db results.db)"},
+      {"prune", R"(
+  runner prune --older-than 30)"},
+      {"accept", R"(
+  runner accept overlap_sweep --reason "new driver"
+  runner accept overlap_sweep --params '{"memory": "pageable"}' --run 12)"},
+  };
+  return "Examples:" + examples.at(command);
+}
+
+}  // namespace runner

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <utility>
+
+namespace runner {
+
+// The commands of the Python package, with their descriptions.
+constexpr std::array<std::pair<const char*, const char*>, 4> script_commands{{
+    {"report", "Write a stored run as one HTML page"},
+    {"compare", "Say which points got faster or slower between two runs"},
+    {"regressions", "Judge the latest results against their history"},
+    {"nightly", "Run sweeps, confirm slowdowns, and write the reports"},
+}};
+
+// The examples under a command's help. That of a run has no name.
+std::string help_footer(const std::string& command);
+
+}  // namespace runner

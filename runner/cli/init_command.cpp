@@ -1,0 +1,47 @@
+#include <filesystem>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "runner/cli/commands.hpp"
+#include "runner/cli/table.hpp"
+#include "runner/support/failure.hpp"
+#include "runner/support/files.hpp"
+
+namespace runner {
+namespace {
+
+// An example is NAME.yaml and whatever is in the folder NAME.
+std::string example_of(const std::string& path) { return path.substr(0, path.find_first_of("./")); }
+
+}  // namespace
+
+void init_command(const Options& options) {
+  std::map<std::string, std::string_view> files{
+#include "examples.inc"
+  };
+  Words names;
+  for (const auto& [path, text] : files) {
+    if (!contains(names, example_of(path))) names.push_back(example_of(path));
+  }
+  const std::string name =
+      options.name.empty() ? "starter" : lowercase(std::filesystem::path(options.name).stem().string());
+  if (!contains(names, name))
+    throw UsageError(fmt::format("no example named '{}'{}", options.name, suggestion_or_choices(name, names)));
+  std::erase_if(files, [&](const auto& file) { return example_of(file.first) != name; });
+  for (const auto& [path, text] : files) {
+    if (std::filesystem::exists(std::filesystem::symlink_status(path)))
+      throw UsageError(fmt::format("{} exists already; move it away, or go to another folder", path));
+  }
+  for (const auto& [path, text] : files) {
+    std::filesystem::create_directories(std::filesystem::absolute(path).parent_path());
+    write_file(path, text);
+    print(fmt::format("Wrote {}\n", path));
+  }
+  print(fmt::format("Run it with: runner {0}.yaml\nWithout a GPU: runner {0}.yaml --device model:h100\n", name));
+  if (!options.name.empty()) return;
+  std::erase(names, name);
+  print(fmt::format("'runner init EXAMPLE' writes one of these: {}\n", joined(names)));
+}
+
+}  // namespace runner

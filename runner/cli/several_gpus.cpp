@@ -1,0 +1,97 @@
+// Each GPU gets a whole runner of its own, so that none waits for another's store or trace.
+#include <future>
+#include <list>
+#include <set>
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include "runner/cli/commands.hpp"
+#include "runner/cli/table.hpp"
+#include "runner/support/failure.hpp"
+#include "runner/support/process.hpp"
+#include "runner/sweep/interrupt.hpp"
+#include "runner/sweep/provenance.hpp"
+
+namespace runner {
+namespace {
+
+std::set<size_t> chosen_gpus(const std::string& list, const std::vector<DeviceInfo>& gpus) {
+  std::set<size_t> chosen;
+  if (equal_ignoring_case(list, "all")) {
+    while (chosen.size() < gpus.size()) chosen.insert(chosen.size());
+    return chosen;
+  }
+  for (const std::string& device : split(list, ", ")) {
+    if (model_named_by(device)) throw UsageError("a list in --device takes GPUs, not models");
+    // Two sweeps on one GPU would time each other.
+    if (!chosen.insert(find_gpu(gpus, device)).second)
+      throw UsageError(fmt::format("--device names GPU {} twice", find_gpu(gpus, device)));
+  }
+  return chosen;
+}
+
+Words command_for(size_t gpu, const std::string& batch, const Words& arguments) {
+  Words command{"/proc/self/exe", "--one-of-several", batch, "--device", std::to_string(gpu)};
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i] == "--device") {
+      ++i;
+    } else if (!arguments[i].starts_with("--device=")) {
+      command.push_back(arguments[i]);
+    }
+  }
+  return command;
+}
+
+struct GpuRunner {
+  // Their progress lines would overwrite each other on a terminal.
+  GpuRunner(size_t index, const Words& command)
+      : gpu(index),
+        process(command, {1, Wiring::Errors::shown, {{"TERM", "dumb"}}}),
+        output(std::async(std::launch::async, [this] { return process.read_all(); })) {}
+
+  size_t gpu;
+  Process process;
+  std::future<std::string> output;
+};
+
+void wait_for_all(const std::list<GpuRunner>& runners) {
+  bool stopping = false;
+  for (const GpuRunner& runner : runners) {
+    while (runner.output.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+      if (!is_interrupted() || std::exchange(stopping, true)) continue;
+      for (const GpuRunner& other : runners) kill(other.process.id(), stop_signal);
+    }
+  }
+}
+
+}  // namespace
+
+int run_on_several(const Options& options, const Gpus& gpus) {
+  const std::vector<ExperimentFile> files = read_files(options.files);
+  const std::vector<DeviceInfo> all = gpus.list();
+  const std::set<size_t> chosen = chosen_gpus(options.device, all);
+  // Here, so that errors are told once, and code is compiled once and not while another GPU is being timed.
+  if (!prepare_sweeps(files, options.filters, all.at(*chosen.begin()))) return bad_input;
+
+  const std::string batch = random_uuid();
+  catch_interrupts();
+  std::list<GpuRunner> runners;
+  for (const size_t gpu : chosen) runners.emplace_back(gpu, command_for(gpu, batch, options.arguments));
+  wait_for_all(runners);
+  int code = success;
+  for (GpuRunner& runner : runners) {
+    if (&runner != &runners.front() && options.format != Format::json) print("\n");
+    if (options.format == Format::table || options.format == Format::markdown)
+      print(render_line(fmt::format("GPU {} ({})", runner.gpu, all[runner.gpu].uuid), options.format));
+    print(runner.output.get());
+    const int status = runner.process.wait();
+    if (!WIFEXITED(status) && !is_interrupted())
+      fmt::print(stderr, "runner: that of GPU {} {}\n", runner.gpu, describe_exit(status));
+    code = std::max<int>(code, WIFEXITED(status) ? WEXITSTATUS(status) : unusable);
+  }
+  throw_if_interrupted();
+  return code;
+}
+
+}  // namespace runner

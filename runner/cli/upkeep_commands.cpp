@@ -1,0 +1,56 @@
+// The commands that change a store without measuring.
+#include <filesystem>
+
+#include <fmt/format.h>
+
+#include "runner/cli/commands.hpp"
+#include "runner/cli/table.hpp"
+#include "runner/store/merge.hpp"
+#include "runner/store/upkeep.hpp"
+#include "runner/support/failure.hpp"
+#include "runner/support/json.hpp"
+
+namespace runner {
+
+void merge_command(const Options& options) {
+  // As a pattern such as *.db would have it. Its runs are all there.
+  const auto is_target = [&](const std::string& path) {
+    std::error_code missing;
+    return std::filesystem::equivalent(path, options.store, missing);
+  };
+  Words sources = options.files;
+  std::erase_if(sources, is_target);
+  // All are tried first, so that a bad one doesn't leave half a batch.
+  for (const std::string& path : sources) const Store tried(path, Store::Access::read);
+  Store target(options.store, Store::Access::write);
+  for (const std::string& path : sources) {
+    Store source(path, Store::Access::read);
+    const Merged merged = merge_store(target, source, options.batch);
+    std::string line = fmt::format("{}: {} added", path, counted(merged.added, "run"));
+    if (merged.replaced > 0) line += fmt::format(", {} brought up to date", merged.replaced);
+    if (merged.known > 0) line += fmt::format(", {} there already", merged.known);
+    print(render_line(line, Format::table));
+  }
+}
+
+void prune_command(const Options& options) {
+  Store store(options.store, Store::Access::change);
+  const Pruned pruned = prune(store, options.older_than_days);
+  print(fmt::format("Dropped {} and {} of {}.\n", counted(pruned.samples, "sample"),
+                    counted(pruned.operations, "traced operation"), counted(pruned.runs, "run")));
+}
+
+void accept_command(const Options& options) {
+  for (const std::string& params : options.params) {
+    if (!Json::parse(params, nullptr, false).is_object())
+      throw UsageError(fmt::format(R"(--params takes a JSON object, such as '{{"n": 1024}}', not '{}')", params));
+  }
+  Store store(options.store, Store::Access::change);
+  const Accepted accepted = accept(store, {options.name, options.run_id, options.params, options.reason});
+  print(render_line(fmt::format("Accepted {} of {}, as of run {}.",
+                                accepted.params.empty() ? "every point" : counted(std::ssize(accepted.params), "point"),
+                                options.name, accepted.run_id),
+                    Format::table));
+}
+
+}  // namespace runner

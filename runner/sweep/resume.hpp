@@ -1,0 +1,22 @@
+#pragma once
+
+#include "runner/store/store.hpp"
+#include "runner/sweep/provenance.hpp"
+
+namespace runner {
+
+// The stored runs that --resume takes up: those of the last command that had these files and options.
+struct Resumption {
+  std::string batch;                           // empty if there was no such command
+  std::vector<std::optional<RunRecord>> runs;  // for each sweep; none if the command didn't get to it
+};
+
+// `invocation.batch` is empty unless one was asked for. With `among_several`, runs on other GPUs are somebody else's.
+// Throws UsageError if an unfinished run's file, code, options or GPU are no longer the same.
+Resumption find_resumption(Store& store, const std::vector<Sweep>& sweeps, const Invocation& invocation,
+                           const DeviceInfo& device, bool among_several);
+
+// The command that finishes a run which was started with these arguments.
+std::string resume_command(Words arguments);
+
+}  // namespace runner

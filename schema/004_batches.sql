@@ -1,0 +1,21 @@
+-- Sweeps that are split, resumed and kept for years.
+
+-- I/N, as given to --shard.
+ALTER TABLE runs ADD COLUMN shard TEXT;
+-- When `runner prune` dropped its samples and operations.
+ALTER TABLE runs ADD COLUMN pruned_at TEXT;
+
+-- What --resume holds a run to: the options that chose its points, a hash of their plans, and one of the binary.
+CREATE TABLE runner_origins (
+  run_id INTEGER PRIMARY KEY REFERENCES runs,
+  selection TEXT NOT NULL,
+  plans TEXT NOT NULL,
+  program TEXT NOT NULL
+);
+
+-- Each measurement of a run that isn't complete, as that binary holds it in memory, less the samples.
+CREATE TABLE runner_checkpoints (
+  point_id INTEGER PRIMARY KEY REFERENCES runner_points,
+  measurement BLOB NOT NULL,
+  diagnosed INTEGER NOT NULL
+);
