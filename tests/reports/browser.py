@@ -113,6 +113,16 @@ class Browser:
     def click(self, selector: str) -> None:
         self.act(selector, "it.click()")
 
+    def point_at(self, selector: str) -> None:
+        """With the mouse, since Plotly finds what was clicked by its position."""
+        self.act(selector, "it.scrollIntoView({block: 'center'})")
+        box = self.each(selector, "it.getBoundingClientRect().toJSON()")[0]
+        where = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+        self.call("Input.dispatchMouseEvent", type="mouseMoved", **where)
+        for kind in ("mousePressed", "mouseReleased"):
+            self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **where)
+        self.act(selector, "")
+
     def enter(self, selector: str, value: str) -> None:
         events = "for (const kind of ['input', 'change']) it.dispatchEvent(new Event(kind))"
         self.act(selector, f"it.value = {json.dumps(value)}; {events}")

@@ -24,7 +24,7 @@ expect:
   - {that: time < 200us, if: case == 'alone'}
 """
 # Marks that are really on the screen, which a plot with bad numbers lacks.
-MARKS = """[...it.querySelectorAll('.cartesianlayer :is(.point, .hm image)')]
+MARKS = """[...it.querySelectorAll('.cartesianlayer :is(.point, .js-line, .hm image)')]
   .filter((mark) => mark.getBoundingClientRect().width > 0).length"""
 
 
@@ -71,7 +71,7 @@ def test_a_measured_run_is_drawn_and_answers_to_its_reader(spins, opened):
     assert "pageable_copy" in text(page, ".findings")[0]
     assert "Scripted GPU" in text(page, ".facts dd")
     drawn = page.each("figure:has(.plot:not([hidden]))", "it.className")
-    assert drawn == ["bars", "lines", "heat", "timeline", "histogram", "sequence"]
+    assert drawn == ["lines", "bars", "heat", "timeline", "histogram", "sequence"]
 
     def stored(column, wait):
         rows = spins.sql(f"SELECT {column} FROM spins WHERE case_name = 'whole' AND wait BETWEEN ? AND ?", *wait)
@@ -82,6 +82,9 @@ def test_a_measured_run_is_drawn_and_answers_to_its_reader(spins, opened):
     ) == [["log", ["1 MiB", "2 MiB", "4 MiB"], "time (µs)"]]
     assert traces(page, ".lines", "trace.y")[0] == stored("median_us", (2e-4, 1))
     assert traces(page, ".lines", "trace.error_y.array")[0] == stored("ci_high_us - median_us", (2e-4, 1))
+    page.point_at(".lines .trace:last-child .point:last-child")
+    assert text(page, ".detail h4") == ["size=4 MiB, wait=300 µs, case=alone"]
+    assert page.each(".detail", "it.getBoundingClientRect().top < innerHeight") == [True]
     page.enter(".lines select", "100 µs")
     assert traces(page, ".lines", "trace.y")[0] == stored("median_us", (0, 2e-4))
     page.enter(".measure select", "overlap")
@@ -91,7 +94,8 @@ def test_a_measured_run_is_drawn_and_answers_to_its_reader(spins, opened):
     page.click(".points th:nth-child(4) button")
     page.click(".points tbody tr")
     [(size, wait)] = spins.sql("SELECT size, wait FROM spins ORDER BY median_us DESC LIMIT 1")
-    assert text(page, ".point h4") == [f"size={size >> 20} MiB, wait={wait * 1e6:.0f} µs, case=whole"]
+    assert text(page, ".detail h4") == [f"size={size >> 20} MiB, wait={wait * 1e6:.0f} µs, case=whole"]
+    assert "baselinethis point" in text(page, ".figures div")
     assert sorted(traces(page, ".timeline", "trace.name")) == ["copy", "kernel"]
     page.enter(".finder input", "size=2MiB alone")
     assert text(page, ".points td:nth-child(2)") == ["300 µs", "100 µs"]
@@ -108,6 +112,15 @@ def test_shipped_experiments_are_drawn_and_marked_as_predicted(run, opened):
     assert len(text(page, ".notice.predicted")) == 2
     assert set(page.each(".plot:not([hidden])", "it.querySelector('.annotation').textContent")) == {"PREDICTED"}
     assert set(text(page, ".expectations .badge")) == {"not evaluated"}
+    # The file tries other schedules only at 200 MB.
+    page.enter("#section-1 .bars [name=size]", "50 MB")
+    page.enter("#section-1 .bars [name=schedule]", "yield")
+    assert page.each("#section-1 .bars select", "it.value") == ["200 MB", "20000", "yield"]
+
+
+def test_a_long_timeline_says_that_it_is_cut(spins, opened):
+    spins.file("steps: {repeat: 2100, do: {launch: empty, grid: 1, block: 32}}", predicted=True)
+    assert "the first 2,000 of 2,100 operations" in text(opened(), ".timeline .caption")[0]
 
 
 def test_history_keeps_to_one_series_and_marks_changes(spins, opened):
@@ -149,6 +162,9 @@ def test_shards_are_joined_and_gpus_kept_apart(spins, opened):
         "everywhereScripted GPU GPU-ffff",
     ]
     assert text(page, "#section-1 .points td:first-child") == [str(n) for n in range(1, 17)]
+    line, _, band = traces(page, "#section-1 .lines", "trace")
+    assert [round(time) for time in line["y"]] == list(range(1, 103))
+    assert band["y"][0] < line["y"][0] < band["y"][203]
     assert text(page, "#section-1 .position") == ["1 to 16 of 102"]
     page.click("#section-1 .finder button:last-of-type")
     assert text(page, "#section-1 .points td")[0] == "17"
@@ -158,25 +174,26 @@ def test_shards_are_joined_and_gpus_kept_apart(spins, opened):
     assert page.each(".history-all") == []
 
 
-def test_failed_pruned_and_empty_runs_say_so(spins, opened):
+def test_failed_pruned_and_empty_runs_say_so(spins, opened, run):
     spins.measure({1: "1ms", 2: FAILS}, "--batch", "night", name="pruned")
     spins.measure({1: FAILS}, "--batch", "night", name="broken")
     spins.measure({1: "1ms"}, "--batch", "night", name="killed")
-    spins.sql("UPDATE runs SET pruned_at = '2030-01-02T03:04:05Z' WHERE run_id = 1")
+    spins.sql("UPDATE runs SET started_at = '2020-01-02T03:04:05.000Z' WHERE run_id = 1")
+    run("prune", "--older-than", "30")
     spins.sql("UPDATE runs SET status = 'running' WHERE run_id = 3")
-    for statement in ("DELETE FROM samples", "DELETE FROM operations", "DELETE FROM runner_points WHERE run_id = 3"):
-        spins.sql(statement)
+    spins.sql("DELETE FROM runner_points WHERE run_id = 3")
+    spins.sql("UPDATE runner_points SET error = CAST(? AS TEXT) WHERE run_id = 2", "café".encode("latin-1"))
     page = opened()
-    assert "pruned on 2030-01-02" in text(page, "#section-1 .notice")[0]
+    assert "Samples and timelines were pruned on" in text(page, "#section-1 .notice")[0]
     assert text(page, "#section-1 .histogram .caption") == ["Its samples were pruned."]
     assert text(page, "#section-1 .timeline .caption") == ["Its timeline was pruned."]
-    assert text(page, ".failures .item") == ["failed n=2 a scripted failure", "failed n=1 a scripted failure"]
+    assert text(page, ".failures .item") == ["failed n=2 a scripted failure", "failed n=1 caf\ufffd"]
     assert text(page, "#section-3 .notice") == [
         "Run 3 is still running, or was killed, so points may be missing.",
         "No point was stored.",
     ]
     page.click("#section-1 .failures .link")
-    assert text(page, "#section-1 .point pre") == ["a scripted failure"]
+    assert text(page, "#section-1 .detail pre") == ["a scripted failure"]
 
 
 def test_text_stays_text(spins, opened):

@@ -2,10 +2,10 @@
 
 import argparse
 import re
-from contextlib import closing
 
+from ..reading.snapshot import snapshot
 from ..reading.sweeps import read_sweeps
-from ..store import add_store_option, open_store
+from ..store import add_store_option
 from .comparison import compare, require_shared_points
 from .output import as_json, as_text
 from .pairs import pair_up
@@ -48,9 +48,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
-    with closing(open_store(options.db)) as store:
-        # One snapshot, even while a sweep writes.
-        store.execute("BEGIN")
+    with snapshot(options.db) as store:
         sweeps = read_sweeps(store)
         pairs, unpaired = pair_up(sweeps, options.a, options.b)
         comparisons = [compare(store, sweeps, a, b, options.threshold) for a, b in pairs]

@@ -96,7 +96,8 @@ def blocks_of(comparison: Comparison, layout: Layout, everything: bool) -> list[
         rows = [[each.what, each.a or "none", each.b or "none"] for each in comparison.differences]
         blocks.append(layout.table([["what differs", "A", "B"], *rows], [False] * 3))
     else:
-        blocks.append("The GPU, driver, toolkit, commit, code and file are the same in both.")
+        dirty = " Both had uncommitted changes, which may differ." if b.sweep.values("git_dirty") else ""
+        blocks.append(f"The GPU, driver, toolkit, commit, code and file are the same in both.{dirty}")
 
     shown = chosen_rows(comparison, everything)
     if shown:

@@ -19,8 +19,9 @@ def bounds(point: sqlite3.Row, repeats: list[sqlite3.Row]) -> tuple[float, float
     """The point's interval, stretched over those of its repeats. Nothing else shows how far it drifts between runs."""
     if point["ci_low_us"] is None:
         return None
-    alike = [other for other in repeats if other["status"] == "ok" and other["ci_low_us"] is not None]
-    return min(p["ci_low_us"] for p in [point, *alike]), max(p["ci_high_us"] for p in [point, *alike])
+    timed = [each for each in [point, *repeats] if each["status"] == "ok"]
+    times = [each[end] for each in timed for end in ("ci_low_us", "median_us", "ci_high_us") if each[end] is not None]
+    return min(times), max(times)
 
 
 def verdict_of(low: float, high: float, threshold: float) -> str:

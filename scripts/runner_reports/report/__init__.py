@@ -1,13 +1,13 @@
 """`runner report [RUN]`: a batch as one HTML file that needs no network."""
 
 import argparse
-from contextlib import closing
 from pathlib import Path
 
 from ..errors import UsageError
+from ..reading.snapshot import snapshot
 from ..reading.sweeps import batch_of, matching, read_sweeps
 from ..reading.words import counted
-from ..store import add_store_option, open_store
+from ..store import add_store_option
 from .render import render
 from .section import read_sections
 
@@ -50,9 +50,7 @@ def check_output(path: Path) -> None:
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
     check_output(options.output)
-    with closing(open_store(options.db)) as store:
-        # One snapshot, even while a sweep writes.
-        store.execute("BEGIN")
+    with snapshot(options.db) as store:
         sweeps = read_sweeps(store)
         sections = read_sections(store, sweeps, batch_of(sweeps, matching(sweeps, options.run)[-1]))
     options.output.write_text(render(sections), encoding="utf-8")

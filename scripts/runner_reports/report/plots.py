@@ -95,7 +95,9 @@ def choose_plots(axes: list[Axis], measurements: dict[Place, int | None]) -> lis
     if all(measurement is None for measurement in measurements.values()):
         return []
     chooser = Chooser(axes, measurements)
-    plots = chooser.bars() + chooser.lines() + chooser.heat()
+    bars, lines = chooser.bars(), chooser.lines()
+    # Two bars say less than a line through them and their neighbours.
+    plots = (lines + bars if bars and bars[0].size <= 2 else bars + lines) + chooser.heat()
     if plots and (max(plot.size for plot in plots) > 1 or len(measurements) == 1):
         return plots
     # No slice has two measurements, so each point gets a bar.

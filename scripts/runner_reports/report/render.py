@@ -13,6 +13,7 @@ from ..reading import words
 from .section import Section
 
 PAGE = Path(__file__).with_name("page")
+STYLES = ("report.css", "section.css")
 SCRIPTS = ("text.js", "drawing.js", "plots.js", "point.js", "table.js", "history.js", "main.js")
 
 
@@ -35,7 +36,7 @@ def render(sections: list[Section]) -> str:
     )
     return templates.get_template("report.html").render(
         sections=sections,
-        style=Markup(asset("report.css")),
+        style=Markup("\n".join(map(asset, STYLES))),
         plotly=Markup(get_plotlyjs()),
         script=Markup("\n".join(map(asset, SCRIPTS))),
     )

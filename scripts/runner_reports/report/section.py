@@ -76,11 +76,15 @@ def point_data(
 ) -> list[Data]:
     metrics = grouped(rows_of_points(store, sweep, "metrics"), lambda row: row["point_id"])
     found = grouped(findings, lambda row: row["point_id"])
+    index = {point["params"]: i for i, point in enumerate(points)}
+    query = "SELECT point_id, params FROM results WHERE run_id = ?"
+    index_of_id = {row[0]: index[row[1]] for run_id in sweep.run_ids for row in store.execute(query, (run_id,))}
     pruned = {run["run_id"] for run in sweep.runs if run["pruned_at"]}
     return [
         {
             "place": space.places[point["params"]],
             "measurement": measured_id(point),
+            "baseline": index_of_id.get(point["baseline_id"]),
             "pruned": point["run_id"] in pruned,
             **{name: point[name] for name in ("status", "error", "clock", "cache", "samples", "stop_reason")},
             **{name: rounded(point[name]) for name in ("median_us", "min_us", "ci_low_us", "ci_high_us", "ideal_us")},

@@ -1,8 +1,18 @@
 // What all plots share: colours, axes, and the frame of title and caption.
 
 const COLOURS = [
-  "#1f6fc5", "#e8820c", "#2a9d62", "#cf3f4c", "#8a5cc2", "#17a2b0",
-  "#8c6239", "#d963b0", "#6b7685", "#9fa81c", "#123a6b", "#f0b429",
+  "#1f6fc5",
+  "#e8820c",
+  "#2a9d62",
+  "#cf3f4c",
+  "#8a5cc2",
+  "#17a2b0",
+  "#8c6239",
+  "#d963b0",
+  "#6b7685",
+  "#9fa81c",
+  "#123a6b",
+  "#f0b429",
 ];
 const [INK, QUIET, RULE, FAULT] = ["#1c2430", "#5d6878", "#e6e9ee", "#c22a21"];
 const AXIS = {gridcolor: RULE, linecolor: "#b8c0cb", zeroline: false, automargin: true, ticks: "outside", ticklen: 3};
@@ -20,7 +30,7 @@ function logTicks(low, high) {
   const decades = Math.log10(high / low);
   const factors = decades > 3.5 ? [1] : [1, 2, 5];
   const ticks = [];
-  for (let power = Math.floor(Math.log10(low)) - 1; power <= Math.ceil(Math.log10(high)); power++) {
+  for (let power = Math.floor(Math.log10(low)) - 1; power <= Math.log10(high) + 1; power++) {
     ticks.push(...factors.map((factor) => Number(`${factor}e${power}`)));
   }
   return ticks;
@@ -33,7 +43,13 @@ function measureScale(measure, values, log) {
   if (log) {
     const ticks = logTicks(least(values), greatest(values));
     const labels = ticks.map((tick) => roundLabel(measure, tick));
-    return {size: 1, axis: labelledAxis(`${measure.name} (log scale)`, ticks, labels, {type: "log"}, 40)};
+    // Out to a tick at each end, so that every value lies between two labels.
+    const ends = [ticks.findLast((tick) => tick < least(values)), ticks.find((tick) => tick > greatest(values))];
+    const autorangeoptions = {include: ends};
+    return {
+      size: 1,
+      axis: labelledAxis(`${measure.name} (log scale)`, ticks, labels, {type: "log", autorangeoptions}, 40),
+    };
   }
   const unit = measure.isTime ? timeUnit(greatest(values.map(Math.abs))) : null;
   const title = unit ? `${measure.name} (${unit.name})` : measure.name;
@@ -43,7 +59,12 @@ function measureScale(measure, values, log) {
 // Gives a figure its parts, once.
 function frameOf(figure) {
   if (!figure.firstChild) {
-    const head = element("figcaption", {}, element("span", {className: "title"}), element("span", {className: "controls"}));
+    const head = element(
+      "figcaption",
+      {},
+      element("span", {className: "title"}),
+      element("span", {className: "controls"}),
+    );
     figure.append(head, element("div", {className: "plot"}), element("p", {className: "caption"}));
   }
   const [title, controls, plot, caption] = ["title", "controls", "plot", "caption"].map((name) =>
@@ -62,10 +83,9 @@ async function draw(data, figure, {title, caption = "", traces = [], layout = {}
   if (frame.plot.hidden) return;
   frame.plot.style.height = `${height}px`;
   // Inside the plot, so that it stays on a copy of the picture.
-  const stamp = {
-    text: "PREDICTED", xref: "paper", yref: "paper", x: 0.5, y: 0.5, showarrow: false,
-    font: {size: 34, color: "rgba(107, 63, 181, 0.22)"},
-  };
+  const across = {x: 0.5, y: 0.5, font: {size: 34, color: "rgba(107, 63, 181, 0.22)"}};
+  const above = {x: 1, y: 1, xanchor: "right", yanchor: "bottom", font: {size: 14, color: "#6b3fb5"}};
+  const stamp = {text: "PREDICTED", xref: "paper", yref: "paper", showarrow: false, ...(height > 200 ? across : above)};
   const base = {
     font: {family: getComputedStyle(figure).fontFamily, size: 12, color: INK},
     margin: {l: 10, r: 14, t: 14, b: 10},
@@ -76,8 +96,14 @@ async function draw(data, figure, {title, caption = "", traces = [], layout = {}
     annotations: data.predicted ? [stamp] : [],
   };
   const config = {responsive: true, displaylogo: false, modeBarButtons: [["toImage", "resetScale2d"]]};
-  await Plotly.newPlot(frame.plot, traces.map((trace) => ({hoverinfo: "text", ...trace})), {...base, ...layout}, config);
-  if (onPoint) frame.plot.on("plotly_click", ({points: [{customdata}]}) => Number.isInteger(customdata) && onPoint(customdata));
+  await Plotly.newPlot(
+    frame.plot,
+    traces.map((trace) => ({hoverinfo: "text", ...trace})),
+    {...base, ...layout},
+    config,
+  );
+  if (onPoint)
+    frame.plot.on("plotly_click", ({points: [{customdata}]}) => Number.isInteger(customdata) && onPoint(customdata));
 }
 
 function selector(name, labels, onChange) {

@@ -19,11 +19,12 @@ async function start(section) {
     },
     async visit(index) {
       await view.choose(index);
-      section.querySelector(".point").scrollIntoView({behavior: "smooth", block: "nearest"});
+      section.querySelector(".detail").scrollIntoView({block: "nearest"});
     },
   };
   const markRow = showTable(data, section, view);
-  for (const link of section.querySelectorAll("[data-point]")) link.onclick = () => view.visit(Number(link.dataset.point));
+  for (const link of section.querySelectorAll("[data-point]"))
+    link.onclick = () => view.visit(Number(link.dataset.point));
   // A plot takes its width when it is drawn, and an empty neighbour leaves it the whole row.
   section.querySelectorAll("figure").forEach(frameOf);
   await Promise.all([showPlots(data, section, view), showHistory(data, section), view.choose(data.first)]);
@@ -33,7 +34,9 @@ async function startOrSayWhy(section) {
   try {
     await start(section);
   } catch (error) {
-    section.querySelector(".about").after(element("p", {className: "notice"}, `This section couldn't be drawn: ${error}`));
+    section
+      .querySelector(".about")
+      .after(element("p", {className: "notice"}, `This section couldn't be drawn: ${error}`));
     reportError(error);
   }
   section.classList.add("drawn");

@@ -1,10 +1,14 @@
 // The plots of results. plots.py chose them; each shows one slice of the points.
 
+const MOST_MARKERS = 60;
+
 const valuesAlong = (points, axis) => distinct(points.map((point) => point.place[axis])).sort((a, b) => a - b);
 
-const alongLabel = (data, plot, point) => [plot.along, ...plot.companions].map((axis) => labelOf(data, point, axis)).join(", ");
+const alongLabel = (data, plot, point) =>
+  [plot.along, ...plot.companions].map((axis) => labelOf(data, point, axis)).join(", ");
 const alongName = (data, plot) => [plot.along, ...plot.companions].map((axis) => data.axes[axis].name).join(", ");
-const alongLabels = (data, plot, points) => new Map(points.map((point) => [point.place[plot.along], alongLabel(data, plot, point)]));
+const alongLabels = (data, plot, points) =>
+  new Map(points.map((point) => [point.place[plot.along], alongLabel(data, plot, point)]));
 
 function pointHover(data, point, measure) {
   const interval = intervalOf(point);
@@ -14,7 +18,8 @@ function pointHover(data, point, measure) {
 }
 
 function errorBars(points, measure, size, colour) {
-  const side = (bound) => points.map((point) => (point?.[bound] == null ? 0 : Math.abs(point[bound] - point.median_us) / size));
+  const side = (bound) =>
+    points.map((point) => (point?.[bound] == null ? 0 : Math.abs(point[bound] - point.median_us) / size));
   const visible = Boolean(measure.isMedian) && points.some((point) => point?.ci_low_us != null);
   return {visible, array: side("ci_high_us"), arrayminus: side("ci_low_us"), color: colour, thickness: 1.2, width: 3};
 }
@@ -32,7 +37,7 @@ function seriesOf(data, plot, points) {
 function legendOf(data, plot) {
   if (plot.across === null) return {};
   const title = {text: plain(data.axes[plot.across].name), font: {size: 12, color: QUIET}, side: "left"};
-  return {showlegend: true, legend: {orientation: "h", x: 0, y: 1.01, yanchor: "bottom", title}};
+  return {showlegend: true, legend: {orientation: "h", x: 0, y: 1.01, yanchor: "bottom", tracegroupgap: 0, title}};
 }
 
 function bars(data, plot, slice, valued, measure) {
@@ -50,7 +55,12 @@ function bars(data, plot, slice, valued, measure) {
     const text = points.map((point) => (measure.of(point) !== null ? measure.show(measure.of(point)) : point.status));
     return [
       {
-        type: "bar", orientation: "h", name, legendgroup: String(i), marker: {color: colour}, width: thickness * 0.92,
+        type: "bar",
+        orientation: "h",
+        name,
+        legendgroup: String(i),
+        marker: {color: colour},
+        width: Math.min(thickness * 0.92, 0.12 * rows.size + 0.15),
         x: shown.map((point) => measure.of(point) / size),
         y: shown.map(yOf),
         error_x: errorBars(shown, measure, size, INK),
@@ -59,7 +69,12 @@ function bars(data, plot, slice, valued, measure) {
       },
       // A trace of their own keeps the labels clear of the intervals.
       {
-        type: "scatter", mode: "text", legendgroup: String(i), showlegend: false, hoverinfo: "skip", cliponaxis: false,
+        type: "scatter",
+        mode: "text",
+        legendgroup: String(i),
+        showlegend: false,
+        hoverinfo: "skip",
+        cliponaxis: false,
         x: points.map(endOf),
         y: points.map(yOf),
         text: text.map((each) => (each === "ok" ? "" : `\u2002${each}`)),
@@ -69,31 +84,73 @@ function bars(data, plot, slice, valued, measure) {
     ];
   });
   const range = [Math.min(0, least(valued.map(measure.of)) / size) * 1.05, greatest(slice.map(endOf)) * 1.15 || 1];
-  const yaxis = labelledAxis("", [...rowOf.values()], [...rows.values()], {range: [rows.size - 0.5, -0.5], showgrid: false}, 60);
+  const yaxis = labelledAxis(
+    "",
+    [...rowOf.values()],
+    [...rows.values()],
+    {range: [rows.size - 0.5, -0.5], showgrid: false},
+    60,
+  );
   const height = Math.min(Math.max(90 + rows.size * (8 + 14 * series.length), rows.size > 1 ? 320 : 140), 1200);
   return {traces, height, layout: {xaxis: {...axis, range}, yaxis, barmode: "overlay", ...legendOf(data, plot)}};
+}
+
+// Thousands of markers and error bars take seconds to draw. A line and a band are one shape each.
+function denseTraces(line, shown, measure, size) {
+  const stretches = [[]];
+  shown.forEach((point, i) => (point ? stretches.at(-1).push(i) : stretches.push([])));
+  const edge = (stretch, bound) => stretch.map((i) => [line.x[i], (shown[i][bound] ?? shown[i].median_us) / size]);
+  const outline = stretches.flatMap((stretch) => [
+    ...edge(stretch, "ci_low_us"),
+    ...edge(stretch, "ci_high_us").reverse(),
+    [null, null],
+  ]);
+  const alone = stretches.filter((stretch) => stretch.length === 1).flat();
+  const aside = {type: "scatter", legendgroup: line.legendgroup, showlegend: false, hoverinfo: "skip"};
+  const band = {
+    ...aside,
+    mode: "none",
+    fill: "toself",
+    fillcolor: `${line.line.color}30`,
+    x: outline.map(([x]) => x),
+    y: outline.map(([, y]) => y),
+  };
+  return [
+    {...line, mode: "lines", line: {...line.line, width: 1.3}},
+    {
+      ...aside,
+      mode: "markers",
+      marker: {color: line.line.color, size: 4},
+      x: alone.map((i) => line.x[i]),
+      y: alone.map((i) => line.y[i]),
+    },
+    ...(measure.isMedian ? [band] : []),
+  ];
 }
 
 function lines(data, plot, slice, valued, measure) {
   const along = data.axes[plot.along];
   const values = valued.map(measure.of);
-  const log = least(values) > 0 && greatest(values) / least(values) > (along.log ? 8 : 50);
+  // Over a linear axis, a log scale would bend straight lines.
+  const widestLinear = along.log ? 8 : along.numbers.length > 2 ? 1000 : 50;
+  const log = least(values) > 0 && greatest(values) / least(values) > widestLinear;
   const {size, axis} = measureScale(measure, values, log);
-  const traces = seriesOf(data, plot, slice).map(({name, colour, points}) => {
+  const traces = seriesOf(data, plot, slice).flatMap(({name, colour, points}, i) => {
     points = points.toSorted((a, b) => a.place[plot.along] - b.place[plot.along]);
     // A point without a value breaks the line, rather than being bridged.
     const shown = points.map((point) => (measure.of(point) === null ? null : point));
-    const many = points.length > 60;
-    return {
-      type: "scatter", mode: "lines+markers", name,
-      line: {color: colour, width: many ? 1 : 2},
-      marker: {size: many ? 3 : 7},
+    const line = {
+      type: "scatter",
+      name,
+      legendgroup: String(i),
+      line: {color: colour, width: 2},
       x: points.map((point) => along.numbers[point.place[plot.along]]),
       y: shown.map((point) => point && measure.of(point) / size),
-      error_y: {...errorBars(shown, measure, size, colour), ...(many && {width: 0, thickness: 0.5})},
       hovertext: shown.map((point) => point && pointHover(data, point, measure)),
       customdata: points.map((point) => point.index),
     };
+    if (points.length > MOST_MARKERS) return denseTraces(line, shown, measure, size);
+    return [{...line, mode: "lines+markers", marker: {size: 7}, error_y: errorBars(shown, measure, size, colour)}];
   });
   const [ticks, labels] = [valuesAlong(slice, plot.along), alongLabels(data, plot, slice)];
   const xaxis = labelledAxis(
@@ -102,6 +159,9 @@ function lines(data, plot, slice, valued, measure) {
     ticks.map((value) => labels.get(value)),
     {type: along.log ? "log" : "linear"},
   );
+  // Of many plain numbers, Plotly picks rounder ones than every tenth.
+  const plainNumbers = ticks.every((value) => Number(labels.get(value)) === along.numbers[value]);
+  if (ticks.length > 12 && plainNumbers && !along.log) Object.assign(xaxis, {tickmode: "auto", exponentformat: "SI"});
   return {traces, layout: {xaxis, yaxis: axis, ...legendOf(data, plot)}};
 }
 
@@ -118,8 +178,15 @@ function heat(data, plot, slice, valued, measure) {
   const ticks = log ? logTicks(low, high) : distinct([low, (low + high) / 2, high]);
   const labels = ticks.map((tick) => (log ? roundLabel(measure, tick) : measure.show(tick)));
   const trace = {
-    type: "heatmap", hoverongaps: false, zmin: scaled(low), zmax: scaled(high),
-    colorscale: [[0, "#eef5fc"], [0.5, "#6ba7dd"], [1, "#0f3f7a"]],
+    type: "heatmap",
+    hoverongaps: false,
+    zmin: scaled(low),
+    zmax: scaled(high),
+    colorscale: [
+      [0, "#eef5fc"],
+      [0.5, "#6ba7dd"],
+      [1, "#0f3f7a"],
+    ],
     colorbar: {thickness: 12, outlinewidth: 0, tickvals: ticks.map(scaled), ticktext: labels},
     z: withValue((point) => scaled(measure.of(point))),
     hovertext: withValue((point) => pointHover(data, point, measure)),
@@ -131,8 +198,14 @@ function heat(data, plot, slice, valued, measure) {
   }
   const axisOf = (title, names) => labelledAxis(title, [...names.keys()], names, {showgrid: false});
   const [names, across] = [alongLabels(data, plot, slice), data.axes[plot.across]];
-  const xaxis = axisOf(alongName(data, plot), columns.map((value) => names.get(value)));
-  const yaxis = axisOf(across.name, rows.map((value) => across.labels[value]));
+  const xaxis = axisOf(
+    alongName(data, plot),
+    columns.map((value) => names.get(value)),
+  );
+  const yaxis = axisOf(
+    across.name,
+    rows.map((value) => across.labels[value]),
+  );
   const height = Math.min(Math.max(110 + 40 * rows.length, 220), 380);
   return {traces: [trace], height, layout: {xaxis, yaxis}};
 }
@@ -143,9 +216,12 @@ function sliceCaption(data, plot, slice, valued, measure) {
   const hasIntervals = measure.isMedian && plot.kind !== "heat" && valued.some((point) => point.ci_low_us !== null);
   return [
     hasIntervals && `Medians on the ${valued[0].clock} clock, with 95% intervals.`,
-    failed.length && `No time for ${counted(failed.length, "point")}: ${distinct(failed.map((point) => point.status)).join(", ")}.`,
+    failed.length &&
+      `No time for ${counted(failed.length, "point")}: ${distinct(failed.map((point) => point.status)).join(", ")}.`,
     lacking && `No ${measure.name} for ${counted(lacking, "point")}.`,
-  ].filter(Boolean).join(" ");
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 // `where` leaves holes. So a choice moves as few of the other selectors as it takes to find points.
@@ -188,10 +264,14 @@ function showPlots(data, section, view) {
   section.querySelector(".plots").append(...figures);
   const redraws = data.plots.map((plot, i) => resultsPlot(data, plot, figures[i], view));
   const redrawAll = () => Promise.all(redraws.map((redraw) => redraw()));
-  const {label} = selector("show", data.measures.map((measure) => measure.name), (chosen) => {
-    view.measure = data.measures[chosen];
-    redrawAll();
-  });
+  const {label} = selector(
+    "show",
+    data.measures.map((measure) => measure.name),
+    (chosen) => {
+      view.measure = data.measures[chosen];
+      redrawAll();
+    },
+  );
   section.querySelector(".measure").append(label);
   return redrawAll();
 }

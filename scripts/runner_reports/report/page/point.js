@@ -27,17 +27,25 @@ function timelinePlot(data, point, timeline) {
     const shown = operations.filter((operation) => operation.kind === kind);
     const few = operations.length <= 100;
     return {
-      type: "bar", orientation: "h", name: kind, width: 0.7,
+      type: "bar",
+      orientation: "h",
+      name: kind,
+      width: 0.7,
       marker: {color: KIND_COLOURS[kind], line: {color: "rgba(0, 0, 0, 0.45)", width: few ? 0.6 : 0}},
       base: shown.map(({start}) => start / unit.size),
       x: shown.map(({length}) => length / unit.size),
       y: shown.map(({stream}) => streams.indexOf(stream)),
       hovertext: shown.map(({hover}) => hover),
       text: few ? shown.map(({name, length}) => plain(`${name}, ${duration(length)}`)) : [],
-      textposition: "inside", insidetextanchor: "middle", textangle: 0, textfont: {color: "white"},
+      textposition: "inside",
+      insidetextanchor: "middle",
+      textangle: 0,
+      textfont: {color: "white"},
     };
   });
-  const cut = `These are the first ${whole(operations.length)} of ${whole(timeline.count)} operations, which end at ${duration(timeline.end)}.`;
+  const cut =
+    `These are the first ${whole(operations.length)} of ${whole(timeline.count)} operations.` +
+    ` The last of all ends at ${duration(timeline.end)}.`;
   const traced = "From a traced pass of its own, which can be slower than the samples.";
   return {
     title,
@@ -46,7 +54,13 @@ function timelinePlot(data, point, timeline) {
     height: Math.min(95 + 34 * streams.length, 460),
     layout: {
       xaxis: linearAxis(`${unit.name} from the first operation's start`, {rangemode: "tozero"}),
-      yaxis: labelledAxis("stream", [...streams.keys()], streams, {range: [streams.length - 0.5, -0.5], showgrid: false}, 20),
+      yaxis: labelledAxis(
+        "stream",
+        [...streams.keys()],
+        streams,
+        {range: [streams.length - 0.5, -0.5], showgrid: false},
+        20,
+      ),
       barmode: "overlay",
       uniformtext: {mode: "hide", minsize: 11},
       showlegend: true,
@@ -58,7 +72,11 @@ function timelinePlot(data, point, timeline) {
 function medianShapes(point, axis, size) {
   const other = axis === "x" ? "y" : "x";
   const span = (low, high) => ({
-    [`${axis}0`]: low / size, [`${axis}1`]: high / size, [`${other}ref`]: "paper", [`${other}0`]: 0, [`${other}1`]: 1,
+    [`${axis}0`]: low / size,
+    [`${axis}1`]: high / size,
+    [`${other}ref`]: "paper",
+    [`${other}0`]: 0,
+    [`${other}1`]: 1,
   });
   const median = {type: "line", line: {color: INK, width: 1.5}, ...span(point.median_us, point.median_us)};
   if (point.ci_low_us === null) return [median];
@@ -76,22 +94,35 @@ function aroundMedian(point, low, high, size) {
 function histogramPlot(data, point, samples) {
   const title = "Distribution of the samples";
   if (!samples) {
-    const why = data.predicted ? "A prediction has no samples." : point.pruned ? "Its samples were pruned." : "The store has none.";
+    const why = data.predicted
+      ? "A prediction has no samples."
+      : point.pruned
+        ? "Its samples were pruned."
+        : "The store has none.";
     return {title, caption: why};
   }
   const {start, width, counts, beyond} = samples.histogram;
   const unit = timeUnit(point.median_us);
   const edge = (bin) => start + bin * width;
   const trace = {
-    type: "bar", marker: {color: "#6ba7dd"}, width: (0.94 * width) / unit.size,
+    type: "bar",
+    marker: {color: "#6ba7dd"},
+    width: (0.94 * width) / unit.size,
     x: counts.map((_, bin) => edge(bin + 0.5) / unit.size),
     y: counts,
-    hovertext: counts.map((count, bin) => `${counted(count, "sample")}, ${duration(edge(bin), 5)} to ${duration(edge(bin + 1), 5)}`),
+    hovertext: counts.map(
+      (count, bin) => `${counted(count, "sample")}, ${duration(edge(bin), 5)} to ${duration(edge(bin + 1), 5)}`,
+    ),
   };
-  const marks = point.ci_low_us === null ? "The line is the median." : "The line is the median, and the band its interval.";
+  const marks =
+    point.ci_low_us === null ? "The line is the median." : "The line is the median, and the band its interval.";
   const tail = beyond ? ` Off to the right: ${counted(beyond, "sample")}, up to ${duration(samples.max)}.` : "";
   const range = aroundMedian(point, edge(0), edge(counts.length), unit.size);
-  const layout = {xaxis: linearAxis(`time (${unit.name})`, {range}), yaxis: linearAxis("samples"), shapes: medianShapes(point, "x", unit.size)};
+  const layout = {
+    xaxis: linearAxis(`time (${unit.name})`, {range}),
+    yaxis: linearAxis("samples", greatest(counts) < 5 ? {dtick: 1} : {}),
+    shapes: medianShapes(point, "x", unit.size),
+  };
   return {title, caption: marks + tail, traces: [trace], layout, height: 220};
 }
 
@@ -100,7 +131,9 @@ function sequencePlot(point, samples) {
   const {block, most, least: fastest} = samples.sequence;
   const unit = timeUnit(point.median_us);
   const traces = [most, fastest].filter(Boolean).map((values) => ({
-    type: "scatter", mode: "markers", marker: {color: COLOURS[0], size: 4},
+    type: "scatter",
+    mode: "markers",
+    marker: {color: COLOURS[0], size: 4},
     x: values.map((_, i) => i * block + 1),
     y: values.map((value) => value / unit.size),
     hovertext: values.map((value) => duration(value, 5)),
@@ -111,7 +144,11 @@ function sequencePlot(point, samples) {
     caption: block > 1 ? `The fastest and the slowest of every ${whole(block)}.` : "",
     traces,
     height: 220,
-    layout: {xaxis: linearAxis("sample"), yaxis: linearAxis(`time (${unit.name})`, {range}), shapes: medianShapes(point, "y", unit.size)},
+    layout: {
+      xaxis: linearAxis("sample"),
+      yaxis: linearAxis(`time (${unit.name})`, {range}),
+      shapes: medianShapes(point, "y", unit.size),
+    },
   };
 }
 
@@ -119,32 +156,58 @@ function figuresOf(data, point) {
   if (point.status !== "ok") return [["status", point.status]];
   const [time, ...others] = data.measures;
   const sampled = [
-    ["95% interval", point.ci_low_us === null ? "too few samples" : `${duration(point.ci_low_us, 4)} to ${duration(point.ci_high_us, 4)}`],
+    [
+      "95% interval",
+      point.ci_low_us === null
+        ? "too few samples"
+        : `${duration(point.ci_low_us, 4)} to ${duration(point.ci_high_us, 4)}`,
+    ],
     ["fastest", duration(point.min_us, 4)],
     ["samples", `${whole(point.samples)}, ${STOPS[point.stop_reason]}`],
   ];
+  const baseline = data.points[point.baseline];
+  const replaced = [...data.axes.keys()].filter((axis) => baseline && baseline.place[axis] !== point.place[axis]);
+  const against = replaced.map((axis) => `${data.axes[axis].name}=${labelOf(data, baseline, axis)}`).join(", ");
   return [
     [time.name, duration(point.median_us, 4)],
     ...(data.predicted ? [] : sampled),
     ["clock, cache", `${point.clock}, ${point.cache}`],
-    ...others.filter((measure) => measure.of(point) !== null).map((measure) => [measure.name, measure.show(measure.of(point))]),
+    ...(baseline ? [["baseline", against || "this point"]] : []),
+    ...others
+      .filter((measure) => measure.of(point) !== null)
+      .map((measure) => [measure.name, measure.show(measure.of(point))]),
   ];
 }
 
 function remarksOf(data, point) {
   const sharers = data.points.filter((other) => other.measurement === point.measurement).length - 1;
   const remarks = point.findings.map(({code, message, remedy, control}) =>
-    element("p", {}, element("b", {}, code), ` ${message} `, element("span", {className: "remedy"}, `${remedy ?? ""} ${control ?? ""}`)),
+    element(
+      "p",
+      {},
+      element("b", {}, code),
+      ` ${message} `,
+      element("span", {className: "remedy"}, `${remedy ?? ""} ${control ?? ""}`),
+    ),
   );
   if (point.error) remarks.unshift(element("pre", {}, point.error));
-  if (sharers) remarks.push(element("p", {className: "quiet"}, `It has the same plan as ${counted(sharers, "other point")}, and they share one result.`));
+  if (sharers)
+    remarks.push(
+      element(
+        "p",
+        {className: "quiet"},
+        `It has the same plan as ${counted(sharers, "other point")}, and they share one result.`,
+      ),
+    );
   return remarks;
 }
 
 function showPoint(data, section, point) {
-  const part = (name) => section.querySelector(`.point ${name}`);
+  const part = (name) => section.querySelector(`.detail ${name}`);
   part("h4").textContent = describe(data, point);
-  const figures = figuresOf(data, point).map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value)));
+  const figures = figuresOf(data, point).map(([name, value]) =>
+    element("div", {}, element("dt", {}, name), element("dd", {}, value)),
+  );
   part(".figures").replaceChildren(...figures);
   part(".remarks").replaceChildren(...remarksOf(data, point));
   const details = point.status === "ok" && data.details[point.measurement];

@@ -9,7 +9,12 @@ function columnsOf(data) {
     key: (point) => point.place[axis],
     text: (point) => labelOf(data, point, axis),
   });
-  const figure = ({name, of, show}) => ({name, numeric: true, key: of, text: (point) => (of(point) === null ? "" : show(of(point)))});
+  const figure = ({name, of, show}) => ({
+    name,
+    numeric: true,
+    key: of,
+    text: (point) => (of(point) === null ? "" : show(of(point))),
+  });
   const words = (name, text) => ({name, text, key: (point) => text(point) || null});
   const [time, ...others] = data.measures.filter((measure) => !measure.routine).map(figure);
   const optional = [
@@ -24,19 +29,25 @@ function columnsOf(data) {
 // A word matches anywhere. NAME=VALUE matches a whole value, or block=32 would also find 320.
 function matcher(data, query) {
   const squeezed = (text) => text.toLowerCase().replaceAll(" ", "");
-  const tests = query.split(/[\s,]+/).filter(Boolean).map((term) => {
-    const [name, ...value] = term.toLowerCase().split("=");
-    const axis = data.axes.findIndex((each) => each.name.toLowerCase() === name);
-    if (axis >= 0 && value.length) {
-      const {labels, numbers} = data.axes[axis];
-      const wanted = value.join("=");
-      return ({place}) => squeezed(labels[place[axis]]) === wanted || (wanted && numbers?.[place[axis]] === Number(wanted));
-    }
-    return (point) => {
-      const texts = [...data.axes.keys()].map((each) => labelOf(data, point, each));
-      return [...texts, point.status, ...point.findings.map(({code}) => code)].some((text) => squeezed(text).includes(squeezed(term)));
-    };
-  });
+  const tests = query
+    .split(/[\s,]+/)
+    .filter(Boolean)
+    .map((term) => {
+      const [name, ...value] = term.toLowerCase().split("=");
+      const axis = data.axes.findIndex((each) => each.name.toLowerCase() === name);
+      if (axis >= 0 && value.length) {
+        const {labels, numbers} = data.axes[axis];
+        const wanted = value.join("=");
+        return ({place}) =>
+          squeezed(labels[place[axis]]) === wanted || (wanted && numbers?.[place[axis]] === Number(wanted));
+      }
+      return (point) => {
+        const texts = [...data.axes.keys()].map((each) => labelOf(data, point, each));
+        return [...texts, point.status, ...point.findings.map(({code}) => code)].some((text) =>
+          squeezed(text).includes(squeezed(term)),
+        );
+      };
+    });
   return (point) => tests.every((test) => test(point));
 }
 
@@ -52,18 +63,27 @@ function showTable(data, section, view) {
   const columns = columnsOf(data);
   const state = {rows: data.points, page: 0, column: null, direction: 1, chosen: null};
   const cell = (tag, column, child) => element(tag, {className: column.numeric ? "number" : ""}, child);
-  const heads = columns.map((column) => cell("th", column, element("button", {onclick: () => sortBy(column)}, column.name)));
+  const heads = columns.map((column) =>
+    cell("th", column, element("button", {onclick: () => sortBy(column)}, column.name)),
+  );
   const body = element("tbody");
-  const search = element("input", {type: "search", placeholder: "Filter: words, or name=value", ariaLabel: "Filter", oninput: refill});
+  const search = element("input", {
+    type: "search",
+    placeholder: "Filter: words, or name=value",
+    ariaLabel: "Filter",
+    oninput: refill,
+  });
   const turn = (step, text) => element("button", {onclick: () => show(state.page + step)}, text);
   const [back, forward, position] = [turn(-1, "Previous"), turn(1, "Next"), element("span", {className: "position"})];
-  section.querySelector(".points").append(element("thead", {}, element("tr", {}, ...heads)), body);
+  section.querySelector("table.points").append(element("thead", {}, element("tr", {}, ...heads)), body);
   section.querySelector(".finder").append(search, back, forward, position);
 
   function sortBy(column) {
     state.direction = state.column === column ? -state.direction : 1;
     state.column = column;
-    heads.forEach((head, i) => (head.ariaSort = columns[i] !== column ? null : state.direction > 0 ? "ascending" : "descending"));
+    heads.forEach(
+      (head, i) => (head.ariaSort = columns[i] !== column ? null : state.direction > 0 ? "ascending" : "descending"),
+    );
     refill();
   }
 
@@ -86,7 +106,9 @@ function showTable(data, section, view) {
     const [first, end] = [page * PAGE_ROWS, Math.min((page + 1) * PAGE_ROWS, state.rows.length)];
     state.page = page;
     body.replaceChildren(...state.rows.slice(first, end).map(rowOf));
-    position.textContent = end ? `${whole(first + 1)} to ${whole(end)} of ${whole(state.rows.length)}` : "No point matches.";
+    position.textContent = end
+      ? `${whole(first + 1)} to ${whole(end)} of ${whole(state.rows.length)}`
+      : "No point matches.";
     back.disabled = page === 0;
     forward.disabled = end === state.rows.length;
   }

@@ -1,7 +1,12 @@
 // Numbers as the binary writes them, and the two ways in which users' text reaches the page.
 
 const NEXT_UNIT = 999.5;
-const TIME_UNITS = [["ns", 1e-3], ["µs", 1], ["ms", 1e3], ["s", 1e6]];
+const TIME_UNITS = [
+  ["ns", 1e-3],
+  ["µs", 1],
+  ["ms", 1e3],
+  ["s", 1e6],
+];
 
 function number(value, digits = 3) {
   const size = Math.abs(value);
@@ -59,7 +64,8 @@ function measuresOf(data) {
   const column = (name, key, show, isTime = false) => ({name, show, isTime, of: (point) => point[key]});
   const metric = (name) => {
     const of = (point) => point.metrics.get(name) ?? null;
-    if (!["wall_us", "issue_us", "cpu_us", `${data.points[0].clock}_us`].includes(name)) return {name, of, show: number};
+    if (!["wall_us", "issue_us", "cpu_us", `${data.points[0].clock}_us`].includes(name))
+      return {name, of, show: number};
     // Every point has these, so the table leaves them to the point's own panel.
     return {name: `${name.slice(0, -3)} clock`, of, show: duration, isTime: true, routine: true};
   };

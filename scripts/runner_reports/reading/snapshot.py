@@ -1,0 +1,18 @@
+"""The store as it is at one moment."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from ..store import open_store
+
+
+@contextmanager
+def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
+    """All queries see the same rows, even while a sweep writes."""
+    with closing(open_store(path)) as store:
+        # A compiler's error quotes the user's code, in whatever encoding that has.
+        store.text_factory = lambda text: text.decode(errors="replace")
+        store.execute("BEGIN")
+        yield store
