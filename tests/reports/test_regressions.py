@@ -28,9 +28,9 @@ def noisy(levels, scale, seed=1):
         pytest.param(STEADY, {}, 102.9, 103.1, id="3%"),
         pytest.param([96, 98, 100, 102, 104, 102, 100, 98] * 3, {}, 112, 113, id="four deviations"),
         pytest.param([4] * 20, {"tick_us": 0.5}, 4.9, 5.1, id="two ticks"),
-        pytest.param([100], {}, 129, 131, id="one night"),
-        pytest.param([100] * 5, {}, 105.9, 106.1, id="five nights"),
-        pytest.param([100, 100, 100, 120] * 8, {}, 125, 126, id="a slow mode"),
+        pytest.param([100], {}, 159, 161, id="one night"),
+        pytest.param([100] * 5, {}, 111.9, 112.1, id="five nights"),
+        pytest.param([100, 100, 100, 120] * 8, {}, 123, 124, id="a slow mode"),
         pytest.param(STEADY, {"copying": 50e3}, 149, 151, id="a copy over the bus"),
         pytest.param([100] * 60, {"copying": 50e3}, 102.9, 103.1, id="a copy with a long history"),
         pytest.param(STEADY, {"copying": 1e6}, 102.9, 103.1, id="a copy within the GPU"),
@@ -47,6 +47,15 @@ def test_a_wide_margin_is_owned_up_to_and_that_of_copies_can_be_dropped(store):
     store.nights([*STEADY, 120], copying=50e3)
     assert "1 with a margin over 10%" in store.output()[1]
     assert len(store.alerts("--copy-margin", "0")) == 1
+
+
+@pytest.mark.parametrize(
+    ("others", "one", "alerted"), [(100, 103.5, 1), (101, 103.5, 0), (98, 102.9, 0), (104, 104, 41)]
+)
+def test_a_small_shift_of_the_whole_night_is_allowed_for(store, others, one, alerted):
+    store.nights([dict.fromkeys(range(41), 100)] * 20)
+    store.night({**dict.fromkeys(range(40), others), 40: one})
+    assert sum(len(alert["points"]) for alert in store.alerts()) == alerted
 
 
 def test_a_first_night_is_not_judged(store):

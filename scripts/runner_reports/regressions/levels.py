@@ -72,14 +72,15 @@ class Levels:
     def observe(self, night: int, seen: Mask) -> None:
         history = self.history
         first, middle = history.first[night], history.middle[night]
-        rise = (middle - self.level) / self.margin
-        holds = history.lowest[night] - self.level > CLEARED * self.margin
-        side = ((rise > 1) & holds).astype(np.int64) - (rise < -1)
-        looked_slow = first - self.level > SUSPECT * self.margin
+        rise = middle - self.level
+        margin = np.maximum(self.margin + margins.shared_shift(first - self.level, self.margin), self.drift_margin)
+        holds = history.lowest[night] - self.level > CLEARED * margin
+        side = ((rise > margin) & holds).astype(np.int64) - (rise < -self.margin)
+        looked_slow = first - self.level > SUSPECT * margin
         self.suspect[seen] = (looked_slow & holds)[seen]
         self.cleared[seen] = (looked_slow & (side <= 0) & (history.timed[night] > 1))[seen]
         self.judged[seen] = np.isfinite(rise)[seen]
-        self.judged_margin[seen] = self.margin[seen]
+        self.judged_margin[seen] = margin[seen]
 
         turned = seen & (side != self.side)
         # A streak that came to nothing was noise, and swung there and back.

@@ -9,12 +9,14 @@ SWING_NIGHTS = 60
 DEVIATIONS = 4
 LEAST_MARGIN = 0.03
 TICKS = 2
-FIRST_NIGHT_MARGIN = 0.3
+FIRST_NIGHT_MARGIN = 0.6
 # A median deviation is blind to a slow mode that comes up on a minority of nights. The larger swings show it.
 SWING_QUANTILE = 0.9
-SWINGS = 1.25
+SWINGS = 1.15
 # Copies over PCIe can hold a level for many nights, and then differ by over 40% for several processes in a row.
 DEFAULT_COPY_MARGIN = 0.5
+LARGEST_SHARED_SHIFT = 0.015
+SERIES_FOR_SHARED_SHIFT = 30
 
 
 def drift_margin(level: Floats, nights: Integers, swing: Floats, tick_us: Floats, copy_margin: Floats) -> Floats:
@@ -30,3 +32,11 @@ def step_margin(for_drift: Floats, nights: Integers, deviation: Floats) -> Float
     shortness = np.sqrt(LEVEL_NIGHTS / np.clip(nights, 1, LEVEL_NIGHTS))
     margin: Floats = np.fmax(for_drift, DEVIATIONS * shortness * deviation)
     return margin
+
+
+def shared_shift(rises: Floats, margin: Floats) -> float:
+    """What a night adds to all of its points, as a warm room would. Measuring again doesn't remove that."""
+    usual = rises[np.abs(rises) < margin]
+    if len(usual) < max(SERIES_FOR_SHARED_SHIFT, np.isfinite(rises).sum() / 2):
+        return 0
+    return float(np.clip(np.median(usual), -LARGEST_SHARED_SHIFT, LARGEST_SHARED_SHIFT))
