@@ -141,6 +141,9 @@ class Supervisor {
     if (!obstacle && !run_.predicted) obstacle = references_.provide(request.plan);
     Measurement measurement = obstacle ? std::move(*obstacle) : ask(request).measurement;
     if (measurement.status != Status::ok) measurement.code = code_uses(request.plan, worker_.device());
+    const bool lacks_telemetry = measurement.status == Status::ok && !measurement.telemetry && !run_.predicted;
+    if (lacks_telemetry && !std::exchange(told_of_telemetry_, true))
+      listener_.notice("going on without NVML (libnvidia-ml.so.1), so throttling and other processes go unnoticed\n");
     ++progress_.measured;
     store_soon([this, position, can_run, plan = std::move(request.plan), result = std::move(measurement)]() mutable {
       recorder_.record_measurement(position, plan, result);
@@ -210,6 +213,7 @@ class Supervisor {
   std::function<void()> unwritten_;
   std::optional<uint32_t> process_;  // of the last point
   bool can_trace_ = true;
+  bool told_of_telemetry_ = false;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sqlite3
+import subprocess
 from pathlib import Path
 
 from .errors import CommandError
@@ -17,21 +18,39 @@ def add_store_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--db", type=Path, default=Path(default), metavar="PATH", help=help_text)
 
 
+def connect(path: Path) -> sqlite3.Connection:
+    # Opened as read-only, SQLite would leave its -wal and -shm files behind.
+    mode = "mode=rw"
+    if not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+        # Without those files, and with no right to make them, a WAL store opens only as immutable.
+        mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    store = sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, timeout=60)
+    store.row_factory = sqlite3.Row
+    store.execute("PRAGMA query_only = ON")
+    return store
+
+
+def identify(store: sqlite3.Connection) -> tuple[int, int]:
+    owner, version = store.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+    return owner, version
+
+
+def may_be_out_of_date(store: sqlite3.Connection) -> bool:
+    owner, version = identify(store)
+    if owner != APPLICATION_ID or version > VERSION:
+        return False
+    return version < VERSION or store.execute("SELECT 1 FROM runs WHERE status = 'running'").fetchall() != []
+
+
 def open_store(path: Path) -> sqlite3.Connection:
     """Rows are sqlite3.Row. Any statement that would write fails."""
     if not path.is_file():
         raise CommandError(f"there is no store at {path}; run an experiment first, or name one with --db")
-    real = path.resolve()
-    if os.access(real, os.W_OK) and os.access(real.parent, os.W_OK):
-        # Opened as read-only, SQLite would leave its -wal and -shm files behind.
-        mode = "mode=rw"
-    else:
-        # Without those files, and with no right to make them, a WAL store opens only as immutable.
-        mode = "mode=ro" if Path(f"{real}-wal").exists() else "immutable=1"
-    store = sqlite3.connect(f"{real.as_uri()}?{mode}", uri=True, timeout=60)
-    store.row_factory = sqlite3.Row
-    store.execute("PRAGMA query_only = ON")
-    owner, version = store.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+    store = connect(path.resolve())
+    if (binary := os.environ.get("RUNNER_BINARY")) and may_be_out_of_date(store):
+        # When the binary opens a store, it upgrades it, and marks the runs that were killed.
+        subprocess.run([binary, "runs", "--db", path.resolve()], stdout=subprocess.DEVNULL, check=False)
+    owner, version = identify(store)
     if (owner, version) == (APPLICATION_ID, VERSION):
         return store
     store.close()
@@ -39,4 +58,4 @@ def open_store(path: Path) -> sqlite3.Connection:
         raise CommandError(f"{path} is not a store of runner's; choose another with --db")
     if version > VERSION:
         raise CommandError(f"{path} was written by a newer runner: its version is {version}, not {VERSION}")
-    raise CommandError(f"{path} is from an older runner; 'runner runs --db' on a writable copy upgrades it")
+    raise CommandError(f"{path} is from an older runner, and can't be upgraded where it is; use a writable copy")

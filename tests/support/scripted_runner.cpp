@@ -126,7 +126,10 @@ class ScriptedDevice final : public Device {
 
   double timer_tick_us() override { return 0.032; }
 
-  std::optional<Telemetry> telemetry() override { return Telemetry{1980, 1980, 2619, 0, 41, 120, 5, {}}; }
+  std::optional<Telemetry> telemetry() override {
+    if (std::getenv("NO_NVML") != nullptr) return std::nullopt;
+    return Telemetry{1980, 1980, 2619, 0, 41, 120, 5, {}};
+  }
 
   void start_tracing() override {
     if (std::getenv("ANOTHER_PROFILER") != nullptr) throw TraceUnavailable("another profiler is attached");

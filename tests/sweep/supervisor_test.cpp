@@ -133,6 +133,15 @@ TEST_CASE("without a whole trace a point keeps its time and has no overlap") {
   CHECK(folder.query("SELECT DISTINCT outcome FROM expectations") == "not_evaluated");
 }
 
+TEST_CASE("without NVML the points keep their times and that is said once") {
+  Workspace folder("scripted_runner");
+  folder.set_variable("NO_NVML=1");
+  const Finished done = folder.run_text(spins("[1, 2]"));
+  CHECK_HAS(done.err, "going on without NVML");
+  CHECK(done.err.find("NVML") == done.err.rfind("NVML"));
+  CHECK(folder.query("SELECT count(median_us), (SELECT count(*) FROM telemetry) FROM test") == "2|0");
+}
+
 TEST_CASE("a signal ends the run and its worker and keeps what was finished") {
   // The runner would inherit nohup from the tests.
   REQUIRE((std::signal(SIGHUP, SIG_DFL) != SIG_ERR));

@@ -1,0 +1,53 @@
+import os
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+from conftest import BINARIES, ROOT
+
+FIXTURES = sorted((ROOT / "tests/store/fixtures").glob("*.db"))
+
+
+def change(path, sql):
+    with closing(sqlite3.connect(path)) as store, store:
+        return store.execute(sql).fetchall()
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.stem)
+def test_a_store_of_each_version_is_reported(run, tmp_path, fixture):
+    shutil.copy(fixture, tmp_path / "results.db")
+    run("report", 1)
+    assert "Does a download overlap a kernel?" in (tmp_path / "report.html").read_text()
+
+
+def test_a_killed_run_is_reported_as_interrupted(run, tmp_path):
+    shutil.copy(FIXTURES[-1], tmp_path / "results.db")
+    change(tmp_path / "results.db", "UPDATE runs SET status = 'running' WHERE run_id = 1")
+    run("report", 1)
+    assert change(tmp_path / "results.db", "SELECT status FROM runs WHERE run_id = 1") == [("interrupted",)]
+
+
+def test_a_store_in_a_read_only_folder_is_reported_and_judged(run, tmp_path):
+    kept = tmp_path / "kept 100%?"
+    kept.mkdir()
+    shutil.copy(FIXTURES[-1], kept / "results.db")
+    run("runs", "--db", kept / "results.db")
+    kept.chmod(0o555)
+    bound = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
+    for command in ("report", "regressions"):
+        subprocess.run([*bound, BINARIES / "runner", command, "--db", kept / "results.db"], cwd=tmp_path, check=True)
+    assert (tmp_path / "report.html").exists()
+    assert [path.name for path in kept.iterdir()] == ["results.db"]
+
+
+def test_what_is_no_store_or_a_newer_one_is_refused_and_left_alone(run, tmp_path):
+    (tmp_path / "text.db").write_text("notes, not a database, and long enough to have a header")
+    change(tmp_path / "theirs.db", "CREATE TABLE runs (a)")
+    shutil.copy(FIXTURES[-1], tmp_path / "newer.db")
+    change(tmp_path / "newer.db", "PRAGMA user_version = 99")
+    for name, cause in (("text.db", "not a database"), ("theirs.db", "not a store"), ("newer.db", "newer runner")):
+        before = (tmp_path / name).read_bytes()
+        assert cause in run("report", "--db", name, code=3).stderr
+        assert (tmp_path / name).read_bytes() == before
