@@ -32,6 +32,7 @@ def noisy(levels, scale, seed=1):
         pytest.param([100] * 5, {}, 111.9, 112.1, id="five nights"),
         pytest.param([100, 100, 100, 120] * 8, {}, 123, 124, id="a slow mode"),
         pytest.param(STEADY, {"copying": 50e3}, 149, 151, id="a copy over the bus"),
+        pytest.param([100] * 2, {"copying": 50e3}, 349, 351, id="a copy on its first nights"),
         pytest.param([100] * 60, {"copying": 50e3}, 102.9, 103.1, id="a copy with a long history"),
         pytest.param(STEADY, {"copying": 1e6}, 102.9, 103.1, id="a copy within the GPU"),
     ],

@@ -15,6 +15,8 @@ SWING_QUANTILE = 0.9
 SWINGS = 1.15
 # Copies over PCIe can hold a level for many nights, and then differ by over 40% for several processes in a row.
 DEFAULT_COPY_MARGIN = 0.5
+# A pageable copy can be three times as quick in one process as in the next, and the first nights may all be such.
+EARLY_COPY_NIGHTS = 10
 LARGEST_SHARED_SHIFT = 0.015
 SERIES_FOR_SHARED_SHIFT = 30
 
@@ -22,6 +24,7 @@ SERIES_FOR_SHARED_SHIFT = 30
 def drift_margin(level: Floats, nights: Integers, swing: Floats, tick_us: Floats, copy_margin: Floats) -> Floats:
     """For the median of many nights. `nights` is the length of the history."""
     unproven = np.clip((SWING_NIGHTS - nights) / (SWING_NIGHTS - LEVEL_NIGHTS), 0, 1)
+    unproven = unproven * EARLY_COPY_NIGHTS / np.clip(nights, 1, EARLY_COPY_NIGHTS)
     shares = [FIRST_NIGHT_MARGIN / np.maximum(nights, 1), TICKS * tick_us / np.exp(level), copy_margin * unproven]
     margin: Floats = np.fmax(np.log1p(np.maximum.reduce(shares).clip(LEAST_MARGIN)), SWINGS * swing)
     return margin
