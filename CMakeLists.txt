@@ -30,11 +30,15 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${RUNNER_WARNINGS_AS_ERRORS})
 
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
+include(cmake/sanitizers.cmake)
 
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
-# With the static libraries, this makes one binary that can be copied to any machine with a GPU.
-add_link_options(-static-libstdc++ -static-libgcc)
+# With the static libraries, this makes one binary that can be copied to any machine with a GPU. AddressSanitizer
+# has to step in between the program and these two.
+if(NOT RUNNER_SANITIZE AND NOT RUNNER_FUZZ)
+  add_link_options(-static-libstdc++ -static-libgcc)
+endif()
 
 add_subdirectory(kernels)
 add_subdirectory(runner)
