@@ -64,9 +64,8 @@ ExpressionText Binder::add_option_source(const std::string& option, const std::s
 }
 
 Expr Binder::parse(const Node& node) {
-  if (node.kind != Node::Kind::list) {
-    return parse_expression({text_of(node, node.kind == Node::Kind::null ? "this key" : "this"), node.span});
-  }
+  if (node.kind == Node::Kind::null) throw InputError(node.span, "a value is missing here");
+  if (node.kind != Node::Kind::list) return parse_expression({text_of(node, "this"), node.span});
   Expr list = make_expr(Kind::list, node.span);
   for (const Node* item : items_of(&node)) list.operands.push_back(parse(*item));
   return list;

@@ -80,8 +80,8 @@ void load_range(Binder& binder, const Node& node, Parameter& parameter) {
     throw InputError(node.span, fmt::format("no points: this range moves from {} away from {}", from, to));
   }
   if (strides >= most_axis_values) {
-    throw LimitError(node.span, fmt::format("this range has {:.3g} values, past the limit of {} on an axis",
-                                            static_cast<double>(strides + 1), most_axis_values));
+    throw LimitError(node.span, fmt::format("this range has {:.8g} values, past the limit of {} on an axis",
+                                            static_cast<double>(std::floor(strides) + 1), most_axis_values));
   }
   parameter.values = values_of({from, to, by, multiplies}, node.span);
 }

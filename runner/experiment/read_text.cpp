@@ -24,18 +24,22 @@ bool is_typed_literal(std::string_view text) {
 
 Expr Binder::read_text(const Node& node) {
   const std::string text(trimmed(text_of(node, "this")));
+  const auto is_ours = [&](std::string_view name) {
+    return experiment_.find(name, Symbol::Kind::parameter) != nullptr ||
+           experiment_.find(name, Symbol::Kind::let) != nullptr || name.starts_with("gpu.");
+  };
   Expr expr;
   try {
     expr = parse_expression({node.text, node.span});
+  } catch (const AmbiguousExpression&) {
+    if (std::ranges::any_of(tokenize({node.text, node.span}), is_ours, &Token::text)) throw;
+    return literal(text, node.span);
   } catch (const InputError&) {
     return literal(text, node.span);
   }
   Words names;
   collect_names(expr, names);
-  const bool uses_ours = std::ranges::any_of(names, [&](const std::string& name) {
-    return experiment_.find(name, Symbol::Kind::parameter) != nullptr ||
-           experiment_.find(name, Symbol::Kind::let) != nullptr || name.starts_with("gpu.");
-  });
+  const bool uses_ours = std::ranges::any_of(names, is_ours);
   const bool is_plain = !names.empty() || is_name(text) || is_typed_literal(text) ||
                         (expr.kind == Expr::Kind::call && expr.operands.empty());
   if (!uses_ours && is_plain) return literal(text, node.span);

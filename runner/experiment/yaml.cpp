@@ -37,18 +37,21 @@ class TreeBuilder : public YAML::EventHandler {
     if (auto mistake = find_tab_indentation(where)) return *mistake;
     if (auto mistake = find_tag(where)) return *mistake;
     if (auto mistake = find_no_break_space(where)) return *mistake;
+    if (auto mistake = find_code_fence(where)) return *mistake;
     if (long_quote_) return {*long_quote_, "this quote isn't closed on its line, and what follows isn't valid YAML"};
     if (error.msg == YAML::ErrorMsg::FLOW_END)
       return {where, "invalid YAML: this bracket doesn't match the last one opened"};
     if (error.msg == YAML::ErrorMsg::MAP_VALUE) {
       return {where, "invalid YAML: no key can start here; check the indentation, and quote text that has ': ' in it"};
     }
+    if (error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR))
+      return {where, "YAML takes '*' for an alias, and no '&' above declares this name"};
     if (!open_.empty() && open_.back().flow) {
       const Span opener = open_.back().node->span;
       return {where, fmt::format("invalid YAML: {}; is a comma missing, or the '{}' of line {} left open?", error.msg,
                                  opener.text(), opener.line())};
     }
-    return {where, "invalid YAML: " + error.msg};
+    return find_text_after_quote(where).value_or(InputError(where, "invalid YAML: " + error.msg));
   }
 
   void OnDocumentStart(const YAML::Mark& mark) override { document_start_ = span_at(mark); }
@@ -74,6 +77,7 @@ class TreeBuilder : public YAML::EventHandler {
     const size_t start = content_start(mark, tag);
     auto node = make_node(Node::Kind::scalar, {&source_, start, 0});
     node->text = value;
+    node->text_bytes = value.size();
     if (broken_at_.contains(start)) {
       node->kind = Node::Kind::broken;
     } else if (text[start] == '"' || text[start] == '\'') {
@@ -84,6 +88,9 @@ class TreeBuilder : public YAML::EventHandler {
     } else if (text.compare(start, value.size(), value) == 0) {
       node->span.length = value.size();
       if (!open_.empty() && open_.back().flow) check_flow_scalar(node->span);
+    } else if (text[start] != '|' && text[start] != '>' && !open_.empty() && !open_.back().flow) {
+      if (auto mistake = find_swallowed_item(node->span, open_.back().node->kind == Node::Kind::list))
+        throw InputError(*mistake);
     }
     add(node, anchor);
   }
@@ -164,11 +171,16 @@ class TreeBuilder : public YAML::EventHandler {
     if (open_.empty()) return finish_document(node);
     Collection& parent = open_.back();
     parent.node->weight += node->weight;
+    parent.node->text_bytes += node->text_bytes;
     parent.node->height = std::max(parent.node->height, node->height + 1);
     if (parent.node->height > deepest_yaml) too_deep(parent.node->span);
     if (parent.node->weight > heaviest_yaml) {
       throw InputError(parent.node->span,
                        fmt::format("with aliases followed, the file is past the limit of {} values", heaviest_yaml));
+    }
+    if (parent.node->text_bytes > most_yaml_text_bytes) {
+      throw InputError(parent.node->span, fmt::format("with aliases followed, the file is past the limit of {} MiB",
+                                                      most_yaml_text_bytes >> 20U));
     }
     if (!parent.flow && node->span.offset >= parent.node->span.offset) {
       if (auto mistake = find_tab_indentation(node->span)) throw InputError(*mistake);

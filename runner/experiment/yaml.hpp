@@ -30,10 +30,12 @@ struct Node {
   // With aliases followed.
   size_t weight = 1;
   size_t height = 1;
+  size_t text_bytes = 0;
 };
 
 constexpr size_t deepest_yaml = 64;
 constexpr size_t heaviest_yaml = 200'000;
+constexpr size_t most_yaml_text_bytes = 4 << 20;
 
 // Mistakes that leave the rest readable go to `diagnostics`; others are thrown as InputError.
 NodePointer parse_yaml(const Source& source, Diagnostics& diagnostics);

@@ -34,7 +34,7 @@ std::optional<InputError> find_cut_expression(Span scalar) {
   const std::string_view rest = std::string_view(scalar.source->text()).substr(scalar.offset, longest_expression);
   size_t end = 0;
   int depth = 0;
-  for (; end < rest.size() && std::string_view("}\r\n#").find(rest[end]) == std::string_view::npos; ++end) {
+  for (; end < rest.size() && std::string_view("{}\r\n#").find(rest[end]) == std::string_view::npos; ++end) {
     const char c = rest[end];
     if (depth == 0 && (c == ',' || c == ']' || c == ':')) break;
     if (c == '(' || c == '[') ++depth;
@@ -53,13 +53,34 @@ std::optional<InputError> find_thousands_comma(Span scalar) {
   while (first > 0 && is_digit(text[first - 1])) --first;
   const std::string_view before = text.substr(first);
   const bool part_of_a_word = first > 0 && (is_name_character(text[first - 1]) || text[first - 1] == '.');
-  if (before.empty() || before.size() > 3 || before[0] == '0' || part_of_a_word) return std::nullopt;
-
   const std::string_view next = std::string_view(scalar.source->text()).substr(scalar.offset + scalar.length, 5);
-  if (next.size() < 4 || next[0] != ',' || !std::ranges::all_of(next.substr(1, 3), is_digit)) return std::nullopt;
-  if (next.size() == 5 && is_digit(next[4])) return std::nullopt;
+  if (part_of_a_word || !next.starts_with(',') || !splits_thousands(before, next.substr(1))) return std::nullopt;
   return InputError({scalar.source, scalar.offset + first, before.size() + 4},
                     ambiguous_comma_message(before, next.substr(1, 3)));
+}
+
+std::optional<InputError> find_swallowed_item(Span scalar, bool in_list) {
+  const std::string& text = scalar.source->text();
+  const size_t next = text.find_first_not_of(" \t\r\n", text.find('\n', scalar.offset));
+  if (next == std::string::npos || text[next] != '-' || (text[next + 1] != ' ' && !is_digit(text[next + 1])))
+    return std::nullopt;
+  if (!in_list && text[scalar.offset] != '-') return std::nullopt;
+  return InputError({scalar.source, next, 1},
+                    "YAML joins this to the line above, as a subtraction; a list's items start with '- ' in one "
+                    "column, and a subtraction's '-' goes at the end of its first line");
+}
+
+std::optional<InputError> find_text_after_quote(Span text) {
+  const std::string_view before = trimmed(in_line(text, 0, text.offset - text.source->line_start(text.offset)).text());
+  if (!before.ends_with('"') && !before.ends_with('\'')) return std::nullopt;
+  return InputError(text,
+                    "YAML ends a value that starts with a quote at the next one; put the whole value in the "
+                    "other kind of quotes");
+}
+
+std::optional<InputError> find_code_fence(Span anywhere_in_line) {
+  if (!anywhere_in_line.source->line_text(anywhere_in_line.offset).starts_with("```")) return std::nullopt;
+  return InputError(in_line(anywhere_in_line, 0, 3), "this is Markdown's code fence, not YAML; remove the line");
 }
 
 std::optional<InputError> find_tab_indentation(Span anywhere_in_line) {

@@ -16,6 +16,16 @@ std::optional<InputError> find_cut_expression(Span scalar);
 // Inside [...] or {...}: a scalar followed by a comma and three digits, as in 65,530.
 std::optional<InputError> find_thousands_comma(Span scalar);
 
+// A list item that is indented too far, or lacks the space after its '-', continues the value above it as a
+// subtraction. `scalar` is the start of a plain value that takes more than one line.
+std::optional<InputError> find_swallowed_item(Span scalar, bool in_list);
+
+// `'a' == b`: outside [...] and {...}, text behind a value's closing quote.
+std::optional<InputError> find_text_after_quote(Span text);
+
+// The line of ``` that comes along when a file is copied from Markdown.
+std::optional<InputError> find_code_fence(Span anywhere_in_line);
+
 std::optional<InputError> find_tab_indentation(Span anywhere_in_line);
 
 // A no-break space in this line, as pasting from a web page leaves them.

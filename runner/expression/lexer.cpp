@@ -82,6 +82,11 @@ std::vector<Token> tokenize(const ExpressionText& input) {
   return tokens;
 }
 
+bool splits_thousands(std::string_view before, std::string_view after) {
+  return !before.empty() && before.size() <= 3 && before[0] != '0' && std::ranges::all_of(before, is_digit) &&
+         std::ranges::find_if_not(after, is_digit) - after.begin() == 3;
+}
+
 std::string ambiguous_comma_message(std::string_view before, std::string_view after) {
   return fmt::format("'{0},{1}' is ambiguous: write {0}{1} for one number, or put a space after the comma for two",
                      before, after);

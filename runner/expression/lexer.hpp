@@ -35,7 +35,8 @@ std::vector<Token> tokenize(const ExpressionText& input);
 // Reads the number, with its unit, or the shape that starts at `start`.
 Token read_number(const ExpressionText& input, size_t start);
 
-// The message for "65,530", which is one number to some people and two to YAML.
+// "65,530" is one number to some people and two to YAML. `after` may go on past its digits.
+bool splits_thousands(std::string_view before, std::string_view after);
 std::string ambiguous_comma_message(std::string_view before, std::string_view after);
 
 }  // namespace runner

@@ -76,6 +76,14 @@ class NumberReader {
     return found;
   }
 
+  std::string whole_digits() {
+    std::string found = digits();
+    if (found.size() > 1 && found[0] == '0') {
+      fail(fmt::format("'{}' has a leading zero, which some read as octal; write it without", found));
+    }
+    return found;
+  }
+
   [[nodiscard]] int64_t integer(const std::string& text, int base = 10) const {
     int64_t value = 0;
     if (text.empty()) fail(fmt::format("'{}' isn't a number", so_far()));
@@ -93,7 +101,7 @@ class NumberReader {
     while (peek() == 'x' && is_digit(peek(1))) {
       if (result.rank == 3) fail("a shape has 1 to 3 numbers");
       ++position_;
-      result.extents.at(result.rank++) = integer(digits());
+      result.extents.at(result.rank++) = integer(whole_digits());
     }
     return result;
   }
@@ -166,10 +174,7 @@ class NumberReader {
   }
 
   Value decimal() {
-    std::string mantissa = digits();
-    if (mantissa.size() > 1 && mantissa[0] == '0') {
-      fail(fmt::format("'{}' has a leading zero, which some read as octal; write it without", mantissa));
-    }
+    std::string mantissa = whole_digits();
     if (peek() == 'x' && is_digit(peek(1))) return shape(integer(mantissa));
     bool whole = peek() != '.';
     if (!whole) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -150,13 +151,38 @@ class Parser {
     }
     Expr chain = make_expr(Kind::comparison, first.span);
     chain.operands.push_back(std::move(first));
+    size_t operand_start = position_;
     while (const BinaryOperator* found = accept_operator(comparison_level)) {
+      refuse_bits_between_comparisons(std::exchange(operand_start, position_), position_ - 1);
       chain.operators.push_back(found->meaning);
       chain.operands.push_back(binary(comparison_level + 1));
     }
     if (chain.operators.empty()) return std::move(chain.operands[0]);
     chain.span = covering(chain.span, previous().span);
     return chain;
+  }
+
+  // `a > 1 & b > 1` is the chain `a > (1 & b) > 1`, which would quietly pick other points.
+  void refuse_bits_between_comparisons(size_t first, size_t end) const {
+    for (int depth = 0; first < end; ++first) {
+      const Token& token = tokens_[first];
+      if (token.text == "(" || token.text == "[") ++depth;
+      if (token.text == ")" || token.text == "]") --depth;
+      if (depth > 0 || (token.text != "&" && token.text != "|")) continue;
+      throw AmbiguousExpression(
+          token.span, fmt::format("write '{}' between comparisons; to work on bits with '{}' here, add parentheses",
+                                  token.text == "&" ? "and" : "or", token.text));
+    }
+  }
+
+  // At a comma, with the tokens on both sides touching it.
+  void refuse_thousands_comma() const {
+    const Token& before = previous();
+    const std::string_view comma = peek().text;
+    const std::string_view after = peek(1).text;
+    if (comma != "," || before.text.end() != comma.begin() || comma.end() != after.begin()) return;
+    if (splits_thousands(before.text, after))
+      throw AmbiguousExpression(peek().span, ambiguous_comma_message(before.text, after.substr(0, 3)));
   }
 
   Expr membership(Expr candidate) {
@@ -243,6 +269,7 @@ class Parser {
   Expr with_items(Expr owner, std::string_view closer) {
     while (!accept(closer)) {
       owner.operands.push_back(item(owner.kind == Kind::call));
+      refuse_thousands_comma();
       if (accept(",")) continue;
       expect(closer);
       break;

@@ -5,6 +5,11 @@
 
 namespace runner {
 
+// Text that parses, but most likely not as its author meant it.
+struct AmbiguousExpression : InputError {
+  using InputError::InputError;
+};
+
 // Python's grammar and precedence, with `^` as a second spelling of `**`. Throws InputError.
 Expr parse_expression(const ExpressionText& input);
 

@@ -21,6 +21,8 @@ class PlanBuilder {
  public:
   PlanBuilder(const Space& space, PointIndex point, CodeBook& book, Diagnostics& diagnostics)
       : space_(space),
+        point_(point),
+        book_(book),
         scope_(space, point),
         resources_(scope_, plan_),
         code_(book, resources_, plan_),
@@ -30,10 +32,7 @@ class PlanBuilder {
     const Experiment& experiment = scope_.experiment();
     attempt([&] { plan_.method = build_method(scope_, diagnostics_); });
     attempt([&] { build_process(scope_, plan_); });
-    add(experiment.setup, plan_.setup);
-    add(experiment.before_each, plan_.before_each);
-    add(experiment.cases[scope_.case_number()], plan_.steps);
-    if (!experiment.verifications.empty()) add(experiment.before_verify, plan_.before_verify);
+    add_all_steps();
     for (size_t i = 0; i < experiment.verifications.size(); ++i) {
       attempt([&] {
         if (auto check = build_check(i, space_, resources_)) plan_.checks.push_back(std::move(*check));
@@ -61,12 +60,29 @@ class PlanBuilder {
     }
   }
 
+  void add_all_steps() {
+    const Experiment& experiment = scope_.experiment();
+    add(experiment.setup, plan_.setup);
+    add(experiment.before_each, plan_.before_each);
+    add(experiment.cases[scope_.case_number()], plan_.steps);
+    if (!experiment.verifications.empty()) add(experiment.before_verify, plan_.before_verify);
+  }
+
+  // Loops that are too long only together would take hundreds of megabytes on their way to the limit.
+  void count_steps_ahead() const {
+    Diagnostics reported_when_built;
+    PlanBuilder counter(space_, point_, book_, reported_when_built);
+    counter.only_counts_ = true;
+    counter.add_all_steps();
+  }
+
   void spend(int64_t steps, Span span) {
     if (steps > most_steps_in_a_plan - steps_taken_) {
       throw LimitError(span, fmt::format("this takes the plan past the limit of {} steps{}", most_steps_in_a_plan,
                                          scope_.context()));
     }
     steps_taken_ += steps;
+    if (steps_taken_ == most_steps_in_a_plan / 10 && !only_counts_) count_steps_ahead();
   }
 
   void add(const Steps& steps, Operations& operations) {
@@ -74,6 +90,9 @@ class PlanBuilder {
       spend(1, step.span);
       attempt([&] {
         if (!scope_.boolean(step.condition, true)) return;
+        const bool holds_steps =
+            std::holds_alternative<LoopStep>(step.action) || std::holds_alternative<GraphStep>(step.action);
+        if (only_counts_ && !holds_steps) return;
         std::visit(Overloaded{[&](const LoopStep& loop) { unroll(loop, operations); },
                               [&](const BrokenStep&) { throw AlreadyReported(); },
                               [&](const auto& action) { emit(step, resolve(action, step.span), operations); }},
@@ -97,6 +116,7 @@ class PlanBuilder {
   }
 
   void emit(const Step& step, Operation::Action action, Operations& operations) {
+    if (only_counts_) return;
     const bool timed = &operations == &plan_.steps;
     if (timed && plan_.method.gated()) check_gateable(plan_, action, step.span);
     if (const auto* record = std::get_if<Record>(&action)) {
@@ -206,6 +226,8 @@ class PlanBuilder {
   }
 
   const Space& space_;
+  PointIndex point_;
+  CodeBook& book_;
   Plan plan_;
   PointScope scope_;
   Resources resources_;
@@ -213,6 +235,7 @@ class PlanBuilder {
   Diagnostics& diagnostics_;
   int failures_ = 0;
   int64_t steps_taken_ = 0;
+  bool only_counts_ = false;
   std::set<size_t> recorded_, recorded_while_timed_;
   std::map<size_t, EventUse> event_uses_;
   std::map<std::pair<const GraphStep*, std::vector<int64_t>>, size_t> graph_of_step_;

@@ -7,6 +7,9 @@
 namespace runner {
 namespace {
 
+// Metrics that use each other through `at` can double the work with every one.
+constexpr int64_t most_visits = 10'000;
+
 Value remembered(std::optional<Value>& known, const Definition& definition, Scope& scope) {
   if (!known) known = evaluate(definition.value, scope);
   return *known;
@@ -39,8 +42,13 @@ Value PointScope::resolve(const Expr& name) {
   const auto other = select(name.operands, 1);
   if (!other) return Unknown{};
   results_->need(*other, name.span);
+  if (visits_ == most_visits)
+    throw InputError(name.span, fmt::format("one point uses at() more often than the limit of {} times", most_visits));
   PointScope there(space_, *other, results_);
-  return evaluate(name.operands[0], there);
+  there.visits_ = visits_ + 1;
+  Value found = evaluate(name.operands[0], there);
+  visits_ = there.visits_;
+  return found;
 }
 
 std::optional<PointIndex> PointScope::select(const std::vector<Expr>& arguments, size_t first) {

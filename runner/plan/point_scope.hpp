@@ -64,6 +64,7 @@ class PointScope final : public Scope {
   Results* results_;
   std::vector<std::optional<Value>> lets_, metrics_;
   std::vector<Loop> loops_;
+  int64_t visits_ = 0;  // to other points, also from the scopes made there
 };
 
 }  // namespace runner

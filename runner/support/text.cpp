@@ -61,7 +61,9 @@ size_t character_count(std::string_view text) {
 
 size_t character_start(std::string_view text, size_t offset) {
   offset = std::min(offset, text.size());
-  while (offset > 0 && offset < text.size() && is_utf8_continuation(text[offset])) --offset;
+  // The text may not be UTF-8, where no character has more than four bytes.
+  const size_t lowest = offset - std::min<size_t>(offset, 3);
+  while (offset > lowest && offset < text.size() && is_utf8_continuation(text[offset])) --offset;
   return offset;
 }
 

@@ -64,6 +64,10 @@ TEST_CASE("a repeated key names both lines") {
 
 TEST_CASE("a thousands comma is ambiguous") {
   CHECK_HAS(errors_of(clean_with("[1024, 4096]", "[65,530]")), "1:13: '65,530' is ambiguous");
+  CHECK_HAS(errors_of(clean_and("where: n in [4,096]\n")), "leading zero");
+  CHECK_HAS(errors_of(clean_and("where: n not in [65,530]\n")), "'65,530' is ambiguous");
+  CHECK_HAS(errors_of(clean_and("process: {env: {A: 'min(n, 65,530)'}}\n")), "'65,530' is ambiguous");
+  CHECK(plan_of(clean_and("process: {env: {A: 'f(65,530)'}}\n")).process.environment.at("A") == "f(65,530)");
   CHECK_HAS(errors_of(clean_with("[1024, 4096]", "[1,024]")), "'1,024' is ambiguous");
   CHECK_HAS(errors_of(clean_with("count: n}", "count: 65,530}")), "'65,530' is ambiguous");
   CHECK_LACKS(errors_of(clean_with("count: n}", "count: 65,530}")), "unknown key");
@@ -87,6 +91,14 @@ TEST_CASE("a value that YAML cuts gives one error and hides no other") {
   CHECK(count(clean_and("  - {sync: pool[0]}\n  - {sync: pool[1]}\n  - {sink: device}\n")) == 3);
 }
 
+TEST_CASE("a list item that YAML would subtract from the one above is refused") {
+  const auto axis = [](const std::string& lines) { return "steps: []\nsweep:\n  n:\n" + lines; };
+  CHECK_HAS(errors_of(axis("  - 4096\n   - 1024\n")), "5:4: YAML joins this to the line above");
+  CHECK_HAS(errors_of(with_crlf(axis("    -4096\n    -1024\n"))), "5:5: YAML joins this to the line above");
+  CHECK(points_of(sweep_of(axis("  - 4096 -\n    1024\n"))) == "n=3072\n");
+  CHECK(points_of(sweep_of(axis("    4096\n    - 1024\n"))) == "n=3072\n");
+}
+
 TEST_CASE("an exclamation mark isn't swallowed as a tag") {
   for (const std::string condition : {"!(n > 4)", "! (n > 4)", "!n", "[!(n>4)]"}) {
     CHECK_HAS(errors_of(clean_and("where: " + condition + "\n")), "YAML takes '!' for a tag");
@@ -105,11 +117,17 @@ TEST_CASE("text that isn't one YAML mapping says what it is") {
   CHECK_HAS(errors_of(clean_with("block: block", "block:64")), "needs a space after the colon");
   CHECK_HAS(errors_of("# old\rsteps: []\r"), "1:6: this line ends with CR alone");
   CHECK_HAS(errors_of(clean_with("sweep: ", "sweep:\u00a0")), "1:7: this is a no-break space");
+  CHECK_HAS(errors_of("```yaml\n" + clean_and("```\n")), "1:1: this is Markdown's code fence");
+  CHECK_HAS(errors_of(clean_and("question: \"Fast\" or slow?\n")), "7:18: YAML ends a value that starts with a quote");
+  CHECK_HAS(errors_of(clean_with("[x, y,", "[*x, y,")), "6:54: YAML takes '*' for an alias");
+  CHECK_HAS(errors_of(clean_with("1024, 4096", "1024,, 4096")), "1:18: a value is missing here");
+  CHECK_LACKS(errors_of(clean_with("count: n}", "count: ${n}}")), "needs quotes");
   CHECK_HAS(errors_of(""), "the file is empty");
   CHECK_HAS(errors_of("# nothing\n"), "the file is empty");
   CHECK_HAS(errors_of("- a\n"), "must be a mapping");
   CHECK_HAS(errors_of(","), "invalid YAML");
   CHECK_HAS(errors_of(clean_and("# caf\xE9\n")), "7:6: this isn't UTF-8");
+  CHECK_HAS(errors_of(clean_and("# " + std::string(200, '\xB0'))), "7:3: this isn't UTF-8");
 }
 
 TEST_CASE("a file that would never finish loading meets a limit") {

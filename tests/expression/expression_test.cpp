@@ -191,6 +191,19 @@ TEST_CASE("habits from C get a translation") {
                 {"1 ≥ 2", "isn't ASCII"}});
 }
 
+TEST_CASE("what would parse as something else than it seems to say is refused") {
+  check_errors({{"2 > 1 & 4 > 1", "write 'and' between comparisons"},
+                {"1 == 1 | 2 == 3", "write 'or' between comparisons"},
+                {"max(1, 65,530)", "'65,530' is ambiguous"},
+                {"1 in [1,500KB]", "'1,500' is ambiguous"},
+                {"16x016", "leading zero"}});
+  check_values({{"0 < (6 & 3) < 4", "true"},
+                {"6 & 3 == 2 | 0", "true"},
+                {"max(65, 530)", "530"},
+                {"max(0,512, 1024,256)", "1024"},
+                {"max(0.5,100)", "100"}});
+}
+
 TEST_CASE("an unfinished or endless expression is refused") {
   std::string long_sum = "1";
   for (int i = 0; i < 1000; ++i) long_sum += "+1";
