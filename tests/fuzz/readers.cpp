@@ -1,0 +1,92 @@
+#include "runner/compile/cubin.hpp"
+#include "runner/compile/names.hpp"
+#include "runner/compile/prebuilt.hpp"
+#include "runner/compile/probe.hpp"
+#include "runner/compile/ptx.hpp"
+#include "runner/compile/scan.hpp"
+#include "runner/expression/elements.hpp"
+#include "runner/support/failure.hpp"
+#include "runner/support/files.hpp"
+#include "tests/fuzz/targets.hpp"
+
+namespace runner::fuzz {
+namespace {
+
+constexpr const char* plan_for_models = R"(
+buffers: {host: {type: f32, count: 1e6, memory: pinned}, x: {type: f32, count: 1e6}}
+streams: [a, b]
+steps:
+  - {copy: host, to: x, stream: a}
+  - {launch: iterate, threads: 1e6, block: 256, args: [x, x, 1e6, 100], stream: b}
+  - {launch: spin, grid: 4, block: 32, shared: 1KB, args: [1us], cooperative: true, stream: a}
+  - graph: [{launch: trig, grid: 200, block: 64, args: [x, 10]}, {copy: x, to: host}]
+)";
+
+bool read_as_npy(const std::string& path) {
+  ArrayFile file;
+  try {
+    file = open_npy(path);
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+  std::vector<Exact> numbers(static_cast<size_t>(file.count));
+  load_elements(file.type, read_elements(file, 0, file.count).data(), numbers);
+  numbers.resize(std::min<size_t>(numbers.size(), 8));
+  for (const Exact number : numbers) {
+    ensure(misfit(file.type, number).empty(), "an element fits its own type");
+    for (const std::string& name : element_type_names()) {
+      const ElementType type = find_element_type(name).value_or(file.type);
+      std::array<char, 8> element{};
+      if (misfit(type, number).empty()) store_element(type, number, element.data());
+    }
+  }
+  return true;
+}
+
+bool read_as_cubin(const std::string& bytes) {
+  try {
+    const Elf cubin(bytes);
+    for (const std::string& symbol : kernels_in(cubin)) {
+      Routine kernel = read_kernel(cubin, symbol, bytes);
+      infer_types(kernel, "");
+      ensure(kernel.facts.registers >= 0 && kernel.facts.shared_bytes >= 0, "a kernel's needs aren't negative");
+      no_such("kernel", "other", "fuzz.cubin", {source_name(symbol), kernel.signature.text()});
+    }
+    writable_variables_in(cubin);
+    return !described_types(cubin, 0).empty();
+  } catch (const CompileError&) {
+    return false;
+  }
+}
+
+bool read_as_ptx(const std::string& bytes) {
+  Routine kernel{"twice", {"twice", std::vector<Formal>(ptx_parameters(bytes, "twice").size())}, {}};
+  read_ptx(bytes, {"calls"}, kernel);
+  infer_types(kernel, bytes);
+  return !kernel.signature.parameters.empty();
+}
+
+bool read_as_model(const std::string& path) {
+  static const Sweep sweep = plan_corners(plan_for_models, load_model("h100").device).value();
+  static const Plan plan = sweep.plan(0);
+  try {
+    predict(plan, load_model(path));
+    return true;
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+bool read_other_files(const std::string& bytes) {
+  static const TemporaryFolder folder;
+  const std::string path = folder.path() / "input";
+  std::filesystem::remove(path);
+  write_file(path, bytes);
+  const bool has_kernels = !scan_source(bytes).kernels.empty();
+  return std::ranges::max(
+      {has_kernels, read_as_npy(path), read_as_cubin(bytes), read_as_ptx(bytes), read_as_model(path)});
+}
+
+}  // namespace runner::fuzz
