@@ -1,6 +1,7 @@
 #include "runner/device/model/model_device.hpp"
 #include "runner/measure/measure.hpp"
 #include "tests/support/experiments.hpp"
+#include "tests/support/workspace.hpp"
 
 namespace runner::test {
 namespace {
@@ -76,6 +77,22 @@ TEST_CASE("a prediction has no samples and no interval") {
   CHECK(measurement.series.at(0).samples_us.empty());
   CHECK_FALSE(measurement.interval_us.has_value());
   CHECK_FALSE(measurement.min_us.has_value());
+}
+
+TEST_CASE("a time too long for a number is no prediction") {
+  CHECK_THROWS_AS(predicted("{launch: empty, grid: 1, block: 1, estimate: 1e308}"), PointError);
+  CHECK_THROWS_AS(predicted("{graph: {launch: spin, grid: 1e9, block: 1, args: 1e300}}"), PointError);
+}
+
+TEST_CASE("a model file's counts are whole and can be multiplied") {
+  const Workspace folder;
+  const auto with_sms = [&](const std::string& count) {
+    folder.write("model.json", replaced(model_file_text(h100()), "\"sms\": 132", "\"sms\": " + count));
+    return load_model(folder.path("model.json")).device.sms;
+  };
+  CHECK(with_sms("8.0") == 8);
+  for (const char* count : {"1.9", "0", "1e15", "\"8\""})
+    CHECK_THROWS_WITH(with_sms(count), doctest::Contains("'sms' must be a whole number"));
 }
 
 TEST_CASE("a plan past the device's limits names the limit") {

@@ -128,12 +128,20 @@ class Pricer {
   const Model& model_;
 };
 
+Cost price(const Plan& plan, const Model& model, const Operation& operation) {
+  // Far past any timeout, and far enough from infinity to add up.
+  constexpr double longest_us = 1e18;
+  const Cost cost = std::visit(Pricer(plan, model), operation.action);
+  if (cost.issue_us + cost.duration_us <= longest_us) return cost;
+  throw PointError(Status::skipped, fmt::format("the step on line {} would take thousands of years", operation.line));
+}
+
 }  // namespace
 
 std::vector<Placement> place_graph(const Plan& plan, const Graph& graph, const Model& model) {
   std::vector<Cost> costs;
   for (const Operation& operation : graph.operations) {
-    Cost& cost = costs.emplace_back(std::visit(Pricer(plan, model), operation.action));
+    Cost& cost = costs.emplace_back(price(plan, model, operation));
     cost.issue_us = cost.latency_us = 0;
     cost.holds_host = false;
     const auto* launch = std::get_if<Launch>(&operation.action);
@@ -147,7 +155,7 @@ std::vector<Cost> costs_of(const Plan& plan, const Model& model) {
   std::vector<std::optional<size_t>> last_in_queue(connections_of(plan));
   std::vector<Cost> costs;
   for (const Operation& operation : plan.steps) {
-    Cost cost = std::visit(Pricer(plan, model), operation.action);
+    Cost cost = price(plan, model, operation);
     if (const auto* launch = std::get_if<Launch>(&operation.action)) {
       cost.behind = std::exchange(last_in_queue[launch->stream % last_in_queue.size()], costs.size());
     }

@@ -1,5 +1,6 @@
 #include "runner/device/model/model.hpp"
 
+#include <cmath>
 #include <fstream>
 
 #include <fmt/format.h>
@@ -18,16 +19,23 @@ constexpr std::string_view calibration_yaml =
 #include "runner/device/model/calibration.yaml.inc"
     ;
 
-double positive(const nlohmann::json& value, std::string_view key, double least = 1e-9) {
-  if (value.is_number() && value >= least && value <= 1e15) return value.get<double>();
-  throw std::invalid_argument(fmt::format("'{}' must be a number from {} to 1e15", key, least));
+double positive(const nlohmann::json& value, std::string_view key) {
+  if (value.is_number() && value >= 1e-9 && value <= 1e15) return value.get<double>();
+  throw std::invalid_argument(fmt::format("'{}' must be a number from 1e-9 to 1e15", key));
+}
+
+// Counts get multiplied with each other.
+int64_t whole_property(const nlohmann::json& value, std::string_view key) {
+  const double most = key.ends_with("_bytes") ? 1e15 : 1e9;
+  const double number = value.is_number() ? value.get<double>() : 0;
+  if (number >= 1 && number <= most && std::trunc(number) == number) return static_cast<int64_t>(number);
+  throw std::invalid_argument(fmt::format("'{}' must be a whole number from 1 to {:g}", key, most));
 }
 
 Model from_json(const nlohmann::json& file) {
   Model model;
-  for (const auto& [key, member] : device_properties) {
-    model.device.*member = static_cast<int64_t>(positive(file.at("gpu").at(key), key, 1));
-  }
+  for (const auto& [key, member] : device_properties)
+    model.device.*member = whole_property(file.at("gpu").at(key), key);
   for (const auto& [key, member] : model_figures) model.*member = positive(file.at("figures").at(key), key);
   for (const char* kernel : kernels_with_rounds) {
     for (size_t i = 0; i < calibrated_warps.size(); ++i)
