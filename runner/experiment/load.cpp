@@ -45,6 +45,12 @@ void load_header(Binder& binder, const Fields& file) {
   });
   binder.diagnostics().attempt([&] {
     const Node* name = file.find("name");
+    if (name == nullptr && experiment.name.find_first_not_of('_') == std::string::npos) {
+      binder.diagnostics().warning(
+          experiment.name_span,
+          fmt::format("the store knows this file as '{}', a name that others may get too; set one with 'name:'",
+                      experiment.name));
+    }
     if (name == nullptr || !binder.check_name(text_of(*name, "'name'"), name->span)) return;
     experiment.name = name->text;
     experiment.name_span = name->span;
