@@ -20,32 +20,46 @@ struct Call {
 };
 using Calls = std::vector<Call>;
 
-Call any_call() {
+constexpr int a_record = 6;
+constexpr int a_wait = 7;
+
+Call any_call(int which, const std::string& stream, const std::string& event) {
   using enum Call::Kind;
-  const std::string stream = pick_from(Words{"a", "b", "default", "per_thread", "free_a", "free_b"});
-  const std::string event = pick_from(Words{"e", "f"});
   const int size = 1 << pick(0, 12);
   const auto queued = [&](Call::Kind kind, const std::string& text) {
     return Call{kind, stream, event, fmt::format("{{{}, stream: {}}}", text, stream)};
   };
   const auto copy = [&](const char* ends) { return fmt::format("{}, bytes: {}KB", ends, size); };
-  switch (pick(0, 15)) {
+  switch (which) {
     case 0: return queued(work, copy("copy: locked, to: x"));
     case 1: return queued(work, copy("copy: x, to: locked"));
     case 2: return queued(work, copy("set: x"));
     case 3: return queued(holding_work, copy("copy: x, to: paged"));
     case 4: return {holding_work, "default", "", "{" + copy("copy: x, to: locked") + ", blocking: true}"};
     case 5: return queued(work, fmt::format("graph: [{{{}}}, {{set: x}}]", copy("copy: locked, to: x")));
-    case 6:
-    case 7: return queued(record, "record: " + event);
-    case 8:
-    case 9: return queued(wait, "wait: " + event);
-    case 10: return {sync_stream, stream, "", "{sync: " + stream + "}"};
-    case 11: return {sync_event, "", event, "{sync: " + event + "}"};
-    case 12: return {sync_device, "", "", "{sync: device}"};
+    case a_record: return queued(record, "record: " + event);
+    case a_wait: return queued(wait, "wait: " + event);
+    case 8: return {sync_stream, stream, "", "{sync: " + stream + "}"};
+    case 9: return {sync_event, "", event, "{sync: " + event + "}"};
+    case 10: return {sync_device, "", "", "{sync: device}"};
     default:
       return queued(work, fmt::format("launch: spin, grid: {}, block: 1024, args: [{}us]", 1 << pick(0, 9), size));
   }
+}
+
+// By chance alone, a wait would seldom be all that holds work back.
+Calls any_calls() {
+  Calls calls;
+  for (int turns = pick(2, 12); turns > 0; --turns) {
+    const std::string stream = pick_from(Words{"a", "b", "default", "per_thread", "free_a", "free_b"});
+    const std::string event = pick_from(Words{"e", "f"});
+    if (!calls.empty() && calls.back().is_work() && pick(0, 2) == 2) {
+      calls.push_back(any_call(a_record, calls.back().stream, event));
+      calls.push_back(any_call(a_wait, stream, event));
+    }
+    calls.push_back(any_call(pick(0, 14), stream, event));
+  }
+  return calls;
 }
 
 bool streams_are_tied(const std::string& a, const std::string& b) {
@@ -86,8 +100,7 @@ steps:
 TEST_CASE("the model starts no work before all that CUDA puts ahead of it has ended") {
   check_property(300, [] {
     constexpr double rounding_us = 1e-6;
-    Calls calls(static_cast<size_t>(pick(2, 20)));
-    for (Call& call : calls) call = any_call();
+    const Calls calls = any_calls();
     const std::string text = file_of(calls);
     RC_LOG(text);
     Model model = load_model("h100");
