@@ -67,10 +67,11 @@ bool read_as_ptx(const std::string& bytes) {
 }
 
 bool read_as_model(const std::string& path) {
-  static const Sweep sweep = plan_corners(plan_for_models, load_model("h100").device).value();
-  static const Plan plan = sweep.plan(0);
+  static const auto sweep = plan_corners(plan_for_models, load_model("h100").device);
+  if (!sweep) throw std::logic_error("the plan for models is refused");
   try {
-    predict(plan, load_model(path));
+    const Model model = load_model(path);
+    predict(sweep->plan(0), model);
     return true;
   } catch (const UsageError&) {
     return false;

@@ -66,8 +66,8 @@ Numbers numbers_at(const Sweep& sweep, size_t position) {
 }
 
 std::vector<Numbers> numbers_of(const Sweep& sweep) {
-  std::vector<Numbers> points;
-  for (size_t position = 0; position < sweep.points.size(); ++position) points.push_back(numbers_at(sweep, position));
+  std::vector<Numbers> points(sweep.points.size());
+  for (size_t position = 0; position < points.size(); ++position) points[position] = numbers_at(sweep, position);
   return points;
 }
 

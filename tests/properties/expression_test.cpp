@@ -8,7 +8,7 @@
 #include "runner/expression/evaluate.hpp"
 #include "tests/properties/property.hpp"
 
-namespace runner::test {
+namespace runner::test::expressions {
 namespace {
 
 __extension__ using Wide = __int128;
@@ -93,6 +93,13 @@ Term any_literal() {
   return {std::to_string(value), atom, value};
 }
 
+Term any_power_of(const Term& a) {
+  const int low = pick(0, 3);
+  const bool tower = pick(0, 1) == 1;
+  return {fmt::format("{}**{}{}", a.within(atom), low, tower ? "^2" : ""), power,
+          a.value ? times_repeatedly(1, *a.value, tower ? low * low : low) : std::nullopt};
+}
+
 Term any_condition(int depth);
 
 Term any_number(int depth) {
@@ -103,12 +110,7 @@ Term any_number(int depth) {
   const Wide x = a.value.value_or(0);
   if (kind <= 2) return {"-" + a.within(sign), sign, from_a(-x)};
   if (kind == 3) return {"abs(" + a.text + ")", atom, from_a(x < 0 ? -x : x)};
-  if (kind == 4) {
-    const int low = pick(0, 3);
-    const bool tower = pick(0, 1) == 1;
-    return {fmt::format("{}**{}{}", a.within(atom), low, tower ? "^2" : ""), power,
-            a.value ? times_repeatedly(1, x, tower ? low * low : low) : std::nullopt};
-  }
+  if (kind == 4) return any_power_of(a);
   const Term b = any_number(depth - 1);
   if (kind == 5) {
     const Term condition = any_condition(depth - 1);
@@ -201,4 +203,4 @@ TEST_CASE("a number with a point and a unit is the whole number that it spells")
 }
 
 }  // namespace
-}  // namespace runner::test
+}  // namespace runner::test::expressions
