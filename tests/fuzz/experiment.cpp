@@ -69,7 +69,7 @@ std::optional<Sweep> plan_corners(const std::string& text, const DeviceInfo& dev
   if (load_experiment("tests/fuzz/seeds/readers/fuzz.yaml", text, options, *experiment, diagnostics)) {
     keep_corners(*experiment);
     if (Space(*experiment).size() > most_searched) experiment->expectations.clear();
-    Sweep sweep = expand(std::move(experiment), compile, diagnostics);
+    Sweep sweep = expand(std::move(experiment), Subset(), compile, diagnostics);
     ensure(diagnostics.failed() || !sweep.points.empty(), "an accepted file has points");
     if (!diagnostics.failed()) return sweep;
   }
