@@ -46,7 +46,7 @@ def caveat(comparison: Comparison) -> str:
         return f"{rule} The intervals cover the noise within each run, and the drift among {' and '.join(covered)}."
     return (
         f"{rule} The intervals cover the noise within each run, but not drift between runs, which can be far larger"
-        " for copies. Repeat A and B with the same tags, and they will cover that too."
+        " for copies and very short kernels. Repeat A and B with the same tags to take it in."
     )
 
 
