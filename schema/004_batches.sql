@@ -4,6 +4,10 @@
 ALTER TABLE runs ADD COLUMN shard TEXT;
 -- When `runner prune` dropped its samples and operations.
 ALTER TABLE runs ADD COLUMN pruned_at TEXT;
+-- As JSON: `bytes` or `seconds`, for each parameter that was written with such a unit.
+ALTER TABLE runs ADD COLUMN units TEXT NOT NULL DEFAULT '{}';
+UPDATE runs SET units = (
+  SELECT json_group_object(name, unit) FROM runner_columns AS c WHERE c.run_id = runs.run_id AND unit IS NOT NULL);
 
 -- What --resume holds a run to: the options that chose its points, a hash of their plans, and one of the binary.
 CREATE TABLE runner_origins (

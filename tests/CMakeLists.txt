@@ -30,7 +30,9 @@ if(RUNNER_FUZZ)
 endif()
 
 add_test(NAME reports COMMAND ${PROJECT_SOURCE_DIR}/.venv/bin/python -m pytest -q tests/reports WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(reports PROPERTIES ENVIRONMENT RUNNER_BINARIES=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_test(NAME slurm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/slurm/run)
+set_tests_properties(slurm PROPERTIES LABELS root SKIP_RETURN_CODE 77)
+set_tests_properties(reports slurm PROPERTIES ENVIRONMENT RUNNER_BINARIES=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 # The system's Python, since that is the one that has Debian's packages.
 find_program(SYSTEM_PYTHON python3 HINTS /usr/bin)

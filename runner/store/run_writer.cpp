@@ -83,6 +83,10 @@ RunWriter::RunWriter(Store& store, const RunRecord& run, const Origin& origin, c
     write_row(store_, statements_->column, run_id_, position, column.name,
               std::string(sql::column_kinds.at(static_cast<size_t>(column.kind))), column.unit);
   }
+  sql::execute(store_,
+               "UPDATE runs SET units = (SELECT json_group_object(name, unit) FROM runner_columns"
+               " WHERE run_id = ?1 AND unit IS NOT NULL) WHERE run_id = ?1",
+               run_id_);
   refresh_views(store_, experiment_);
   transaction.commit();
 }

@@ -26,6 +26,8 @@ def connect(path: Path) -> sqlite3.Connection:
         mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     store = sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, timeout=60)
     store.row_factory = sqlite3.Row
+    # A compiler's error quotes the user's code, in whatever encoding that has.
+    store.text_factory = lambda text: text.decode(errors="replace")
     store.execute("PRAGMA query_only = ON")
     return store
 

@@ -112,15 +112,18 @@ def thousands(count: int) -> list[str]:
     return ["--set", "thousand=" + ",".join(map(str, range(count)))]
 
 
-def points(bench: Harness) -> None:
-    few, many = (bench.runner("many_points.yaml", *thousands(count), "--db", f"points{count}.db") for count in (1, 10))
-    with closing(sqlite3.connect(bench.folder / "points10.db")) as store:
+def sweep_of_thousands(bench: Harness, count: int) -> Finished:
+    done = bench.runner("many_points.yaml", *thousands(count), "--db", f"points{count}.db")
+    with closing(sqlite3.connect(bench.folder / f"points{count}.db")) as store:
         time_us, samples = store.execute("SELECT avg(median_us), avg(samples) FROM results").fetchone()
-    print(f"  {many.phases}")
+    print(f"  {count},000 points of {time_us:.1f} µs and {samples:.0f} samples: {done.phases}", flush=True)
+    return done
+
+
+def points(bench: Harness) -> None:
+    few, many = (sweep_of_thousands(bench, count) for count in (1, 10))
     rate = 10_000 / many.seconds
-    bench.judge(
-        "10,000 points", f"{rate:.0f} a second, of {time_us:.1f} µs and {samples:.0f} samples", "400", rate >= 400
-    )
+    bench.judge("10,000 points", f"{rate:.0f} a second", "400", rate >= 400)
     figure = f"{few.peak_mb:.0f} MB for 1,000 and {many.peak_mb:.0f} MB for 10,000"
     bench.judge("memory", figure, "flat, taken as within 10%", many.peak_mb <= 1.1 * few.peak_mb)
 

@@ -116,5 +116,33 @@ TEST_CASE("filters keep the points that they match and the baselines of those") 
   });
 }
 
+TEST_CASE("shards cover each point once and have what their points refer to") {
+  check_property(60, [] {
+    const RandomSweep random;
+    const int base = pick_from(random.axes[0].values);
+    const std::array<std::string, 4> references{
+        "", fmt::format("baseline: {{a: {}}}\n", base),
+        fmt::format("metrics:\n  other: at(time, b={})\n", pick_from(random.axes[1].values)),
+        fmt::format("baseline: {{a: {}}}\nexpect: at(speedup, b={}) > 0\n", base, pick_from(random.axes[1].values))};
+    const auto kind = static_cast<size_t>(pick(0, 3));
+    const auto count = static_cast<uint64_t>(pick(1, 6));
+    std::multiset<Numbers> covered;
+    for (uint64_t number = 1; number <= count; ++number) {
+      const Sweep sweep = sweep_of(random.text + references.at(kind), {{}, {}, std::nullopt, Shard{number, count}});
+      const std::vector<Numbers> points = numbers_of(sweep);
+      covered.insert(points.begin(), points.end());
+      for (size_t position = 0; position < points.size() && kind % 2 == 1; ++position) {
+        const Numbers baseline{base, points[position][1], points[position][2]};
+        RC_ASSERT(numbers_at(sweep, sweep.points[position].baseline.value_or(UINT32_MAX)) == baseline);
+      }
+      // Each value of b that `at` reads is here with all the others.
+      std::set<int> values;
+      for (const Numbers& point : points) values.insert(point[1]);
+      if (kind >= 2 && !points.empty()) RC_ASSERT(values.size() == random.axes[1].values.size());
+    }
+    RC_ASSERT(covered == std::multiset<Numbers>(random.all_points.begin(), random.all_points.end()));
+  });
+}
+
 }  // namespace
 }  // namespace runner::test

@@ -1,5 +1,6 @@
 """The report as a reader gets it: from the command, in Chromium."""
 
+import shutil
 from contextlib import closing
 from pathlib import Path
 
@@ -30,6 +31,8 @@ MARKS = """[...it.querySelectorAll('.cartesianlayer :is(.point, .js-line, .hm im
 
 @pytest.fixture(scope="module")
 def chromium(tmp_path_factory):
+    if (shutil.which("chromium") or "/snap/").startswith("/snap/"):
+        pytest.skip("there is no chromium that can read the tests' files")
     with closing(Browser(tmp_path_factory.mktemp("profile"))) as browser:
         yield browser
 

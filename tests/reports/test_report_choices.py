@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from runner_reports.reading.axes import Axis, label, ordered_words, unit_of
+from runner_reports.reading.axes import Axis, label, ordered_words
 from runner_reports.reading.words import duration
 from runner_reports.report.details import histogram, sequence
 from runner_reports.report.plots import choose_plots, is_logarithmic
@@ -72,24 +72,16 @@ def test_doubling_axes_are_logarithmic(numbers, log):
     assert is_logarithmic(numbers) == log
 
 
-@pytest.mark.parametrize(
-    ("source", "shown"),
-    [
-        ("sweep:\n  n: [1MiB, 2MiB]\n", "2 MiB"),
-        ("sweep: {m: [1], n: {from: 1KiB, to: 2MiB, times: 2}}", "2 MiB"),
-        ("sweep:\n  n:\n    - 4096\n    - 2MiB\n", "2 MiB"),
-        ("sweep:\n  n: [2097152]  # 2MiB\n  size: [2MiB]\n", "2097152"),
-        ("sweep:\n  tile: [{n: 2097152, size: 2MiB}]\n", "2097152"),
-        ("sweep:\n  n: [8MiB / 4]\n", "2097152"),
-        ("let: {n: 2MiB}\nsweep:\n  m: [1]\nbuffers: {n: 2MiB}", "2097152"),
-    ],
-)
-def test_a_parameter_has_the_unit_that_its_axis_is_written_in(source, shown):
-    assert label(2097152, unit_of("n", source)) == shown
+def test_a_parameter_has_the_unit_that_its_axis_is_written_in(run, tmp_path):
+    steps = "steps: {launch: spin, grid: n, block: m, args: [t]}"
+    (tmp_path / "units.yaml").write_text("sweep: {n: [1KiB, 2KiB], m: [512, 1024], t: [20us, 200us]}\n" + steps)
+    for _ in range(2):
+        run("units.yaml", "--device", "model:h100")
+    assert "2 KiB  1024  200 µs" in run("compare", 1, 2, "--all").stdout
 
 
 def test_times_are_written_as_the_binary_writes_them():
-    assert label(0.0002, unit_of("t", "sweep: {t: [20us, 200us]}")) == "200 µs"
+    assert label(0.0002, "seconds") == "200 µs"
     assert [duration(us) for us in (0.5, 999.4, 999.6, 2.5e6)] == ["500 ns", "999 µs", "1.00 ms", "2.50 s"]
 
 

@@ -31,6 +31,7 @@ void check_opens_whole(const fs::path& fixture) {
   CHECK(folder.run({"show", "1"}).out == read_only);
   for (const std::string& query : queries)
     CHECK_MESSAGE((folder.query(query) == folder.query(query, "before.db")), query);
+  CHECK(folder.query("SELECT units FROM runs WHERE run_id = 1") == R"({"size":"bytes"})");
   CHECK_HAS(folder.run({"explain", "1"}).out, "|#");
 
   const std::string experiment = folder.query("SELECT experiment FROM runs WHERE run_id = 1");

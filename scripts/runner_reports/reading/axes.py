@@ -1,7 +1,6 @@
 """A sweep's parameters: their order, their values, and how to write those."""
 
 import json
-import re
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -31,20 +30,6 @@ class Space:
         axes = list(zip(self.axes, self.places[params], strict=True))
         shown = [(axis, index) for axis, index in axes if len(axis.labels) > 1] or axes
         return ", ".join(f"{axis.name}={axis.labels[index]}" for axis, index in shown) or "the only point"
-
-
-def unit_of(name: str, source: str) -> str | None:
-    """The public views have no units, so this looks at how the file writes the axis's values."""
-    sweep = re.search(r"^([ \t]*)sweep\s*:(.*(\n(\1[ \t].*|\s*$))*)", re.sub(r"#.*", "", source), re.MULTILINE)
-    values = r"\s*(\[[^\]]*\]|\{[^}]*\}|(?:-\s.*\s*)+|[^,}\n]*)"
-    declared = re.search(rf"\b{re.escape(name)}\s*:{values}", sweep[2]) if sweep else None
-    if not declared:
-        return None
-    # A quotient, such as 1MiB / 4, may count anything.
-    text = "" if "/" in declared[1] else declared[1]
-    if re.search(r"\d\s*[KMG]i?B\b", text, re.IGNORECASE):
-        return "bytes"
-    return "seconds" if re.search(r"\d\s*[nuµμm]?s\b", text) else None
 
 
 def label(value: Value, unit: str | None) -> str:
@@ -84,7 +69,7 @@ def read_space(store: sqlite3.Connection, sweep: Sweep) -> Space:
     runs = [[params for (params,) in store.execute(query, (run_id,))] for run_id in sweep.run_ids]
     parsed: dict[str, dict[str, Value]] = {params: json.loads(params) for run in runs for params in run}
     names = in_file_order(store, sweep, next(iter(parsed.values()), {}))
-    units = [unit_of(name, sweep.first["source"]) for name in names]
+    units = [json.loads(sweep.first["units"]).get(name) for name in names]
     labels = {
         params: tuple(label(point[name], unit) for name, unit in zip(names, units, strict=True))
         for params, point in parsed.items()

@@ -12,7 +12,5 @@ from ..store import open_store
 def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
     """All queries see the same rows, even while a sweep writes."""
     with closing(open_store(path)) as store:
-        # A compiler's error quotes the user's code, in whatever encoding that has.
-        store.text_factory = lambda text: text.decode(errors="replace")
         store.execute("BEGIN")
         yield store
