@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "runner/compile/cubin.hpp"
 #include "runner/compile/names.hpp"
 #include "runner/compile/prebuilt.hpp"

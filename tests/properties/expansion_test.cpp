@@ -1,5 +1,6 @@
 // Random sweeps, against nested loops.
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
