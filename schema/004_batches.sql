@@ -9,7 +9,7 @@ ALTER TABLE runs ADD COLUMN units TEXT NOT NULL DEFAULT '{}';
 UPDATE runs SET units = (
   SELECT json_group_object(name, unit) FROM runner_columns AS c WHERE c.run_id = runs.run_id AND unit IS NOT NULL);
 
--- What --resume holds a run to: the options that chose its points, a hash of their plans, and one of the binary.
+-- What --resume holds a run to: hashes of its command's files and options, of its points' plans, and of the binary.
 CREATE TABLE runner_origins (
   run_id INTEGER PRIMARY KEY REFERENCES runs,
   selection TEXT NOT NULL,

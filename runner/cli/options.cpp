@@ -82,7 +82,6 @@ class CommandLine {
     app_.add_option("--batch", options_.batch, "Join this batch, as the shards of a sweep should")->type_name("ID");
     app_.add_flag("--resume", options_.resume, "Finish the same command's interrupted runs");
     app_.add_flag("--verbose", options_.verbose, "Print where the time went");
-    app_.add_option("--one-of-several", options_.several_batch)->group("");
   }
 
   void add_experiment_commands() {
@@ -113,7 +112,7 @@ class CommandLine {
 
     CLI::App& merge = add_command(Command::merge, "merge", "Add other stores' runs to this one, each once", false);
     merge.add_option("STORE", options_.files, "The stores to read")->required()->type_name("");
-    merge.add_option("--batch", options_.batch, "Put the added runs into this batch")->type_name("ID");
+    merge.add_option("--batch", options_.batch, "Put their runs into this batch")->type_name("ID");
     add_store(merge);
 
     CLI::App& prune =
@@ -224,6 +223,12 @@ void check_devices(const Options& options) {
 }  // namespace
 
 std::optional<Options> parse_options(const Words& arguments) {
+  if (arguments.size() > 3 && arguments[0] == one_of_several) {
+    Options options = parse_options({arguments.begin() + 3, arguments.end()}).value_or(Options());
+    options.several_batch = arguments[1];
+    options.device = arguments[2];
+    return options;
+  }
   Options options;
   options.arguments = arguments;
   if (const char* store = std::getenv("RUNNER_DB"); store != nullptr && *store != '\0') options.store = store;

@@ -33,6 +33,9 @@ struct Options {
   std::optional<int64_t> run_id;
 };
 
+// The hidden command that starts the runner of one GPU of a list. A batch, that GPU and the user's arguments follow it.
+constexpr const char* one_of_several = "--one-of-several";
+
 // Nothing after --help or --version, which it prints. Throws UsageError.
 std::optional<Options> parse_options(const Words& arguments);
 

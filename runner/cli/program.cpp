@@ -60,6 +60,12 @@ void devices_command(const Options& options, const Gpus& gpus) {
   print_objects(devices, options.format);
 }
 
+void tell_of_interrupt(const Words& arguments) {
+  if (arguments[0] == one_of_several) return;
+  if (parse_stored_options(arguments).command != Options::Command::run) return complain("interrupted");
+  complain("interrupted; the finished points are stored, and this goes on: " + resume_command(arguments));
+}
+
 int dispatch(const Words& arguments, const Gpus& gpus) {
   if (arguments.size() == 3 && arguments[0] == worker_command) {
     const auto model = model_named_by(arguments[1]);
@@ -118,11 +124,7 @@ int run_program(const Words& arguments, const Gpus& gpus) {
   } catch (const DeviceUnavailable& error) {
     complain(fmt::format("no usable GPU: {}", error.what()));
   } catch (const Interrupted& interrupted) {
-    const bool ran_sweeps = parse_stored_options(arguments).command == Options::Command::run;
-    if (!contains(arguments, "--one-of-several"))
-      complain(ran_sweeps
-                   ? "interrupted; the finished points are stored, and this goes on: " + resume_command(arguments)
-                   : "interrupted");
+    tell_of_interrupt(arguments);
     return signal_base + interrupted.signal;
   } catch (const std::exception& error) {
     complain(error.what());

@@ -49,11 +49,16 @@ std::vector<std::optional<RunRecord>> earlier_runs(const std::vector<Sweep>& swe
   for (const std::string& batch : {resumption.batch, options.several_batch, random_uuid()}) {
     if (invocation.batch.empty()) invocation.batch = batch;
   }
+  for (size_t i = 0; i < sweeps.size() && !options.batch.empty(); ++i) {
+    if (!resumption.runs[i]) check_batch_has_room(store, sweeps[i], invocation, device);
+  }
   return resumption.runs;
 }
 
 int run_all(const std::vector<Sweep>& sweeps, Worker& worker, const Options& options) {
   Invocation invocation{options.batch, options.arguments, options.tags, options.filters};
+  for (const Sweep& sweep : sweeps) invocation.experiments.push_back(sweep.experiment->name);
+  std::ranges::sort(invocation.experiments);
   program_hash();  // while the GPU is being opened
   worker.wait_until_ready();
   Store store(options.store, Store::Access::write);
@@ -72,6 +77,7 @@ int run_all(const std::vector<Sweep>& sweeps, Worker& worker, const Options& opt
       result = run_with_progress(sweeps[i], invocation, worker, store, before);
     }
     if (i + 1 == sweeps.size() || result.cut_short) worker.dismiss();
+    if (result.cut_short && is_too_large_to_sum_up(sweeps[i])) std::rethrow_exception(result.cut_short);
     if (i > 0 && options.format != Format::json) print("\n");
     if (const auto run = read_run(store, result.run_id)) {
       print_run(*run, options.format, show_command(result.run_id, options));

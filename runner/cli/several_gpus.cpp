@@ -32,14 +32,8 @@ std::set<size_t> chosen_gpus(const std::string& list, const std::vector<DeviceIn
 }
 
 Words command_for(size_t gpu, const std::string& batch, const Words& arguments) {
-  Words command{"/proc/self/exe", "--one-of-several", batch, "--device", std::to_string(gpu)};
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    if (arguments[i] == "--device") {
-      ++i;
-    } else if (!arguments[i].starts_with("--device=")) {
-      command.push_back(arguments[i]);
-    }
-  }
+  Words command{"/proc/self/exe", one_of_several, batch, std::to_string(gpu)};
+  command.insert(command.end(), arguments.begin(), arguments.end());
   return command;
 }
 

@@ -1,6 +1,7 @@
 #include "runner/cli/subsets.hpp"
 
 #include <charconv>
+#include <cmath>
 #include <fstream>
 
 #include <fmt/format.h>
@@ -17,6 +18,16 @@ std::optional<std::string_view> read_leading(std::string_view text, Number& numb
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc()) return std::nullopt;
   return std::string_view(end, text.end());
+}
+
+// As the store writes it, with whole numbers as integers.
+std::string canonical_text(nlohmann::json params) {
+  for (nlohmann::json& value : params) {
+    if (!value.is_number_float()) continue;
+    const auto real = value.get<double>();
+    if (real == std::floor(real) && std::abs(real) < 0x1p53) value = static_cast<int64_t>(real);
+  }
+  return params.dump();
 }
 
 }  // namespace
@@ -54,7 +65,7 @@ std::map<std::string, std::set<std::string>> read_point_list(const std::string& 
         !is_flat(point["params"]))
       throw UsageError(fmt::format(
           R"({}:{}: expected a line such as {{"experiment": "scale", "params": {{"n": 1024}}}})", path, number));
-    points[lowercase(point["experiment"].get<std::string>())].insert(point["params"].dump());
+    points[lowercase(point["experiment"].get<std::string>())].insert(canonical_text(point["params"]));
   }
   return points;
 }

@@ -1,5 +1,6 @@
 // The commands that change a store without measuring.
 #include <filesystem>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -11,6 +12,20 @@
 #include "runner/support/json.hpp"
 
 namespace runner {
+namespace {
+
+// A batch counts as one result, so one that held many nights would hide their history.
+void check_fit_one_batch(const std::vector<RunSummary>& runs, std::set<Words>& sweeps) {
+  for (const RunSummary& summary : runs) {
+    const RunRecord& run = summary.record;
+    if (run.status != "complete" || run.filtered || !sweeps.insert({run.run_uuid}).second) continue;
+    if (sweeps.insert({lowercase(run.experiment), run.shard, run.gpu, run.gpu_uuid}).second) continue;
+    throw UsageError(fmt::format(
+        "these stores have the same points of '{}' more than once, so they can't be one --batch", run.experiment));
+  }
+}
+
+}  // namespace
 
 void merge_command(const Options& options) {
   // As a pattern such as *.db would have it. Its runs are all there.
@@ -21,7 +36,11 @@ void merge_command(const Options& options) {
   Words sources = options.files;
   std::erase_if(sources, is_target);
   // All are tried first, so that a bad one doesn't leave half a batch.
-  for (const std::string& path : sources) const Store tried(path, Store::Access::read);
+  std::set<Words> sweeps;
+  for (const std::string& path : sources) {
+    Store source(path, Store::Access::read);
+    if (!options.batch.empty()) check_fit_one_batch(list_runs(source), sweeps);
+  }
   Store target(options.store, Store::Access::write);
   for (const std::string& path : sources) {
     Store source(path, Store::Access::read);

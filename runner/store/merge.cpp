@@ -103,15 +103,13 @@ void merge_run(Store& target, Store& source, const RunSummary& run, const std::s
   const RunCopier copier(target, source, run.record.run_id, run_id);
   if (!known || outdated) {
     copier.copy_run();
-    sql::execute(target,
-                 "UPDATE runs SET batch = coalesce(?, batch), status = iif(status = 'running', 'interrupted', status)"
-                 " WHERE run_id = ?",
-                 batch, run_id);
-    refresh_views(target, run.record.experiment);
+    sql::execute(target, "UPDATE runs SET status = 'interrupted' WHERE status = 'running' AND run_id = ?", run_id);
     ++(known ? merged.replaced : merged.added);
   } else {
     ++merged.known;
   }
+  sql::execute(target, "UPDATE runs SET batch = coalesce(?, batch) WHERE run_id = ?", batch, run_id);
+  refresh_views(target, run.record.experiment);
   copier.copy_acceptances();
   transaction.commit();
 }

@@ -10,7 +10,8 @@ struct Merged {
   int64_t known = 0;
 };
 
-// Copies the runs that `target` lacks, each in a transaction of its own. If `batch` isn't empty, they join it.
+// Copies the runs that `target` lacks, each in a transaction of its own. If `batch` isn't empty, all the source's runs
+// join it.
 Merged merge_store(Store& target, Store& source, const std::string& batch);
 
 }  // namespace runner

@@ -143,12 +143,16 @@ std::vector<ResumableRun> runs_made_here(Store& store, const std::string& experi
 
 std::vector<Checkpoint> read_checkpoints(Store& store, int64_t run_id) {
   return sql::guarded(store, [&] {
-    SQLite::Statement query(store.database(),
-                            "SELECT position, measurement, diagnosed FROM runner_points JOIN"
-                            " runner_checkpoints USING (point_id) WHERE run_id = ? ORDER BY point_id");
+    SQLite::Statement query(
+        store.database(),
+        "SELECT p.point_id, position, same_as IS NULL, overlap, concurrency, measurement, diagnosed"
+        " FROM runner_points AS p JOIN runner_checkpoints AS c ON c.point_id = coalesce(same_as, p.point_id)"
+        " WHERE run_id = ? ORDER BY p.point_id");
     sql::with(query, run_id);
     std::vector<Checkpoint> checkpoints;
-    for (Checkpoint c; sql::next_row(query, c.position, c.measurement, c.diagnosed);) checkpoints.push_back(c);
+    for (Checkpoint c; sql::next_row(query, c.point_id, c.position, c.is_measured, c.overlap, c.concurrency,
+                                     c.measurement, c.diagnosed);)
+      checkpoints.push_back(c);
     return checkpoints;
   });
 }

@@ -29,9 +29,13 @@ struct Origin {
   std::string selection, plans, program;
 };
 
-// A measured point of an unfinished run.
+// A point of an unfinished run.
 struct Checkpoint {
-  int64_t position = 0;
+  int64_t point_id = 0;
+  uint32_t position = 0;
+  bool is_measured = false;  // or else it shares another's measurement
+  std::optional<double> overlap;
+  std::optional<int64_t> concurrency;
   std::string measurement;
   bool diagnosed = false;
 };

@@ -97,10 +97,11 @@ RunWriter::RunWriter(Store& store, const RunRecord& run)
       run_id_(run.run_id),
       statements_(sql::guarded(store, [&] { return std::make_unique<Statements>(store.database()); })) {
   Transaction transaction(store_);
-  if (sql::execute(store_,
-                   "UPDATE runs SET status = 'running', finished_at = NULL WHERE run_id = ? AND status IN "
-                   "('interrupted', 'aborted')",
-                   run_id_) == 0)
+  if (sql::execute(
+          store_,
+          "UPDATE runs SET status = 'running', finished_at = NULL, pruned_at = NULL WHERE run_id = ? AND status IN "
+          "('interrupted', 'aborted')",
+          run_id_) == 0)
     throw UsageError(fmt::format("run {} can't be resumed: another runner has it", run_id_));
   store_.claim(run_id_);
   sql::execute(store_, "DELETE FROM expectations WHERE run_id = ?", run_id_);

@@ -81,16 +81,17 @@ void check_views_are_free(Store& store, const std::string& experiment) {
 void refresh_views(Store& store, const std::string& experiment) {
   check_views_are_free(store, experiment);
   const std::string all_runs = "r.experiment = " + sql_text(experiment);
-  // A batch of shards is whole once each has a complete run, which then displaces that shard's unfinished ones.
-  const std::string latest_batch = fmt::format(R"({} AND r.batch = (
-  SELECT batch FROM runs WHERE experiment = {} GROUP BY batch
-  ORDER BY min(NOT filtered AND NOT predicted AND (status = 'complete' OR shard IS NOT NULL))
-    AND count(DISTINCT iif(status = 'complete', shard, NULL)) >= coalesce(max(substr(shard, instr(shard, '/') + 1) + 0), 0) DESC,
+  // A complete run displaces its batch's unfinished tries at the same shard, or on the same GPU.
+  const std::string standing = all_runs + R"( AND (r.status = 'complete' OR NOT EXISTS (SELECT 1 FROM runs AS o
+  WHERE (o.experiment, o.batch, o.status, o.filtered) = (r.experiment, r.batch, 'complete', r.filtered)
+    AND coalesce(o.shard, o.gpu_uuid, o.gpu) = coalesce(r.shard, r.gpu_uuid, r.gpu))))";
+  const std::string latest_batch = fmt::format(R"({0} AND r.batch = (
+  SELECT batch FROM runs AS r WHERE {0} GROUP BY batch
+  ORDER BY min(status = 'complete' AND NOT filtered AND NOT predicted) AND count(DISTINCT source) = 1
+    AND count(DISTINCT shard) = coalesce(max(substr(shard, instr(shard, '/') + 1) + 0), 0) DESC,
     max(started_at) DESC, max(run_id) DESC
-  LIMIT 1)
-AND (r.status = 'complete' OR NOT EXISTS (SELECT 1 FROM runs AS o
-  WHERE (o.experiment, o.batch, o.shard, o.status) = (r.experiment, r.batch, r.shard, 'complete'))))",
-                                               all_runs, sql_text(experiment));
+  LIMIT 1))",
+                                               standing);
   sql::guarded(store, [&] {
     replace_view(store, experiment, {"gpu"}, latest_batch);
     replace_view(store, experiment + "_history", {"gpu", "started_at", "driver", "git_commit"}, all_runs);

@@ -2,6 +2,8 @@
 
 #include <cstdio>
 
+#include <fmt/format.h>
+
 #include "runner/compile/compile.hpp"
 #include "runner/experiment/load.hpp"
 #include "runner/plan/builtins.hpp"
@@ -23,15 +25,22 @@ std::optional<Sweep> prepare_sweep(const std::string& path, std::string text, co
     return compile_all(recipes, device.compute_capability, notice);
   };
   Subset subset{nullptr, filters.shard.value_or(Shard())};
+  std::set<std::string> unmet;
   if (filters.points) {
     experiment->filtered = true;
-    const auto& lists = *filters.points;
-    subset.is_listed = [&lists, list = lists.find(lowercase(experiment->name))](const Space& space, PointIndex point) {
-      return list != lists.end() && list->second.contains(params_json(space, point));
+    if (const auto list = filters.points->find(lowercase(experiment->name)); list != filters.points->end())
+      unmet = list->second;
+    subset.is_listed = [&](const Space& space, PointIndex point) {
+      return !unmet.empty() && unmet.erase(params_json(space, point)) > 0;
     };
   }
   Sweep sweep = expand(std::move(experiment), subset, compile, diagnostics);
   if (diagnostics.failed()) return std::nullopt;
+  if (!unmet.empty()) {
+    notice(printable(fmt::format("warning: --points lists {} that {} doesn't have, such as {}",
+                                 counted(std::ssize(unmet), "point"), sweep.experiment->name, *unmet.begin())) +
+           '\n');
+  }
   return sweep;
 }
 

@@ -61,6 +61,8 @@ std::string shard_text(const Filters& filters) {
   return filters.shard ? fmt::format("{}/{}", filters.shard->number, filters.shard->count) : "";
 }
 
+std::string environment_text() { return json_text(Json(cuda_environment())); }
+
 const std::string& program_hash() {
   static const std::string hash = hash_text(read_file("/proc/self/exe").value_or(""));
   return hash;
@@ -68,8 +70,11 @@ const std::string& program_hash() {
 
 Origin origin_of(const Sweep& sweep, const Invocation& invocation) {
   const Filters& filters = invocation.filters;
-  const Json selection{
-      {"set", filters.sets}, {"only", filters.only}, {"points", filters.points ? Json(*filters.points) : Json()}};
+  const Json selection{{"experiments", invocation.experiments},
+                       {"tags", invocation.tags},
+                       {"set", filters.sets},
+                       {"only", filters.only},
+                       {"points", filters.points ? Json(*filters.points) : Json()}};
   return {hash_text(json_text(selection)), std::to_string(sweep.hash), program_hash()};
 }
 
@@ -94,7 +99,7 @@ RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invoc
   run.runner_version = RUNNER_VERSION;
   run.seed = std::random_device()();
   run.arguments = json_text(Json(invocation.arguments));
-  run.environment = json_text(Json(cuda_environment()));
+  run.environment = environment_text();
   run.tags = json_text(Json(invocation.tags));
   // A pipe has no place on disk, and so no repository.
   std::error_code no_place;

@@ -15,12 +15,16 @@ struct Invocation {
   Words arguments;
   std::map<std::string, std::string> tags;
   Filters filters = {};
+  Words experiments = {};  // NOLINT(readability-redundant-member-init): lets a caller leave it out
 };
 
 std::string random_uuid();
 
 // Where a run that starts now comes from, with a fresh seed.
 RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invocation& invocation);
+
+// The CUDA_ variables, as JSON.
+std::string environment_text();
 
 // The built-in kernels and the way of measuring are in the binary. Only the first call takes time.
 const std::string& program_hash();

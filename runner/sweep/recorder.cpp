@@ -79,8 +79,8 @@ void Recorder::record_measurement(uint32_t position, const Plan& plan, Measureme
   }
 }
 
-void Recorder::restore(const PointRecord& point, const Measurement& measurement) {
-  Outcome& outcome = outcomes_.at(static_cast<size_t>(point.position)) = outcome_of(measurement);
+void Recorder::restore(const Checkpoint& point, const Measurement& measurement) {
+  Outcome& outcome = outcomes_.at(point.position) = outcome_of(measurement);
   outcome.point_id = point.point_id;
   outcome.overlap = point.overlap;
   outcome.concurrency = point.concurrency;

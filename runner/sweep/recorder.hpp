@@ -33,7 +33,7 @@ class Recorder {
   // The findings, and the trace if there is one. Unless that is the last word, --resume does it again.
   void record_diagnosis(uint32_t position, const Evidence& evidence, bool last_word);
   // For a run that is resumed: what record_measurement and record_diagnosis had kept of a point.
-  void restore(const PointRecord& point, const Measurement& measurement);
+  void restore(const Checkpoint& point, const Measurement& measurement);
 
  private:
   void record_operations(int64_t point_id, const Evidence& evidence, const std::vector<Delay>& delays);

@@ -11,22 +11,37 @@
 namespace runner {
 namespace {
 
-std::string obstacle_to_resuming(const ResumableRun& run, const Sweep& sweep, const Origin& origin,
-                                 const DeviceInfo& device) {
+// The GPU is checked by its UUID, whatever this variable calls it.
+Json conditions_in(const std::string& environment) {
+  Json variables = Json::parse(environment);
+  variables.erase("CUDA_VISIBLE_DEVICES");
+  return variables;
+}
+
+std::string what_changed(const ResumableRun& run, const Sweep& sweep, const Origin& origin, const DeviceInfo& device) {
   const RunRecord& record = run.record;
-  if (record.status == "running") return "it is still running";
-  if (run.origin.selection != origin.selection)
-    return "it had other options; this finishes it: " + resume_command(Json::parse(record.arguments).get<Words>());
-  std::string change;
-  if (run.origin.plans != origin.plans) change = "the code or the data that it uses has changed";
-  if (run.origin.program != origin.program) change = "the runner itself has changed";
-  if (record.source != sweep.experiment->file().text()) change = sweep.experiment->file().name() + " has changed";
-  if (record.driver != device.driver)
-    change = fmt::format("the driver has changed from {} to {}", record.driver, device.driver);
+  if (record.gpu != device.name) return fmt::format("the GPU has changed from a {} to a {}", record.gpu, device.name);
   if (record.gpu_uuid != device.uuid)
-    change = fmt::format("the GPU has changed from {} to {}", record.gpu_uuid, device.uuid);
-  if (record.gpu != device.name) change = fmt::format("the GPU has changed from a {} to a {}", record.gpu, device.name);
-  return change.empty() ? "" : change + "; to start anew, leave out --resume";
+    return fmt::format("the GPU has changed from {} to {}", record.gpu_uuid, device.uuid);
+  if (record.driver != device.driver)
+    return fmt::format("the driver has changed from {} to {}", record.driver, device.driver);
+  if (conditions_in(record.environment) != conditions_in(environment_text()))
+    return fmt::format("the CUDA_ variables have changed from {} to {}", record.environment, environment_text());
+  if (record.source != sweep.experiment->file().text()) return sweep.experiment->file().name() + " has changed";
+  if (run.origin.program != origin.program) return "the runner itself has changed";
+  return run.origin.plans != origin.plans ? "the code or the data that it uses has changed" : "";
+}
+
+[[noreturn]] void refuse(const RunRecord& run, const std::string& cause) {
+  throw UsageError(fmt::format("run {} can't be resumed: {}", run.run_id, cause));
+}
+
+bool is_on(const RunRecord& run, const DeviceInfo& device) {
+  return run.gpu == device.name && run.gpu_uuid == device.uuid;
+}
+
+void keep_later(std::optional<RunRecord>& latest, const RunRecord& run) {
+  if (!latest || run.run_id > latest->run_id) latest = run;
 }
 
 }  // namespace
@@ -34,40 +49,55 @@ std::string obstacle_to_resuming(const ResumableRun& run, const Sweep& sweep, co
 Resumption find_resumption(Store& store, const std::vector<Sweep>& sweeps, const Invocation& invocation,
                            const DeviceInfo& device, bool among_several) {
   const std::string selection = origin_of(sweeps.front(), invocation).selection;
-  const auto is_on_this_gpu = [&](const RunRecord& run) {
-    return run.gpu == device.name && run.gpu_uuid == device.uuid;
-  };
   const auto is_unrelated = [&](const ResumableRun& run) {
-    return run.record.shard != shard_text(invocation.filters) || (among_several && !is_on_this_gpu(run.record)) ||
+    return run.record.shard != shard_text(invocation.filters) ||
            (!invocation.batch.empty() && run.record.batch != invocation.batch) ||
-           (run.record.status == "complete" && (run.origin.selection != selection || !is_on_this_gpu(run.record)));
-  };
-  // One with other options is taken only to say that it has them.
-  const auto rank = [&](const ResumableRun& run) {
-    return std::pair(run.origin.selection == selection || !run.record.filtered, run.record.run_id);
+           (!is_on(run.record, device) && (among_several || run.record.status == "complete"));
   };
   std::vector<std::vector<ResumableRun>> candidates;
-  std::optional<ResumableRun> last;
+  std::optional<RunRecord> last;
+  std::optional<RunRecord> of_other_command;
   for (const Sweep& sweep : sweeps) {
     std::erase_if(candidates.emplace_back(runs_made_here(store, sweep.experiment->name)), is_unrelated);
-    for (const ResumableRun& run : candidates.back()) {
-      if (!last || rank(run) > rank(*last)) last = run;
+    for (const auto& [record, origin] : candidates.back()) {
+      if (origin.selection == selection) keep_later(last, record);
+      if (origin.selection != selection && record.status != "complete") keep_later(of_other_command, record);
     }
   }
+  // Then that is the one that was meant.
+  if (of_other_command && (!last || (last->status == "complete" && last->run_id < of_other_command->run_id))) {
+    refuse(*of_other_command, "it had other files or options; this finishes it: " +
+                                  resume_command(Json::parse(of_other_command->arguments).get<Words>()));
+  }
 
-  Resumption resumption{last ? last->record.batch : "", std::vector<std::optional<RunRecord>>(sweeps.size())};
+  Resumption resumption{last ? last->batch : "", std::vector<std::optional<RunRecord>>(sweeps.size())};
   for (size_t i = 0; i < sweeps.size(); ++i) {
-    std::erase_if(candidates[i], [&](const ResumableRun& run) { return run.record.batch != resumption.batch; });
+    std::erase_if(candidates[i], [&](const ResumableRun& run) {
+      return run.record.batch != resumption.batch || run.origin.selection != selection;
+    });
     if (candidates[i].empty()) continue;
     const ResumableRun& run = *std::ranges::max_element(candidates[i], {}, [&](const ResumableRun& other) {
-      return std::pair(is_on_this_gpu(other.record), rank(other));
+      return std::pair(is_on(other.record, device), other.record.run_id);
     });
+    if (run.record.status == "running") refuse(run.record, "it is still running");
+    // A complete run is held to this too, since it is printed as the result.
+    const std::string change = what_changed(run, sweeps[i], origin_of(sweeps[i], invocation), device);
+    if (!change.empty()) refuse(run.record, change + "; to start anew, leave out --resume");
     resumption.runs[i] = run.record;
-    if (run.record.status == "complete") continue;
-    const std::string obstacle = obstacle_to_resuming(run, sweeps[i], origin_of(sweeps[i], invocation), device);
-    if (!obstacle.empty()) throw UsageError(fmt::format("run {} can't be resumed: {}", run.record.run_id, obstacle));
   }
   return resumption;
+}
+
+void check_batch_has_room(Store& store, const Sweep& sweep, const Invocation& invocation, const DeviceInfo& device) {
+  for (const auto& [run, origin] : runs_made_here(store, sweep.experiment->name)) {
+    if (run.batch != invocation.batch) continue;
+    const bool repeats = run.status == "complete" && !run.filtered && !sweep.experiment->filtered &&
+                         is_on(run, device) && run.shard == shard_text(invocation.filters);
+    if (!repeats && run.source == sweep.experiment->file().text()) continue;
+    throw UsageError(
+        fmt::format("the batch '{}' has run {}, of {}, and a batch counts as one result; give --batch a new id",
+                    run.batch, run.run_id, repeats ? "these same points" : "another version of this file"));
+  }
 }
 
 std::string resume_command(Words arguments) {

@@ -12,9 +12,12 @@ struct Resumption {
 };
 
 // `invocation.batch` is empty unless one was asked for. With `among_several`, runs on other GPUs are somebody else's.
-// Throws UsageError if an unfinished run's file, code, options or GPU are no longer the same.
+// Throws UsageError if a run's file, code, options or GPU are no longer the same.
 Resumption find_resumption(Store& store, const std::vector<Sweep>& sweeps, const Invocation& invocation,
                            const DeviceInfo& device, bool among_several);
+
+// Throws UsageError if a new run would repeat one of its batch, or mix two versions of a file there.
+void check_batch_has_room(Store& store, const Sweep& sweep, const Invocation& invocation, const DeviceInfo& device);
 
 // The command that finishes a run which was started with these arguments.
 std::string resume_command(Words arguments);

@@ -56,17 +56,14 @@ class Supervisor {
         references_(sweep, worker) {}
 
   void restore() {
-    std::map<uint32_t, Measurement> measurements;
     for (const Checkpoint& checkpoint : read_checkpoints(store_, run_.run_id)) {
-      const auto position = static_cast<uint32_t>(checkpoint.position);
-      const Measurement& measurement = measurements[position] = measurement_from(checkpoint.measurement);
-      if (measurement.status == Status::ok && !checkpoint.diagnosed) untraced_.emplace_back(position, measurement);
+      throw_if_interrupted();
+      const Measurement measurement = measurement_from(checkpoint.measurement);
+      recorder_.restore(checkpoint, measurement);
+      if (!checkpoint.is_measured) continue;
+      if (measurement.status == Status::ok && !checkpoint.diagnosed)
+        untraced_.emplace_back(checkpoint.position, measurement);
       ++progress_.measured;
-    }
-    const StoredRun stored = read_run(store_, run_.run_id).value_or(StoredRun());
-    for (const StoredPoint& point : stored.points) {
-      recorder_.restore(point.record,
-                        measurements.at(sweep_.points.at(static_cast<size_t>(point.record.position)).measured_at));
     }
     progress_.measured_before = progress_.measured;
   }
@@ -90,7 +87,7 @@ class Supervisor {
       const Plan plan = sweep_.plan(position);
       recorder_.record_diagnosis(position, Evidence(plan, worker_.device(), &measurement), false);
     }
-    write_derived();
+    if (!result_.cut_short || !is_too_large_to_sum_up(sweep_)) write_derived();
     writer_.finish(status);
     transaction.commit();
     return result_;

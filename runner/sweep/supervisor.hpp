@@ -28,6 +28,10 @@ struct RunResult {
   std::exception_ptr cut_short;
 };
 
+// A run that is cut short must end within a second. So a large one leaves its speed-ups, metrics, expectations and
+// table to --resume.
+inline bool is_too_large_to_sum_up(const Sweep& sweep) { return sweep.points.size() > 5000; }
+
 // Measures, traces and stores a sweep, or what is left of it after the run `unfinished`. A point that fails is
 // recorded, and the rest go on. Throws StoreError.
 RunResult run_sweep(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store,

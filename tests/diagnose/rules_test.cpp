@@ -25,9 +25,10 @@ TEST_CASE("excess_threads needs a dimension that the kernel can't see") {
   CHECK(from_plan("excess_threads", scaling("grid: [4, 1], block: 32")).empty());
   for (const std::string start : {"", "#include <vector>\n\n  "}) {
     const auto found = [&](const std::string& body) {
-      const std::string source =
-          start + "__noinline__ __device__ int row() { return blockIdx.y; } static __global__ void k(float* x) { " +
-          body + " }";
+      const std::string source = joined(
+          {start, "__noinline__ __device__ int row() { return blockIdx.y; } static __global__ void k(float* x) { ",
+           body, " }"},
+          "");
       return from_plan("excess_threads", own_launch(source, "grid: [2, 3], block: 32, args: [x]"));
     };
     CHECK_HAS(found("x[blockIdx.x] = threadIdx.y;"), "never reads blockIdx.y,");

@@ -133,7 +133,10 @@ TEST_CASE("a run isn't resumed with another file or code or GPU or options") {
   };
   CHECK_HAS(refusal({"--device", "1"}), "run 1 can't be resumed: the GPU has changed from GPU-0123abcd to GPU-feed1");
   CHECK_HAS(refusal({"--device", "model:h100"}), "the GPU has changed from a Scripted GPU");
-  CHECK_HAS(refusal({"--set", "trial=1"}), "other options; this finishes it: runner test.yaml --resume");
+  CHECK_HAS(refusal({"--set", "trial=1"}), "other files or options; this finishes it: runner test.yaml --resume");
+  CHECK_HAS(refusal({"--tag", "code=after"}), "other files or options");
+  const Words blocking{"env", "CUDA_LAUNCH_BLOCKING=1", folder.program(), "test.yaml", "--resume"};
+  CHECK_HAS(folder.run_other(blocking).err, "the CUDA_ variables have changed");
   folder.write("k.cu", "__global__ void k() { __nanosleep(5); }");
   CHECK_HAS(refusal({}), "the code or the data that it uses has changed");
   folder.write("k.cu", code);
@@ -143,6 +146,31 @@ TEST_CASE("a run isn't resumed with another file or code or GPU or options") {
   folder.run({"test.yaml", "--set", "trial=1"});
   CHECK(folder.run({"test.yaml", "--resume"}).code == 0);
   CHECK(folder.query("SELECT run_id, count(*) FROM results GROUP BY 1") == "1|50\n2|1");
+  folder.write("test.yaml", replaced(file, "1ms", "2ms"));
+  CHECK_HAS(refusal({}), "test.yaml has changed");
+}
+
+TEST_CASE("a later command with some of the files doesn't take a run's place") {
+  Workspace folder("scripted_runner");
+  folder.write("test.yaml", rich_file);
+  folder.write("other.yaml", clean_file);
+  stop_midway(folder, {"test.yaml", "other.yaml"});
+  folder.run({"other.yaml"});
+  CHECK(folder.run({"test.yaml", "other.yaml", "--resume"}).code == 0);
+  CHECK(folder.query("SELECT experiment, status FROM runs WHERE batch = (SELECT batch FROM runs WHERE run_id = 1) "
+                     "ORDER BY run_id") == "test|complete\nother|complete");
+}
+
+TEST_CASE("a large run that is interrupted leaves its speed-ups to the resumed one") {
+  Workspace folder("scripted_runner");
+  folder.write("test.yaml", R"(sweep: {trial: [1, 2], n: {from: 1, to: 2600}}
+steps: {launch: empty, grid: 1 + n % 20, block: 32}
+baseline: {n: 1}
+)");
+  CHECK(stop_midway(folder, {"test.yaml"}).out.empty());
+  CHECK(folder.query("SELECT count(*) > 0, count(speedup) FROM test") == "1|0");
+  CHECK(folder.run({"test.yaml", "--resume"}).code == 0);
+  CHECK(folder.query("SELECT count(*), count(speedup), count(overlap) FROM test") == "5200|5200|5200");
 }
 
 TEST_CASE("a run that is alive stays running and isn't resumed") {

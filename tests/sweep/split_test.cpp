@@ -44,6 +44,27 @@ TEST_CASE("a batch of shards takes over the view only when none is missing and a
   CHECK(folder.query("SELECT n FROM test") == "2\n2");
 }
 
+TEST_CASE("a batch takes a sweep once and one version of its file") {
+  Workspace folder("scripted_runner");
+  folder.run_text(paired("1"), {"--batch", "old"});
+  CHECK_HAS(folder.run_text(paired("1"), {"--batch", "old"}).err, "has run 1, of these same points");
+  CHECK_HAS(folder.run_text(paired("2"), {"--batch", "old", "--shard", "1/2"}).err, "another version of this file");
+
+  folder.run_text(paired("2"), {"--batch", "tried twice"});
+  std::ignore = folder.query("UPDATE runs SET status = 'interrupted' WHERE run_id = 2");
+  folder.run_text(paired("2"), {"--batch", "tried twice"});
+  CHECK(folder.query("SELECT DISTINCT run_id FROM test") == "3");
+
+  folder.run_text(paired("[3, 4]"), {"--shard", "1/2", "--db", "1.db"});
+  folder.run_text(paired("[3, 5]"), {"--shard", "2/2", "--db", "edited.db"});
+  folder.run({"merge", "1.db", "edited.db", "--batch", "mixed"});
+  CHECK(folder.query("SELECT DISTINCT run_id FROM test") == "3");
+  folder.run_text(paired("[3, 4]"), {"--shard", "2/2", "--db", "2.db"});
+  folder.run({"merge", "1.db", "2.db", "--batch", "whole"});
+  CHECK(folder.query("SELECT DISTINCT n FROM test ORDER BY n") == "3\n4");
+  CHECK_HAS(folder.run({"merge", "results.db", "--batch", "all", "--db", "other.db"}).err, "more than once");
+}
+
 TEST_CASE("a list picks points with their baselines and passes over other files") {
   Workspace folder("scripted_runner");
   folder.write("other.yaml", clean_file);
@@ -52,6 +73,10 @@ TEST_CASE("a list picks points with their baselines and passes over other files"
   CHECK(folder.query("SELECT n, block FROM test") == "2|64\n2|256");
   CHECK(folder.query("SELECT experiment, filtered FROM runs") == "test|1");
   CHECK_HAS(folder.run({"other.yaml", "--points", "list"}).err, "--points lists none");
+  folder.write("list", R"({"experiment": "test", "params": {"n": 2.0, "block": 64}}
+{"experiment": "test", "params": {"n": 3, "block": 64}})");
+  CHECK_HAS(folder.run({"test.yaml", "--points", "list"}).err,
+            R"(1 point that test doesn't have, such as {"block":64,"n":3})");
   folder.write("list", "\nn=2\n");
   CHECK_HAS(folder.run({"other.yaml", "--points", "list"}).err, "list:2: expected a line such as");
 }
@@ -84,6 +109,7 @@ TEST_CASE("several GPUs run the sweep at once in one batch and are stopped and r
   CHECK_HAS(done.out, "GPU 2 (GPU-feed2)\ntest\n");
   CHECK(folder.query("SELECT count(*), count(DISTINCT gpu_uuid), count(DISTINCT batch) FROM runs") == "3|3|1");
   CHECK(folder.query("SELECT count(*) FROM test") == "180");
+  CHECK(folder.query("SELECT DISTINCT arguments FROM runs") == R"(["test.yaml","--device=all"])");
   CHECK(folder.run_text(clean_and("expect: time < 0\n"), {"--device", "0,2"}).code == 1);
 }
 

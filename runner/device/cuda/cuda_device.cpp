@@ -48,7 +48,7 @@ class CudaDevice final : public Device {
 std::unique_ptr<Device> open_cuda_device(const std::string& selector, Schedule schedule) {
   constexpr std::array<unsigned, 4> flags{cudaDeviceScheduleAuto, cudaDeviceScheduleSpin, cudaDeviceScheduleYield,
                                           cudaDeviceScheduleBlockingSync};
-  const auto loading = std::async(std::launch::async, cuda::Tracer::load_library);
+  [[maybe_unused]] const auto loading = std::async(std::launch::async, cuda::Tracer::load_library);
   const std::vector<DeviceInfo> gpus = list_gpus();
   const size_t index = find_gpu(gpus, selector);
   try {
