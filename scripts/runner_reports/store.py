@@ -10,12 +10,19 @@ from .errors import CommandError
 
 APPLICATION_ID = 0x52554E52
 VERSION = 4
+DEFAULT_STORE = Path("results.db")
 
 
 def add_store_option(parser: argparse.ArgumentParser) -> None:
-    default = os.environ.get("RUNNER_DB") or "results.db"
+    default = os.environ.get("RUNNER_DB") or DEFAULT_STORE
     help_text = "the store (default: $RUNNER_DB, else results.db)"
     parser.add_argument("--db", type=Path, default=Path(default), metavar="PATH", help=help_text)
+
+
+def store_arguments(path: Path) -> list[str]:
+    """For a command that is printed. It may be pasted into another shell, with or without this $RUNNER_DB."""
+    defaults = DEFAULT_STORE, Path(os.environ.get("RUNNER_DB") or DEFAULT_STORE)
+    return [] if all(path.resolve() == default.resolve() for default in defaults) else ["--db", str(path.absolute())]
 
 
 def connect(path: Path) -> sqlite3.Connection:

@@ -1,12 +1,14 @@
 import fcntl
 import json
 import os
+import shlex
 import signal
 import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -109,6 +111,19 @@ def test_a_failure_and_an_expectation_are_confirmed(night, tmp_path):
     assert sorted(failure.get("type") for failure in junit(tmp_path).iter("failure")) == ["expectation", "failed"]
 
 
+def test_a_night_that_skips_everything_fails_until_the_printed_command_is_run(run, tmp_path):
+    def night(block, code):
+        (tmp_path / "k.yaml").write_text(f"steps: {{launch: spin, grid: 1, block: {block}, args: [100us]}}")
+        return run("nightly", "k.yaml", "--db", "Bo's store.db", binary="scripted_runner", code=code).stdout
+
+    night(32, code=0)
+    summary = night(2048, code=1)
+    assert "1 point skipped since" in summary and junit(tmp_path).find(".//failure").get("type") == "skipped"
+    run(*shlex.split(summary.partition("as normal: runner ")[2].splitlines()[0]))
+    assert "1 not run" in night(2048, code=0)
+    assert junit(tmp_path).get("skipped") == "1"
+
+
 def test_a_missing_gpu_is_told_of_and_leaves_no_old_report(night, tmp_path):
     (tmp_path / "nightly").mkdir()
     (tmp_path / "nightly/report.html").write_text("last night's")
@@ -159,6 +174,24 @@ def test_a_night_that_is_stopped_ends_its_sweep_and_says_so(tmp_path):
     assert query(tmp_path, "SELECT status FROM runs") == [("interrupted",)]
 
 
+def test_the_sweep_of_a_killed_night_keeps_the_lock(run, tmp_path):
+    (tmp_path / "suite.yaml").write_text(SUITE.format(edited=HANG))
+    (tmp_path / "quick.yaml").write_text(SUITE.format(edited="1us"))
+    command = [BINARIES / "scripted_runner", "nightly", "suite.yaml", "--db", "results.db"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL, start_new_session=True) as process:
+        calls = tmp_path / "calls"
+        while process.poll() is None and not (calls.exists() and "H" in calls.read_text()):
+            time.sleep(0.02)
+        process.kill()
+    try:
+        assert "another 'runner nightly'" in run("nightly", "quick.yaml", binary="scripted_runner", code=3).stdout
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+    with (tmp_path / "results.db.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+    run("nightly", "quick.yaml", binary="scripted_runner")
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -167,6 +200,8 @@ def test_a_night_that_is_stopped_ends_its_sweep_and_says_so(tmp_path):
         (["--", "--gpus=1"], "needs --slurm"),
         (["--tag", "nightly=yes"], "choose another key"),
         (["--db", ""], "names the folder"),
+        (["-o", __file__], "--out needs a folder"),
+        (["-o", f"{__file__}/below"], "--out needs a folder"),
         (["--copy-margin", "nan"], "invalid percentage"),
     ],
 )
@@ -177,5 +212,5 @@ def test_bad_options_are_refused(capsys, options, cause):
 
 
 def test_any_text_makes_valid_xml():
-    outcome = Outcome("batch", problems=["\x1b[31m<a>&\x00]]>"])
+    outcome = Outcome("batch", Path("results.db"), problems=["\x1b[31m<a>&\x00]]>"])
     assert ElementTree.fromstring(junit_of(outcome)).find(".//error").text == " [31m<a>& ]]>"

@@ -141,6 +141,34 @@ def test_slow_drift_is_caught_and_stays_reported(store):
     assert store.alerts() == []
 
 
+@pytest.mark.parametrize(
+    ("good", "within", "beyond"),
+    [(1, 139, 141), (2, 106.9, 107.1), (3, 106.9, 107.1), (4, 106.9, 107.1), (5, 102.9, 103.1)],
+)
+def test_a_step_in_the_first_nights_is_found_later_and_dated(store, good, within, beyond):
+    store.nights([{"within": 100, "beyond": 100}] * good)
+    run_ids = store.nights([{"within": within, "beyond": beyond}] * 22, driver="590")
+    (alert,) = store.alerts()
+    assert alert["confirmed"] and story(alert) == [("slower", day(good + 1))]
+    assert [point["params"] for point in alert["points"]] == [{"p": "beyond"}]
+    assert alert["points"][0]["before_us"] == pytest.approx(100)
+    assert suspects(alert["events"][0]) == {"driver": ("580", "590")}
+    store.accept(run_ids[-1])
+    store.nights([{"within": within, "beyond": beyond}] * 12)
+    assert store.alerts() == []
+
+
+def test_a_step_that_is_accepted_on_the_second_night_stays_accepted(store):
+    store.accept(store.nights([100, 150])[-1])
+    store.nights([150] * 20)
+    assert store.alerts() == []
+
+
+def test_a_copys_lucky_first_nights_raise_no_alert(store):
+    store.nights([100] * 3 + [200] * 62, copying=50e3)
+    assert store.alerts() == []
+
+
 def test_a_step_within_a_copys_margin_is_found_later_and_dated(store):
     store.nights(noisy([100] * 25, 0.005), copying=50e3)
     store.nights(noisy([115] * 30, 0.005), copying=50e3, driver="590")
@@ -196,11 +224,56 @@ def test_an_expectation_must_fail_every_time(store):
     assert store.alerts() == []
 
 
-def test_a_skipped_point_is_neither_a_failure_nor_a_recovery(store):
-    store.nights([{"a": 100, "b": 100}] * 20 + [{"a": 110, "b": 100}] * 3 + [{"a": "skipped", "b": "skipped"}])
-    (alert,) = store.alerts()
-    assert [point["params"] for point in alert["points"]] == [{"p": "a"}]
-    assert "2 skipped or not run on the last night" in store.output()[1]
+def test_a_skip_is_no_recovery(store):
+    store.nights(STEADY + [110] * 3 + ["skipped"])
+    assert [alert["kind"] for alert in store.alerts()] == ["slower", "skipped"]
+    assert "1 skipped or not run on the last night" in store.output()[1]
+
+
+def test_a_skip_is_a_failure_if_the_point_has_had_a_time(store):
+    store.night({"a": 100, "never": "skipped"})
+    for confirmed in (False, True, True):
+        store.night({"a": "skipped", "never": "skipped"})
+        (alert,) = store.alerts()
+        assert (alert["confirmed"], story(alert)) == (confirmed, [("skipped", day(2))])
+        assert [point["params"] for point in alert["points"]] == [{"p": "a"}]
+    store.night({"a": 100, "never": "skipped"})
+    assert store.alerts() == []
+
+
+def test_a_round_that_is_skipped_clears_nothing(store):
+    store.night(100)
+    store.night("crashed", ["skipped"] * 2)
+    assert [alert["kind"] for alert in store.alerts()] == ["crashed"]
+
+
+@pytest.mark.parametrize(("outcome", "second"), [(110, 110), (100, "crashed"), ("crashed", 100)])
+@pytest.mark.parametrize("order", [1, -1])
+def test_gpus_that_ran_every_night_are_no_suspects(store, outcome, second, order):
+    for _ in STEADY:
+        store.night(100)
+        store.run(100, gpu_uuid="GPU-b")
+    store.count += 1
+    for uuid, result in [("GPU-a", outcome), ("GPU-b", second)][::order]:
+        store.run(result, gpu_uuid=uuid)
+    assert suspects(store.alerts()[0]["events"][0]) == {}
+
+
+def test_a_gpu_that_joins_is_a_suspect_unless_judged_apart(store):
+    store.nights([*STEADY, 110])
+    store.run(110, gpu_uuid="GPU-b")
+    assert suspects(store.alerts()[0]["events"][0]) == {"GPU": ("GPU-a", "GPU-a GPU-b")}
+    assert suspects(store.alerts("--per-gpu")[0]["events"][0]) == {}
+
+
+def test_the_command_to_accept_names_any_store_but_the_default(store, monkeypatch):
+    store.nights([100, 200])
+    monkeypatch.delenv("RUNNER_DB", raising=False)
+    assert f"runner accept e --run 2 --db {store.path}\n" in store.output()[1]
+    monkeypatch.chdir(store.path.parent)
+    assert "runner accept e --run 2\n" in store.output()[1]
+    monkeypatch.setenv("RUNNER_DB", "other.db")
+    assert f"--db {store.path}\n" in store.output()[1]
 
 
 @pytest.mark.parametrize("other", [{"gpu": "H200"}, {"clock": "wall"}, {"cache": "warm"}, {"experiment": "f"}])

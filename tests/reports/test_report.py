@@ -215,10 +215,13 @@ def test_the_command_writes_one_file_and_leaves_the_store_alone(spins, run):
     assert "there is no store" in run("report", code=3).stderr
     spins.measure({1: "1ms"})
     before = spins.db.read_bytes(), set(spins.folder.iterdir())
-    assert run("report").stdout == "Wrote report.html: 1 experiment, 1 point.\n"
+    (spins.folder / "report.html").touch()
+    for _ in ("over an empty file", "over a report"):
+        assert run("report").stdout == "Wrote report.html: 1 experiment, 1 point.\n"
     for arguments, cause in [
         (["9"], "no run 9"),
         (["-o", "results.db"], "would overwrite the database"),
+        (["-o", "spins.yaml"], "isn't HTML"),
         (["-o", "nowhere/report.html"], "there is no folder nowhere"),
         (["-o", "."], "names the folder"),
     ]:

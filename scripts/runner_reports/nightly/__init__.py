@@ -29,8 +29,8 @@ REPORT, SUMMARY, JUNIT = "report.html", "summary.md", "junit.xml"
 
 
 @contextmanager
-def lock(db: Path) -> Iterator[None]:
-    """The kernel frees it when the process ends, however that happens. Removing the file would let two hold it."""
+def lock(db: Path) -> Iterator[int]:
+    """Gives its descriptor. The kernel frees it when the last holder ends. Removing the file would let two hold it."""
     path = Path(f"{db.resolve()}.lock")
     if not path.parent.is_dir():
         raise CommandError(f"the store {db} can't be made: there is no folder {path.parent}")
@@ -39,7 +39,11 @@ def lock(db: Path) -> Iterator[None]:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise CommandError(f"another 'runner nightly' is still at work on this store, and holds {path}") from None
-        yield
+        try:
+            yield file.fileno()
+        finally:
+            # A process that the user's code left behind may have inherited it.
+            fcntl.flock(file, fcntl.LOCK_UN)
 
 
 @contextmanager
@@ -58,8 +62,9 @@ def recording(outcome: Outcome, context: str = "") -> Iterator[None]:
 
 
 class Job:
-    def __init__(self, options: Options, outcome: Outcome) -> None:
+    def __init__(self, options: Options, outcome: Outcome, lock_fd: int) -> None:
         self.options = options
+        self.lock_fd = lock_fd
         self.outcome = outcome
 
     def sweep(self, batch: str, points: Path | None = None, share: float = 1) -> None:
@@ -70,7 +75,8 @@ class Job:
             cluster = Cluster(options, self.outcome.notes, self.outcome.problems)
             cluster.sweep(command, math.ceil(options.slurm * share), folder)
         else:
-            binary.run([*command, f"--db={options.db}"])
+            # The sweep outlives a nightly that is killed, and no other may measure beside it.
+            binary.run([*command, f"--db={options.db}"], pass_fds=(self.lock_fd,))
 
     def measure_again(self, batch: str, suspects: list[str], share: float) -> None:
         print(f"Measuring {counted(len(suspects), 'suspect')} again", file=sys.stderr, flush=True)
@@ -122,14 +128,14 @@ def notify(command: str, outcome: Outcome) -> bool:
 
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
-    outcome = Outcome(f"nightly-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}")
+    outcome = Outcome(f"nightly-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}", options.db)
     binary.catch_interrupts()
-    with recording(outcome), lock(options.db):
+    with recording(outcome), lock(options.db) as lock_fd:
         options.out.mkdir(parents=True, exist_ok=True)
         # If this night is killed, the last one's files must not pass for its own.
         for name in (REPORT, SUMMARY, JUNIT):
             (options.out / name).unlink(missing_ok=True)
-        Job(options, outcome).run()
+        Job(options, outcome, lock_fd).run()
         (options.out / SUMMARY).write_text(summary_of(outcome, Layout(markdown=True)), encoding="utf-8")
         (options.out / JUNIT).write_bytes(junit_of(outcome))
     notified = options.notify is None or notify(options.notify, outcome)

@@ -60,11 +60,16 @@ def failure(code: int, last_lines: list[str]) -> CommandError:
     return CommandError(said if code == CommandError.exit_code else f"the runner ended with code {code}\n{said}")
 
 
-def run(command: list[str], accepted: tuple[int, ...] = FINISHED) -> None:
+def run(command: list[str], accepted: tuple[int, ...] = FINISHED, pass_fds: tuple[int, ...] = ()) -> None:
     """Passes its progress on. The tables are dropped, since the report has them."""
     last_lines: deque[str] = deque(maxlen=LINES_KEPT)
     with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, errors="replace"
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        errors="replace",
+        pass_fds=pass_fds,
     ) as process:
         assert process.stderr
         try:

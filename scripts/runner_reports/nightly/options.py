@@ -75,6 +75,9 @@ def parse(arguments: list[str]) -> Options:
             parser.error(f"--{name} must be at least {least}, not {value}")
     if given.db.is_dir():
         parser.error(f"--db names the folder {given.db}; name a file")
+    for path in (given.out, *given.out.parents):
+        if path.exists() and not path.is_dir():
+            parser.error(f"--out needs a folder, but {path} is a file")
     if sbatch and not given.slurm:
         parser.error("what follows -- is for sbatch, and needs --slurm N")
     if any(tag.partition("=")[0] == CONFIRMATION_TAG[0] for tag in given.tag):

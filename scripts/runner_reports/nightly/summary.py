@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from pathlib import Path
 from xml.etree import ElementTree
 
 from ..compare.layout import Layout
@@ -18,6 +19,7 @@ class Outcome:
     """`problems` are why some of the night's work is missing, and `stopped_with` is the code of one that ended it."""
 
     batch: str
+    db: Path
     verdicts: list[Verdict] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -35,7 +37,7 @@ def summary_of(outcome: Outcome, layout: Layout) -> str:
     title = layout.text(". ".join(sentences))
     remarks = [line for remark in outcome.problems + outcome.notes for line in remark.splitlines()]
     blocks = [f"## {title}" if layout.markdown else f"{title}.", layout.items([*remarks, f"Batch {outcome.batch}"])]
-    return "\n\n".join(blocks + in_words(outcome.verdicts, layout)) + "\n"
+    return "\n\n".join(blocks + in_words(outcome.verdicts, layout, outcome.db)) + "\n"
 
 
 def add(parent: ElementTree.Element, tag: str, text: str = "", **attributes: str) -> ElementTree.Element:

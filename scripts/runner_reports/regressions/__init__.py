@@ -77,5 +77,6 @@ def main(arguments: list[str]) -> int:
     if options.format == "json":
         print(*map(as_json, verdicts), sep="\n")
     else:
-        print(headline(verdicts) + ".", *in_words(verdicts, Layout(options.format == "markdown")), sep="\n\n")
+        layout = Layout(options.format == "markdown")
+        print(headline(verdicts) + ".", *in_words(verdicts, layout, options.db), sep="\n\n")
     return int(any(verdict.alerts for verdict in verdicts))

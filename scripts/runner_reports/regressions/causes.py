@@ -22,8 +22,9 @@ def differences(before: dict[str, str], after: dict[str, str]) -> list[Suspect]:
 
 
 class Causes:
-    def __init__(self, store: sqlite3.Connection) -> None:
+    def __init__(self, store: sqlite3.Connection, per_gpu: bool) -> None:
         self.store = store
+        self.per_gpu = per_gpu
         self.setups: dict[int, dict[str, str]] = {}
 
     def between(self, before: int, after: int) -> list[Suspect]:
@@ -48,6 +49,12 @@ class Causes:
             hashes[CODE + name].add(code_hash)
         return {name: " ".join(sorted(values)) for name, values in hashes.items()}
 
+    def gpus_beside(self, run: sqlite3.Row) -> str:
+        """A night's time comes from every GPU of the model that ran the point, so none of them stands for it alone."""
+        same = ("batch", "experiment", "gpu", "shard")
+        query = f"SELECT DISTINCT gpu_uuid FROM runs WHERE ({', '.join(same)}) IS (?, ?, ?, ?) ORDER BY 1"
+        return " ".join(uuid for (uuid,) in self.store.execute(query, [run[name] for name in same]) if uuid)
+
     def setup(self, run_id: int) -> dict[str, str]:
         if run_id not in self.setups:
             run = self.store.execute("SELECT * FROM runs WHERE run_id = ?", (run_id,)).fetchone()
@@ -60,7 +67,7 @@ class Causes:
                 "toolkit": run["toolkit"],
                 "runner": run["runner_version"],
                 "host": run["host"],
-                "GPU": run["gpu_uuid"],
+                "GPU": run["gpu_uuid"] if self.per_gpu else self.gpus_beside(run),
                 **json.loads(run["environment"]),
             }
             self.setups[run_id] = {name: value for name, value in facts.items() if value}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Integers, quantile
+from .arrays import Floats, Integers, Mask, quantile
 from .nights import Night, Run, Subject
 
 # An `elapsed` clock can read 0, which has no logarithm.
@@ -42,6 +42,7 @@ class History:
     """Times are natural logarithms of microseconds, and NaN where there is none.
 
     A night has a measurement from its sweep, `first`, and one from each round that took the point again.
+    A skip counts as a try, and as a fault, only if the point has had a time before.
     """
 
     subject: Subject
@@ -52,6 +53,7 @@ class History:
     middle: Floats
     timed: Integers
     tried: Integers
+    skipped: Mask
     point_ids: Integers
     tick_us: Floats
     copy_share: Floats
@@ -75,6 +77,7 @@ class Reader:
     def __init__(self, store: sqlite3.Connection, subject: Subject, nights: list[Night], keys: list[Key]) -> None:
         self.store = store
         self.columns = {key: column for column, key in enumerate(keys)}
+        self.ever_timed = np.zeros(len(keys), bool)
         shape = len(nights), len(keys)
         self.history = History(
             subject,
@@ -85,6 +88,7 @@ class Reader:
             middle=np.full(shape, np.nan),
             timed=np.zeros(shape, np.int64),
             tried=np.zeros(shape, np.int64),
+            skipped=np.zeros(shape, bool),
             point_ids=np.zeros(shape, np.int64),
             tick_us=np.zeros(len(keys)),
             copy_share=np.zeros(len(keys)),
@@ -94,6 +98,7 @@ class Reader:
         history = self.history
         times = np.full((len(history.keys), 1 + len(history.nights[night].rounds)), np.nan)
         tried = np.zeros(times.shape, bool)
+        skipped = np.zeros(times.shape, bool)
         for measurement, runs in enumerate(history.nights[night].measurements(history.subject)):
             # Several GPUs, or shards that share a baseline, measure a point at once. That is one measurement.
             copies = np.full((len(history.keys), max(len(runs), 1)), np.nan)
@@ -106,6 +111,11 @@ class Reader:
                 for column, fault in self.read_faults(run, measurement):
                     history.faults[night, column].append(fault)
                     tried[column, measurement] = True
+            # A round that skips what the sweep ran says nothing on why that was suspect.
+            missed = (skipped[:, 0] if measurement else self.ever_timed) & ~tried[:, measurement]
+            for column, fault in self.read_skips(runs, measurement, missed):
+                history.faults[night, column].append(fault)
+                tried[column, measurement] = skipped[column, measurement] = True
             times[:, measurement] = quantile(copies, 0.5)
         times[np.isnan(times[:, 0])] = np.nan
         history.first[night] = times[:, 0]
@@ -113,6 +123,8 @@ class Reader:
         history.middle[night] = quantile(times, 0.5, round_down=True)
         history.timed[night] = np.isfinite(times).sum(axis=1)
         history.tried[night] = tried.sum(axis=1) * tried[:, 0]
+        history.skipped[night] = skipped[:, 0]
+        self.ever_timed |= history.timed[night] > 0
 
     def read_times(self, run: Run) -> tuple[Integers, Integers, Floats]:
         cursor = self.store.cursor()
@@ -136,6 +148,15 @@ class Reader:
         ):
             if (column := self.columns.get((params, clock, cache))) is not None:
                 yield column, Fault(kind, expectation, measurement, detail or "", point_id)
+
+    def read_skips(self, runs: list[Run], measurement: int, wanted: Mask) -> Iterator[tuple[int, Fault]]:
+        if not wanted.any():
+            return
+        query = "SELECT params, clock, cache, error, point_id FROM results WHERE run_id = ? AND status = 'skipped'"
+        for run in runs:
+            for params, clock, cache, detail, point_id in self.store.execute(query, (run.run_id,)):
+                if (column := self.columns.get((params, clock, cache))) is not None and wanted[column]:
+                    yield column, Fault("skipped", "", measurement, detail or "", point_id)
 
     def recent_runs(self) -> Iterator[Run]:
         for night in reversed(self.history.nights[-TRACES_SEARCHED:]):

@@ -107,6 +107,7 @@ class Judge:
     def verdict(self) -> Verdict:
         history, levels = self.history, self.levels
         tonight, known = history.timed[-1] > 0, history.tried.any(axis=0)
+        absent = known & ((history.tried[-1] == 0) | history.skipped[-1])
         verdict = Verdict(
             history.subject,
             len(history.nights),
@@ -114,7 +115,7 @@ class Judge:
             keys=[history.keys[column] for column in np.flatnonzero(known)],
             unjudged=[history.keys[column] for column in np.flatnonzero((levels.nights > 0) & ~levels.judged)],
             coarse=int((levels.judged & (levels.judged_margin > math.log1p(COARSE_MARGIN))).sum()),
-            absent=[history.keys[column] for column in np.flatnonzero(known & (history.tried[-1] == 0))],
+            absent=[history.keys[column] for column in np.flatnonzero(absent)],
             suspects={history.keys[column] for column in np.flatnonzero(levels.suspect & tonight)},
             cleared_slowdowns=int((levels.cleared & tonight).sum()),
         )
@@ -143,7 +144,7 @@ def judge(
 ) -> list[Verdict]:
     """`choose` gets each experiment's nights, and gives back those that count."""
     verdicts = []
-    causes = Causes(store)
+    causes = Causes(store, rules.per_gpu)
     # One snapshot, whatever is being written meanwhile.
     store.execute("BEGIN")
     try:

@@ -52,6 +52,8 @@ class Levels:
         self.latest = np.full((size, NIGHTS_TO_IMPROVE), np.nan)
         self.level, self.deviation, self.margin, self.drift_margin = np.full((4, size), np.nan)
         self.best, self.normal, self.recovered_below = np.full((3, size), np.nan)
+        # A step in the first nights is already part of the first `best`.
+        self.early = np.full((size, len(margins.EARLY_MARGINS)), np.nan)
         self.best_since, self.level_since, self.slow_since = np.zeros((3, size), np.int64)
         self.side, self.streak, self.streak_since, self.evidence = np.zeros((4, size), np.int64)
         self.back, self.back_since = np.zeros((2, size), np.int64)
@@ -98,6 +100,9 @@ class Levels:
         push(self.window, usual, first)
         push(self.latest, seen, middle)
         self.nights += seen
+        for place, count in enumerate(margins.EARLY_MARGINS):
+            reached = seen & (self.nights == count)
+            self.early[reached, place] = quantile(self.latest[reached, -count:], 0.5)
 
         is_back = middle < self.recovered_below
         self.back_since[is_back & (self.back == 0)] = night
@@ -120,13 +125,18 @@ class Levels:
         steady = seen & (self.side == 0) & np.isnan(self.normal) & (filled(self.window) >= DRIFT_NIGHTS)
         lately = quantile(self.window[:, -DRIFT_NIGHTS:], 0.5)
         now = quantile(self.latest[:, -NIGHTS_TO_RECOVER:], 0.5)
-        for column in np.flatnonzero(steady & (np.minimum(lately, now) - self.best > self.drift_margin)):
-            best = float(self.best[column])
-            start = int(max(self.best_since[column], self.level_since[column]))
+        # From the least sure level to the surest.
+        levels = np.column_stack([self.early, self.best])
+        allowed = np.column_stack([margins.early_margins(self.margin, self.copy_margin), self.drift_margin])
+        beyond = np.minimum(lately, now)[:, None] - levels > allowed
+        for column in np.flatnonzero(steady & beyond.any(axis=1)):
+            surest = np.flatnonzero(beyond[column])[-1]
+            best = float(levels[column, surest])
+            start = int(max(self.best_since[column] if beyond[column, -1] else 0, self.level_since[column]))
             rises = self.history.middle[start : night + 1, column] - best
             offset, is_step = start_of_drift(rises, lately[column] - best)
             self.level[column] = best
-            self.fall_behind(column, best, self.drift_margin[column])
+            self.fall_behind(column, best, allowed[column, surest])
             after = lately[column] if is_step else now[column]
             self.move(column, "slower" if is_step else "drift", start + offset, night, float(after))
             steady[column] = False
@@ -150,6 +160,7 @@ class Levels:
             self.settle(column)
             self.best[column] = max(level, self.latest[column, -1])
             self.best_since[column] = night
+            self.early[column] = np.nan
 
     def update_margins(self) -> None:
         self.level = quantile(self.window, 0.5)

@@ -17,6 +17,8 @@ SWINGS = 1.15
 DEFAULT_COPY_MARGIN = 0.5
 # A pageable copy can be three times as quick in one process as in the next, and the first nights may all be such.
 EARLY_COPY_NIGHTS = 10
+# For the median of a series' first nights, by their number. One night alone can be a wild one.
+EARLY_MARGINS = {1: 0.4, 3: 0.07}
 LARGEST_SHARED_SHIFT = 0.015
 SERIES_FOR_SHARED_SHIFT = 30
 
@@ -34,6 +36,13 @@ def step_margin(for_drift: Floats, nights: Integers, deviation: Floats) -> Float
     """For one night."""
     shortness = np.sqrt(LEVEL_NIGHTS / np.clip(nights, 1, LEVEL_NIGHTS))
     margin: Floats = np.fmax(for_drift, DEVIATIONS * shortness * deviation)
+    return margin
+
+
+def early_margins(for_step: Floats, copy_margin: Floats) -> Floats:
+    """A column for each of EARLY_MARGINS. Later nights don't make those levels surer, so these don't fade."""
+    copies = copy_margin[:, None] * EARLY_COPY_NIGHTS / np.array(list(EARLY_MARGINS))
+    margin: Floats = np.fmax(for_step[:, None], np.log1p(np.maximum(list(EARLY_MARGINS.values()), copies)))
     return margin
 
 

@@ -25,6 +25,7 @@ class Run:
     subject: Subject
     started_at: str
     shard: str | None
+    gpu_uuid: str
     whole: bool
 
 
@@ -47,7 +48,11 @@ class Night:
 
     def measurements(self, subject: Subject) -> list[list[Run]]:
         """The sweep's runs, and then those of each round."""
-        return [[run for run in runs if run.subject == subject] for runs in (self.runs, *self.rounds.values())]
+        # Which of the runs of one measurement starts first is a race.
+        return [
+            sorted((run for run in runs if run.subject == subject), key=lambda run: (run.shard or "", run.gpu_uuid))
+            for runs in (self.runs, *self.rounds.values())
+        ]
 
 
 def round_batch(batch: str, number: int) -> str:
@@ -65,7 +70,7 @@ def read_nights(store: sqlite3.Connection, per_gpu: bool) -> list[list[Night]]:
         name = names.setdefault(row["experiment"].lower(), row["experiment"])
         subject = Subject(name, row["gpu"], (row["gpu_uuid"] or "") if per_gpu else "", bool(row["predicted"]))
         whole = row["status"] == "complete" and not row["filtered"]
-        run = Run(row["run_id"], subject, row["started_at"], row["shard"], whole)
+        run = Run(row["run_id"], subject, row["started_at"], row["shard"], row["gpu_uuid"] or "", whole)
         nights = found[name, subject.predicted]
         if CONFIRMATION_TAG in json.loads(row["tags"]).items():
             batch = row["batch"].rpartition(ROUND_SEPARATOR)[0]

@@ -1,11 +1,14 @@
 """Verdicts in words, for a terminal or as Markdown, and as JSON."""
 
 import json
+import shlex
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 from ..compare.layout import Layout
 from ..reading.words import counted, duration, listed, minute
+from ..store import store_arguments
 from .history import Key
 from .nights import Subject
 from .verdict import COARSE_MARGIN, Event, Group, Point, Verdict, alerted
@@ -22,6 +25,7 @@ STATES = {
     "wrong": "wrong",
     "crashed": "crashing",
     "timeout": "timing out",
+    "skipped": "skipped",
     "expectation": "failing an expectation",
 }
 
@@ -95,12 +99,13 @@ def coverage_of(verdict: Verdict) -> str:
     return " ".join(parts)
 
 
-def verdict_blocks(verdict: Verdict, layout: Layout) -> list[str]:
+def verdict_blocks(verdict: Verdict, layout: Layout, db: Path) -> list[str]:
     blocks = [layout.heading(subject_name(verdict.subject)), layout.text(coverage_of(verdict))]
     if not layout.markdown:
         blocks = [": ".join(blocks)]
     for group in verdict.alerts:
-        command = f"runner accept {verdict.subject.experiment} --run {group.latest_run}"
+        arguments = [verdict.subject.experiment, "--run", str(group.latest_run), *store_arguments(db)]
+        command = f"runner accept {shlex.join(arguments)}"
         blocks += group_blocks(group, layout, [f"To accept all of that run as normal: {command}"])
     if verdict.cleared_faults:
         title = f"{counted(len(verdict.cleared_faults), 'failure')} that measuring again didn't bear out"
@@ -124,9 +129,9 @@ def headline(verdicts: list[Verdict]) -> str:
     return "; ".join([found, *(f"{count:,} {what}" for what, count in doubts.items() if count)])
 
 
-def in_words(verdicts: list[Verdict], layout: Layout) -> list[str]:
+def in_words(verdicts: list[Verdict], layout: Layout, db: Path) -> list[str]:
     ordered = sorted(verdicts, key=lambda verdict: not verdict.alerts)
-    return [block for verdict in ordered for block in verdict_blocks(verdict, layout)]
+    return [block for verdict in ordered for block in verdict_blocks(verdict, layout, db)]
 
 
 def point_fields(point: Point) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """`runner report [RUN]`: a batch as one HTML file that needs no network."""
 
 import argparse
+import codecs
 from pathlib import Path
 
 from ..errors import UsageError
@@ -11,6 +12,7 @@ from ..store import add_store_option
 from .render import render
 from .section import read_sections
 
+HTML_STARTS = (b"<!doctype html", b"<html")
 EXAMPLES = """\
 examples:
   runner report
@@ -43,8 +45,11 @@ def check_output(path: Path) -> None:
         raise UsageError(f"{path} can't be written: there is no folder {path.parent}")
     if path.is_file():
         with path.open("rb") as file:
-            if file.read(16) == b"SQLite format 3\0":
-                raise UsageError(f"-o would overwrite the database {path}; name the store with --db")
+            start = file.read(1024)
+        if start.startswith(b"SQLite format 3\0"):
+            raise UsageError(f"-o would overwrite the database {path}; name the store with --db")
+        if start and not start.removeprefix(codecs.BOM_UTF8).lstrip().lower().startswith(HTML_STARTS):
+            raise UsageError(f"-o would overwrite {path}, which isn't HTML; name another file, or remove it first")
 
 
 def main(arguments: list[str]) -> int:
