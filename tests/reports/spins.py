@@ -24,7 +24,7 @@ class Spins:
     def file(self, text, *options, name="spins", predicted=False, code=0):
         (self.folder / f"{name}.yaml").write_text(text)
         device = ["--device", "model:h100"] if predicted else []
-        self.run(f"{name}.yaml", *options, *device, binary="scripted_runner", code=code)
+        self.run(f"{name}.yaml", *options, *device, binary="scripted_runner", code=code, GPUS="2")
 
     def measure(self, times, *options, more="", **how):
         """`times` has the length of the spin for each `n`, or FAILS."""

@@ -154,9 +154,8 @@ def test_shards_count_as_one_run_and_a_missing_one_is_named(spins, compare):
 
 
 def test_runs_on_several_gpus_pair_by_gpu(spins, compare):
-    for night in ("one", "one", "two", "two"):
-        spins.measure({1: "1ms"}, "--batch", night, "--tag", f"night={night}")
-    spins.sql("UPDATE runs SET gpu_uuid = 'GPU-other' WHERE run_id IN (1, 4)")
+    for night, gpu in (("one", 1), ("one", 0), ("two", 0), ("two", 1)):
+        spins.measure({1: "1ms"}, "--batch", night, "--tag", f"night={night}", "--device", gpu)
     assert [(each["a"]["runs"], each["b"]["runs"]) for each in compare("one", "two")] == [([1], [4]), ([2], [3])]
 
 

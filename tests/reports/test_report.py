@@ -149,20 +149,19 @@ def test_history_keeps_to_one_series_and_marks_changes(spins, opened):
 
 
 def test_shards_are_joined_and_gpus_kept_apart(spins, opened):
-    for shard in ("1/2", "2/2", "2/2"):
-        spins.file(SPREAD, "--shard", shard, "--batch", "night", name="split")
+    for shard, gpu in (("1/2", 0), ("2/2", 0), ("2/2", 1)):
+        spins.file(SPREAD, "--shard", shard, "--batch", "night", "--device", gpu, name="split")
     spins.file(SPREAD, "--shard", "1/2", "--batch", "night", name="lost")
-    for _ in range(2):
-        spins.measure({1: "1ms"}, "--batch", "night", name="everywhere")
-    spins.measure({1: "1ms"}, "--batch", "night", "--tag", "nightly=confirm", name="everywhere")
+    for gpu in (0, 1):
+        spins.measure({1: "1ms"}, "--batch", "night", "--device", gpu, name="everywhere")
+    spins.measure({1: "1ms"}, "--batch", "night/confirm-1", "--tag", "nightly=confirm", name="everywhere")
     spins.sql("UPDATE runs SET status = 'running' WHERE run_id = 2")
-    spins.sql("UPDATE runs SET gpu_uuid = 'GPU-ffff' WHERE run_id IN (3, 6)")
     page = opened()
     assert text(page, ".overview td:first-child") == [
         "split",
         "lost",
         "everywhereScripted GPU GPU-0123abcd",
-        "everywhereScripted GPU GPU-ffff",
+        "everywhereScripted GPU GPU-feed1",
     ]
     assert text(page, "#section-1 .points td:first-child") == [str(n) for n in range(1, 17)]
     line, _, band = traces(page, "#section-1 .lines", "trace")
