@@ -43,8 +43,10 @@ void bind(SQLite::Statement& statement, int index, const Field& field) {
 template <class... Fields>
 SQLite::Statement& with(SQLite::Statement& statement, const Fields&... fields) {
   statement.reset();
-  [[maybe_unused]] int index = 0;
-  (sql::bind(statement, ++index, fields), ...);
+  if constexpr (sizeof...(fields) > 0) {
+    int index = 0;
+    (sql::bind(statement, ++index, fields), ...);
+  }
   return statement;
 }
 

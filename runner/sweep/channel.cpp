@@ -27,9 +27,10 @@ RUNNER_WIRE_FIELDS(Traced, typical, alone)
 RUNNER_WIRE_FIELDS(Hello, device, error)
 RUNNER_WIRE_FIELDS(Reply, measurement, traced, tracing_unavailable, seconds)
 
+// cereal finds it by its namespace, and calls it both to save and to load.
+// NOLINTBEGIN(misc-use-internal-linkage, misc-const-correctness)
 template <class Archive>
-void serialize(Archive& archive,
-               Request& request) {  // NOLINT(misc-use-internal-linkage): cereal finds it by its namespace
+void serialize(Archive& archive, Request& request) {
   auto& [task, plan, output, path] = request;
   archive(task, plan, output, path);
   for (Module& module : plan.modules) {
@@ -42,6 +43,7 @@ void serialize(Archive& archive,
     }
   }
 }
+// NOLINTEND(misc-use-internal-linkage, misc-const-correctness)
 
 std::string checkpoint_of(const Measurement& measurement) { return to_wire(measurement); }
 Measurement measurement_from(const std::string& checkpoint) { return from_wire<Measurement>(checkpoint); }

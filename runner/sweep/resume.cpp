@@ -1,6 +1,7 @@
 #include "runner/sweep/resume.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -44,6 +45,21 @@ void keep_later(std::optional<RunRecord>& latest, const RunRecord& run) {
   if (!latest || run.run_id > latest->run_id) latest = run;
 }
 
+// That of the last command with this selection, or "". Refuses if another command was clearly the one that was meant.
+std::string last_batch(const std::vector<std::vector<ResumableRun>>& candidates, const std::string& selection) {
+  std::optional<RunRecord> last;
+  std::optional<RunRecord> of_other_command;
+  for (const auto& [record, origin] : candidates | std::views::join) {
+    if (origin.selection == selection) keep_later(last, record);
+    if (origin.selection != selection && record.status != "complete") keep_later(of_other_command, record);
+  }
+  if (of_other_command && (!last || (last->status == "complete" && last->run_id < of_other_command->run_id))) {
+    refuse(*of_other_command, "it had other files or options; this finishes it: " +
+                                  resume_command(Json::parse(of_other_command->arguments).get<Words>()));
+  }
+  return last ? last->batch : "";
+}
+
 }  // namespace
 
 Resumption find_resumption(Store& store, const std::vector<Sweep>& sweeps, const Invocation& invocation,
@@ -55,22 +71,10 @@ Resumption find_resumption(Store& store, const std::vector<Sweep>& sweeps, const
            (!is_on(run.record, device) && (among_several || run.record.status == "complete"));
   };
   std::vector<std::vector<ResumableRun>> candidates;
-  std::optional<RunRecord> last;
-  std::optional<RunRecord> of_other_command;
-  for (const Sweep& sweep : sweeps) {
+  for (const Sweep& sweep : sweeps)
     std::erase_if(candidates.emplace_back(runs_made_here(store, sweep.experiment->name)), is_unrelated);
-    for (const auto& [record, origin] : candidates.back()) {
-      if (origin.selection == selection) keep_later(last, record);
-      if (origin.selection != selection && record.status != "complete") keep_later(of_other_command, record);
-    }
-  }
-  // Then that is the one that was meant.
-  if (of_other_command && (!last || (last->status == "complete" && last->run_id < of_other_command->run_id))) {
-    refuse(*of_other_command, "it had other files or options; this finishes it: " +
-                                  resume_command(Json::parse(of_other_command->arguments).get<Words>()));
-  }
 
-  Resumption resumption{last ? last->batch : "", std::vector<std::optional<RunRecord>>(sweeps.size())};
+  Resumption resumption{last_batch(candidates, selection), std::vector<std::optional<RunRecord>>(sweeps.size())};
   for (size_t i = 0; i < sweeps.size(); ++i) {
     std::erase_if(candidates[i], [&](const ResumableRun& run) {
       return run.record.batch != resumption.batch || run.origin.selection != selection;

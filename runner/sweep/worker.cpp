@@ -70,7 +70,7 @@ Reply Worker::ask(const Request& request, const std::function<void()>& meanwhile
   try {
     const Channel channel(process.socket(), info_.predicted ? std::numeric_limits<double>::infinity() : timeout_s);
     channel.send(request);
-    meanwhile();
+    if (meanwhile) meanwhile();
     const Stopwatch waited;
     reply = channel.receive<Reply>();
     attribute_wait(waited.seconds(), reply.seconds);

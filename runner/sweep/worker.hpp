@@ -28,7 +28,7 @@ class Worker {
   // A worker that dies, hangs or loses its context gives a reply with that status, and is replaced at the next call.
   // So is one that was started with other settings than the plan's.
   // `meanwhile` is called once the request is on its way.
-  Reply ask(const Request& request, const std::function<void()>& meanwhile = [] {});
+  Reply ask(const Request& request, const std::function<void()>& meanwhile = nullptr);
 
   // Tells it to end, which takes a while with a GPU, and doesn't wait for that. Nothing can be asked afterwards.
   void dismiss();
