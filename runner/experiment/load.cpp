@@ -118,6 +118,8 @@ bool load_experiment(const std::string& path, std::string text, const LoadOption
                      Diagnostics& diagnostics) {
   // yaml-cpp would skip a byte-order mark, but then count its positions from behind it.
   if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark)) text.erase(0, mark.size());
+  // Pasting from a web page leaves no-break spaces, which YAML would take for letters.
+  text = replace_all(text, "\u00a0", " ");
   const Source& source = *experiment.sources.emplace_back(std::make_unique<Source>(path, std::move(text)));
   experiment.name = name_from_path(path);
   experiment.name_span = {&source, 0, 0};

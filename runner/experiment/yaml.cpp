@@ -36,7 +36,6 @@ class TreeBuilder : public YAML::EventHandler {
     const Span where = span_at(error.mark);
     if (auto mistake = find_tab_indentation(where)) return *mistake;
     if (auto mistake = find_tag(where)) return *mistake;
-    if (auto mistake = find_no_break_space(where)) return *mistake;
     if (auto mistake = find_code_fence(where)) return *mistake;
     if (long_quote_) return {*long_quote_, "this quote isn't closed on its line, and what follows isn't valid YAML"};
     if (error.msg == YAML::ErrorMsg::FLOW_END)

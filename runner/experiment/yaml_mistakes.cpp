@@ -99,14 +99,6 @@ std::optional<InputError> find_tag(Span anywhere_in_line) {
   return tag_error(in_line(anywhere_in_line, mark, 1));
 }
 
-std::optional<InputError> find_no_break_space(Span anywhere_in_line) {
-  const std::string_view line = anywhere_in_line.source->line_text(anywhere_in_line.offset);
-  const size_t space = line.substr(0, line.find('#')).find("\u00a0");
-  if (space == std::string_view::npos) return std::nullopt;
-  return InputError(in_line(anywhere_in_line, space, 2),
-                    "this is a no-break space, which YAML doesn't take for a space; retype it");
-}
-
 InputError tag_error(Span tag) {
   return {tag, "YAML takes '!' for a tag, and experiments have none; to negate a condition, write 'not'"};
 }

@@ -28,9 +28,6 @@ std::optional<InputError> find_code_fence(Span anywhere_in_line);
 
 std::optional<InputError> find_tab_indentation(Span anywhere_in_line);
 
-// A no-break space in this line, as pasting from a web page leaves them.
-std::optional<InputError> find_no_break_space(Span anywhere_in_line);
-
 // A `!` that starts a value in this line.
 std::optional<InputError> find_tag(Span anywhere_in_line);
 

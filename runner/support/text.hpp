@@ -38,7 +38,7 @@ std::string joined(const Words& words, std::string_view separator = ", ");
 
 // Without empty pieces. Any of the characters in `separators` ends one.
 Words split(std::string_view text, std::string_view separators);
-std::string replace_all(std::string text, std::string_view from, std::string_view to);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 // A C++ symbol as its source would spell it. Any other is returned as it is.
 std::string demangled(const std::string& symbol);
 

@@ -22,6 +22,7 @@ TEST_CASE("a file as editors save it reads as the clean one") {
   const std::string clean = clean_file;
   check_reads_as_clean("\xEF\xBB\xBF" + clean);
   check_reads_as_clean(with_crlf(clean));
+  check_reads_as_clean(replace_all(clean, " ", "\u00a0"));
   check_reads_as_clean(clean.substr(0, clean.size() - 1));
   check_reads_as_clean("---\n" + clean);
   check_reads_as_clean("---\n" + clean + "...\n");
@@ -116,7 +117,6 @@ TEST_CASE("text that isn't one YAML mapping says what it is") {
   CHECK_HAS(errors_of(clean_and("question: Tell me: why?\n")), "quote text that has ': ' in it");
   CHECK_HAS(errors_of(clean_with("block: block", "block:64")), "needs a space after the colon");
   CHECK_HAS(errors_of("# old\rsteps: []\r"), "1:6: this line ends with CR alone");
-  CHECK_HAS(errors_of(clean_with("sweep: ", "sweep:\u00a0")), "1:7: this is a no-break space");
   CHECK_HAS(errors_of("```yaml\n" + clean_and("```\n")), "1:1: this is Markdown's code fence");
   CHECK_HAS(errors_of(clean_and("question: \"Fast\" or slow?\n")), "7:18: YAML ends a value that starts with a quote");
   CHECK_HAS(errors_of(clean_with("[x, y,", "[*x, y,")), "6:54: YAML takes '*' for an alias");
