@@ -33,7 +33,7 @@ class Spins:
         self.file(text, *options, **{"code": int(FAILS in times.values()), **how})
 
     def sql(self, statement, *values):
-        """Also stages what a scripted GPU can't: another driver, another GPU, a wide interval."""
+        """Also stages what a scripted GPU can't: another driver, another GPU model, a wide interval."""
         with closing(sqlite3.connect(self.db)) as store, store:
             return store.execute(statement, values).fetchall()
 

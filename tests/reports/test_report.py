@@ -154,7 +154,7 @@ def test_shards_are_joined_and_gpus_kept_apart(spins, opened):
     spins.file(SPREAD, "--shard", "1/2", "--batch", "night", name="lost")
     for gpu in (0, 1):
         spins.measure({1: "1ms"}, "--batch", "night", "--device", gpu, name="everywhere")
-    spins.measure({1: "1ms"}, "--batch", "night/confirm-1", "--tag", "nightly=confirm", name="everywhere")
+    spins.measure({1: "1ms"}, "--batch", "night", "--only", "n == 1", "--tag", "nightly=confirm", name="everywhere")
     spins.sql("UPDATE runs SET status = 'running' WHERE run_id = 2")
     page = opened()
     assert text(page, ".overview td:first-child") == [
