@@ -42,7 +42,7 @@ void read_ptx(std::string_view ptx, const Words& writable_variables, Routine& ke
   // A static kernel is declared before it is defined.
   std::string text;
   for (const std::string_view routine : routines) {
-    if (is_entry(routine, kernel.symbol)) text += replace_all(std::string(routine), kernel.symbol, "");
+    if (is_entry(routine, kernel.symbol)) text += replace_all(routine, kernel.symbol, "");
   }
   if (text.find('{') == std::string::npos) return;
   // If it calls anything, it may be any function of the file.

@@ -192,8 +192,7 @@ class SweepLoader {
   Value value_of(const ExpressionText& text, Parameter& parameter) {
     const std::string_view word = trimmed(text.text);
     const bool spaced_type = word.find(' ') != std::string_view::npos && find_element_type(word);
-    const bool qualified =
-        word.find("::") != std::string_view::npos && is_name(replace_all(std::string(word), "::", "_"));
+    const bool qualified = word.find("::") != std::string_view::npos && is_name(replace_all(word, "::", "_"));
     if (!is_name(word) && !spaced_type && !qualified) {
       const Expr expr = binder_.read(text, {}, Reach::constants);
       parameter.unit = std::max(parameter.unit, expr.unit);
