@@ -58,6 +58,16 @@ measure: {clock: gpu}
         "4.0|4|2.5\n10.0|1|1.0\n4.0|4|2.5\n4.0|4|2.5");
 }
 
+TEST_CASE("behind the gate no clock counts the overwriting of the cache") {
+  Workspace folder;
+  folder.run_text(R"(sweep: {state: [warm, cold]}
+steps: {launch: empty, grid: 1, block: 1}
+measure: {clock: gpu, cache: state, samples: 500}
+)");
+  CHECK(folder.query("SELECT count(*), max(gpu_us) - min(gpu_us) < 1.1, max(wall_us) - min(wall_us) < 5,"
+                     " max(cpu_us) - min(cpu_us) < 5 FROM test") == "2|1|1|1");
+}
+
 TEST_CASE("the gate takes the longest plan that check lets through") {
   Workspace folder;
   const Finished done = folder.run_text(R"(buffers: {d: {bytes: 1MB}, h: {bytes: 1MB, memory: pinned}}

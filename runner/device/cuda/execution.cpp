@@ -80,7 +80,7 @@ void Execution::fill_buffers(bool only_those_to_reset) {
   if (filled) synchronize();
 }
 
-// Leaves the device idle, or waiting at the gate, so that none of this is in the sample.
+// Leaves the device idle, or with the gate queued, so that none of this is in the sample.
 void Execution::prepare_pass(bool gated) {
   if (resets_) fill_buffers(true);
   run_untimed(before_each_);
@@ -101,10 +101,10 @@ Sample Execution::pass(bool gated, const IssueSteps& issue_steps) {
   const Stopwatch stopwatch;
   issue_steps(Marks{stopwatch, sample.timers_us});
   sample.issue_us = stopwatch.microseconds();
-  if (gated) workshop_.gate.open(gated_streams_);
+  const double untimed_us = gated ? workshop_.gate.open(gated_streams_) : 0;
   synchronize();
-  sample.wall_us = stopwatch.microseconds();
-  sample.cpu_us = static_cast<double>(cpu_time_ns() - cpu_before_ns) / 1e3;
+  sample.wall_us = stopwatch.microseconds() - untimed_us;
+  sample.cpu_us = std::max(static_cast<double>(cpu_time_ns() - cpu_before_ns) / 1e3 - untimed_us, 0.0);
 
   handles_.modules.check_functions();
   if (gated) sample.gpu_us = workshop_.gate.elapsed();

@@ -28,25 +28,28 @@ void Gate::close(const std::vector<cudaStream_t>& streams) {
   check(cudaEventRecord(start_.get(), streams[0]), "cudaEventRecord");
   for (size_t i = 1; i < streams.size(); ++i)
     check(cudaStreamWaitEvent(streams[i], start_.get()), "cudaStreamWaitEvent");
-  wait_until_held(streams[0]);
 }
 
 // The query ends the wait if the context is lost.
-void Gate::wait_until_held(cudaStream_t stream) const {
+double Gate::wait_until_held(cudaStream_t stream) const {
   constexpr double usual_us = 200;
-  for (const Stopwatch waited; flags().held == 0;) {
-    if (waited.microseconds() > usual_us && cudaStreamQuery(stream) != cudaErrorNotReady) return;
+  const Stopwatch waited;
+  while (flags().held == 0) {
+    if (waited.microseconds() > usual_us && cudaStreamQuery(stream) != cudaErrorNotReady) break;
   }
+  return waited.microseconds();
 }
 
 // A wait takes the event as it is at the call, so one event serves for every join.
-void Gate::open(const std::vector<cudaStream_t>& streams) {
+double Gate::open(const std::vector<cudaStream_t>& streams) {
   for (size_t i = 1; i < streams.size(); ++i) {
     check(cudaEventRecord(join_.get(), streams[i]), "cudaEventRecord");
     check(cudaStreamWaitEvent(streams[0], join_.get()), "cudaStreamWaitEvent");
   }
   check(cudaEventRecord(stop_.get(), streams[0]), "cudaEventRecord");
+  const double waited_us = wait_until_held(streams[0]);
   flags().open = 1;
+  return waited_us;
 }
 
 double Gate::elapsed() const {

@@ -18,15 +18,15 @@ class Gate {
   Gate();
 
   // The first stream carries the gate and both timing events. The others wait for the start and join the stop.
-  // `close` returns when the first has done its earlier work.
   void close(const std::vector<cudaStream_t>& streams);
-  void open(const std::vector<cudaStream_t>& streams);
+  // Returns the microseconds that it first had to spin, until the first stream had done its work before the gate.
+  double open(const std::vector<cudaStream_t>& streams);
 
   // After the device is idle. Throws PointError if the gate gave up.
   [[nodiscard]] double elapsed() const;
 
  private:
-  void wait_until_held(cudaStream_t stream) const;
+  double wait_until_held(cudaStream_t stream) const;
   [[nodiscard]] volatile kernels::GateFlags& flags() const { return *static_cast<kernels::GateFlags*>(flags_.get()); }
 
   OwnedMemory flags_;
