@@ -68,11 +68,14 @@ void gpu_shared(const Telemetry& state, Findings& findings) {
 }
 
 void noisy(const Measurement& measurement, const Method& method, Findings& findings) {
-  if (!measurement.interval_us || !measurement.median_us || measurement.stop_reason == StopReason::precision) return;
+  const bool settled =
+      measurement.stop_reason == StopReason::precision || measurement.stop_reason == StopReason::resolution;
+  if (!measurement.interval_us || !measurement.median_us || settled) return;
   const double median_us = *measurement.median_us;
   const double side_us = std::max(median_us - measurement.interval_us->low, measurement.interval_us->high - median_us);
-  // A tenth of a microsecond is a few ticks of the timer.
-  if (side_us <= std::max({0.1 * median_us, 2 * method.precision * median_us, 0.1})) return;
+  // No number of samples gets a time between two events much closer than this.
+  constexpr double finest_us = 0.25;
+  if (side_us <= std::max({0.1 * median_us, 2 * method.precision * median_us, finest_us})) return;
   findings.push_back(
       {"noisy", 0,
        fmt::format("the median of {} is known only to be between {} and {}.", format_time(median_us),

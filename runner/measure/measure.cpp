@@ -48,6 +48,13 @@ bool clock_is_on_device(const Plan& plan) {
          });
 }
 
+// A launch between two events takes one of a few times, about 0.2 µs apart, and each process favours others among
+// them. No samples of one process show that, so it is a constant: docs/performance.md has the measurements.
+Resolution resolution_us(Device& device, const Plan& plan) {
+  constexpr double event_bias_us = 0.15;
+  return clock_is_on_device(plan) ? Resolution{device.timer_tick_us(), event_bias_us} : Resolution{host_tick_us(), 0};
+}
+
 // Any other `elapsed` may be negative: it tells which of two streams came first.
 double time_on(const Series& clock) {
   if (clock.median_us >= 0) return clock.median_us;
@@ -115,7 +122,7 @@ Measurement measure(Device& device, const Plan& plan) {
   Measurement measurement;
   measurement.series = empty_series(plan);
   const Series& clock = *std::ranges::find(measurement.series, plan.method.clock, &Series::name);
-  const double tick_us = clock_is_on_device(plan) ? device.timer_tick_us() : host_tick_us();
+  const Resolution resolution = resolution_us(device, plan);
   if (!plan.checks.empty() && !device.info().predicted) measurement.untouched = verify(device, plan);
   const auto prepared = device.prepare(plan);
   measurement.code = prepared->code();
@@ -129,7 +136,7 @@ Measurement measure(Device& device, const Plan& plan) {
   const auto before = device.telemetry();
   const Stopwatch since_before;
   for (int64_t pass = 0; pass < warm_up_passes(plan); ++pass) prepared->warm_up();
-  StoppingRule rule(plan.method, tick_us);
+  StoppingRule rule(plan.method, resolution);
   for (const Stopwatch stopwatch; !measurement.stop_reason;) {
     append(prepared->sample(), plan, measurement.series);
     measurement.stop_reason = rule.after(clock.samples_us, stopwatch.seconds());
@@ -138,7 +145,7 @@ Measurement measure(Device& device, const Plan& plan) {
   for (Series& series : measurement.series) series.median_us = median(series.samples_us);
   measurement.median_us = time_on(clock);
   measurement.min_us = std::ranges::min(clock.samples_us);
-  measurement.interval_us = median_interval(clock.samples_us, tick_us);
+  measurement.interval_us = median_interval(clock.samples_us, resolution);
   return measurement;
 }
 

@@ -35,7 +35,7 @@ double median(std::span<const double> values) {
   return (*std::max_element(copy.begin(), middle) + *middle) / 2;
 }
 
-std::optional<Interval> median_interval(std::span<const double> samples, double tick) {
+std::optional<Interval> median_interval(std::span<const double> samples, Resolution resolution) {
   if (samples.size() < fewest_samples_for_interval) return std::nullopt;
   const size_t blocks = block_count(samples.size());
   std::vector<double> medians;
@@ -48,8 +48,8 @@ std::optional<Interval> median_interval(std::span<const double> samples, double 
   std::ranges::sort(medians);
   const size_t dropped = droppable(blocks);
   const double centre = median(samples);
-  return Interval{std::min(medians[dropped], centre - tick / 2),
-                  std::max(medians[blocks - 1 - dropped], centre + tick / 2)};
+  const double least = std::max(resolution.tick / 2, resolution.bias);
+  return Interval{std::min(medians[dropped], centre - least), std::max(medians[blocks - 1 - dropped], centre + least)};
 }
 
 }  // namespace runner

@@ -11,6 +11,12 @@ struct Interval {
   double high = 0;
 };
 
+// How finely a clock tells times, however many samples there are.
+struct Resolution {
+  double tick = 0;
+  double bias = 0;  // how far all the samples of one process may lie to either side of another's
+};
+
 // With fewer, even the whole range of the samples holds the median less than 95% of the time.
 constexpr size_t fewest_samples_for_interval = 6;
 
@@ -18,7 +24,8 @@ constexpr size_t fewest_samples_for_interval = 6;
 double median(std::span<const double> values);
 
 // The median's 95% interval, from ranks alone. Neighbouring samples are correlated, so the ranks are those of the
-// medians of consecutive blocks. It holds the median of all samples, and is at least one `tick` wide.
-std::optional<Interval> median_interval(std::span<const double> samples, double tick);
+// medians of consecutive blocks. It holds the median of all samples, is at least a tick wide, and reaches the bias on
+// both sides.
+std::optional<Interval> median_interval(std::span<const double> samples, Resolution resolution);
 
 }  // namespace runner

@@ -3,22 +3,24 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runner/measure/statistics.hpp"
 #include "runner/plan/build_method.hpp"
 
 namespace runner {
 
-StoppingRule::StoppingRule(const Method& method, double tick_us)
+StoppingRule::StoppingRule(const Method& method, Resolution resolution)
     : method_(method),
-      tick_us_(tick_us),
+      resolution_(resolution),
       next_look_(std::max(static_cast<size_t>(method.min_samples), fewest_samples_for_interval)) {}
 
-// Nothing can be known better than to a tick, so that is precise enough for any request.
-bool StoppingRule::precise(std::span<const double> samples_us) const {
-  const auto interval = median_interval(samples_us, tick_us_);
+// More samples can't tell a time better than its clock does, so that is precise enough for any request.
+std::optional<StopReason> StoppingRule::look_at(std::span<const double> samples_us) const {
+  const auto interval = median_interval(samples_us, resolution_);
+  if (!interval) return std::nullopt;
   const double centre = median(samples_us);
-  const double allowed = std::max(method_.precision * std::abs(centre), tick_us_ * 1.001);
-  return interval && centre - interval->low <= allowed && interval->high - centre <= allowed;
+  const double side = std::max(centre - interval->low, interval->high - centre);
+  if (side <= method_.precision * std::abs(centre)) return StopReason::precision;
+  if (side <= 1.001 * std::max(resolution_.tick, resolution_.bias)) return StopReason::resolution;
+  return std::nullopt;
 }
 
 std::optional<StopReason> StoppingRule::after(std::span<const double> samples_us, double elapsed_s) {
@@ -26,7 +28,7 @@ std::optional<StopReason> StoppingRule::after(std::span<const double> samples_us
   if (method_.samples) return count >= *method_.samples ? std::optional(StopReason::samples) : std::nullopt;
   // Looking after every sample would stop at the first lucky moment.
   if (samples_us.size() == next_look_) {
-    if (precise(samples_us)) return StopReason::precision;
+    if (const auto reason = look_at(samples_us)) return reason;
     next_look_ *= 2;
   }
   if (count >= most_samples) return StopReason::samples;

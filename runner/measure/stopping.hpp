@@ -3,24 +3,25 @@
 #include <optional>
 #include <span>
 
+#include "runner/measure/statistics.hpp"
 #include "runner/plan/plan.hpp"
 
 namespace runner {
 
-enum class StopReason : uint8_t { precision, max_time, samples };
+enum class StopReason : uint8_t { precision, max_time, samples, resolution };
 
 // Asked after every sample of one point.
 class StoppingRule {
  public:
-  StoppingRule(const Method& method, double tick_us);
+  StoppingRule(const Method& method, Resolution resolution);
 
   std::optional<StopReason> after(std::span<const double> samples_us, double elapsed_s);
 
  private:
-  [[nodiscard]] bool precise(std::span<const double> samples_us) const;
+  [[nodiscard]] std::optional<StopReason> look_at(std::span<const double> samples_us) const;
 
   Method method_;
-  double tick_us_;
+  Resolution resolution_;
   size_t next_look_;
 };
 

@@ -13,7 +13,7 @@ namespace {
 
 // Each in the order of its enumeration.
 constexpr std::array<const char*, 6> status_names{"ok", "skipped", "failed", "wrong", "crashed", "timeout"};
-constexpr std::array<const char*, 3> stop_reason_names{"precision", "max_time", "samples"};
+constexpr std::array<const char*, 4> stop_reason_names{"precision", "max_time", "samples", "resolution"};
 constexpr std::array<const char*, 3> work_names{"kernel", "copy", "set"};
 constexpr std::array<const char*, 3> unit_names{"", "bytes", "seconds"};
 

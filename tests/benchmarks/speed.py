@@ -53,12 +53,15 @@ def sweep(bench: Harness) -> None:
     medians = column_medians([[point["median_us"] for point in run.points] for run in runs])
     show("runner, samples", column_medians([[point["samples"] for point in run.points] for run in runs]), 0)
     show("runner, µs", medians)
-    compare_medians(bench, "plain", medians, column_medians([printed_numbers(plain) for plain in plains]))
+    plain_rows = [printed_numbers(plain) for plain in plains]
+    plain_medians = column_medians(plain_rows)
+    compare_medians(bench, "plain", medians, plain_medians)
     repeats = [(point, median) for run in runs for point, median in zip(run.points, medians, strict=True)]
     close = sum(agree(point["median_us"], median) for point, median in repeats)
     covered = sum(point["ci_low_us"] <= median <= point["ci_high_us"] for point, median in repeats)
     figure = f"{close} of {len(repeats)} agree with their median, and {covered} intervals cover it"
     bench.judge(f"{ROUNDS} processes", figure, "all within 2% or 0.15 µs", close == len(repeats))
+    print(f"  of the plain program's, {sum(sum(map(agree, row, plain_medians)) for row in plain_rows)} agree")
 
     if nvbench := bench.peer("nvbench"):
         show("nvbench, samples", nvbench["samples"], 0)

@@ -16,8 +16,8 @@ double noise(uint64_t seed, uint64_t index) {
   return -std::log((static_cast<double>(kernels::random_bits(seed, index) >> 11U) + 1) / 0x1p53) - std::numbers::ln2;
 }
 
-Interval interval_of(const std::vector<double>& samples, double tick = 0) {
-  return median_interval(samples, tick).value_or(Interval{-1, -1});
+Interval interval_of(const std::vector<double>& samples, Resolution resolution = {}) {
+  return median_interval(samples, resolution).value_or(Interval{-1, -1});
 }
 
 struct Stop {
@@ -26,8 +26,8 @@ struct Stop {
 };
 
 Stop run(const Method& method, double seconds_per_sample, const std::function<double(size_t)>& sample,
-         double tick_us = 0) {
-  StoppingRule rule(method, tick_us);
+         Resolution resolution = {}) {
+  StoppingRule rule(method, resolution);
   for (std::vector<double> samples;;) {
     samples.push_back(sample(samples.size()));
     const auto reason = rule.after(samples, seconds_per_sample * static_cast<double>(samples.size()));
@@ -41,7 +41,7 @@ TEST_CASE("the median of an even count lies between the middle two") {
 }
 
 TEST_CASE("the interval has the ranks of the binomial table") {
-  CHECK_FALSE(median_interval(std::vector<double>{1, 2, 3, 4, 5}, 0).has_value());
+  CHECK_FALSE(median_interval(std::vector<double>{1, 2, 3, 4, 5}, {}).has_value());
   CHECK(interval_of({1, 2, 3, 4, 5, 6}).low == 1);
   CHECK(interval_of({1, 2, 3, 4, 5, 6}).high == 6);
   CHECK(interval_of({1, 2, 3, 4, 5, 6, 7, 8, 9, 10}).low == 2);
@@ -49,8 +49,14 @@ TEST_CASE("the interval has the ranks of the binomial table") {
 }
 
 TEST_CASE("the interval is never narrower than a tick") {
-  const Interval interval = interval_of(std::vector<double>(100, 4.0), 0.5);
+  const Interval interval = interval_of(std::vector<double>(100, 4.0), {0.5, 0.1});
   CHECK(interval.high - interval.low == 0.5);
+}
+
+TEST_CASE("the interval reaches the clock's bias on both sides, and further where the samples do") {
+  const Interval interval = interval_of({4, 4, 4, 4, 4, 5}, {0.032, 0.25});
+  CHECK(interval.low == 3.75);
+  CHECK(interval.high == 5);
 }
 
 TEST_CASE("the interval covers the median even when neighbours are alike") {
@@ -88,8 +94,18 @@ TEST_CASE("drift is never taken for precision") {
 }
 
 TEST_CASE("values a tick apart are as precise as the timer allows") {
-  const Stop stop = run({}, 1e-5, [](size_t i) { return 2 + 0.5 * static_cast<double>(i / 3 % 2); }, 0.5);
-  CHECK((stop.reason == StopReason::precision));
+  const Stop stop = run({}, 1e-5, [](size_t i) { return 2 + 0.5 * static_cast<double>(i / 3 % 2); }, {0.5, 0});
+  CHECK((stop.reason == StopReason::resolution));
+}
+
+TEST_CASE("sampling stops at the clock's bias only where the precision asks for less") {
+  const auto around = [](double centre, double side) {
+    return run({}, 1e-3, [=](size_t i) { return centre + side * (static_cast<double>(i / 9 % 3) - 1); }, {0.032, 0.15});
+  };
+  CHECK(around(4, 0.1).samples == 30);
+  CHECK((around(4, 0.1).reason == StopReason::resolution));
+  CHECK(around(4, 0.2).samples > 30);
+  CHECK((around(100, 0.1).reason == StopReason::precision));
 }
 
 TEST_CASE("max_time wins over min_samples down to six") {

@@ -42,6 +42,14 @@ TEST_CASE("every sample is stored and the figures follow from them") {
             " ci_low_us < median_us, median_us < ci_high_us, wall_us = median_us FROM test") == "1|0.001|1|1|1");
 }
 
+TEST_CASE("a short time between events claims no more than its clock can tell") {
+  Workspace folder("scripted_runner");
+  folder.run_text(spins("1us, 1ms") + "measure: {clock: gpu}\n");
+  CHECK(folder.query("SELECT samples, stop_reason, round(ci_high_us - ci_low_us, 6) FROM results ORDER BY median_us") ==
+        "30|resolution|0.3\n30|precision|0.3");
+  CHECK(folder.query("SELECT count(*) FROM findings WHERE code = 'noisy'") == "0");
+}
+
 TEST_CASE("the clock chooses which series is the time") {
   Workspace folder("scripted_runner");
   folder.run_text(spins("1ms") + "measure: {clock: gpu, samples: 3}\n");

@@ -15,6 +15,8 @@ from .nights import Night, Run, Subject
 # An `elapsed` clock can read 0, which has no logarithm.
 LEAST_TIME_US = 1e-3
 COARSEST_TICK_US = 1.024
+# A narrower interval may be the least that is given for a time between events, which is many fine ticks.
+COARSE_TICK_US = 0.5
 # The trace doesn't say where a copy went. Those within a GPU are far quicker than this, and PCIe is slower.
 BUS_BYTES_PER_US = 150e3
 TRACES_SEARCHED = 20
@@ -55,7 +57,7 @@ class History:
     tried: Integers
     skipped: Mask
     point_ids: Integers
-    tick_us: Floats
+    resolution_us: Floats
     copy_share: Floats
     faults: dict[tuple[int, int], list[Fault]] = field(default_factory=lambda: defaultdict(list))
     accepted: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
@@ -90,7 +92,7 @@ class Reader:
             tried=np.zeros(shape, np.int64),
             skipped=np.zeros(shape, bool),
             point_ids=np.zeros(shape, np.int64),
-            tick_us=np.zeros(len(keys)),
+            resolution_us=np.zeros(len(keys)),
             copy_share=np.zeros(len(keys)),
         )
 
@@ -162,17 +164,18 @@ class Reader:
         for night in reversed(self.history.nights[-TRACES_SEARCHED:]):
             yield from night.measurements(self.history.subject)[0]
 
-    def read_ticks(self) -> None:
-        """The store doesn't hold the tick, but no interval is narrower than one."""
-        ticks: dict[str, float] = {}
+    def read_resolutions(self) -> None:
+        """The store doesn't hold a clock's resolution, but no interval is narrower. A coarse tick counts twice."""
+        widths: dict[str, float] = {}
         for run in self.recent_runs():
             for clock, width in self.store.execute(
                 "SELECT clock, min(ci_high_us - ci_low_us) FROM results"
                 " WHERE run_id = ? AND ci_low_us IS NOT NULL GROUP BY clock",
                 (run.run_id,),
             ):
-                ticks[clock] = min(width, ticks.get(clock, COARSEST_TICK_US))
-        self.history.tick_us[:] = [ticks.get(clock, 0) for _, clock, _ in self.history.keys]
+                widths[clock] = min(width, widths.get(clock, COARSEST_TICK_US))
+        least = {clock: width if width < COARSE_TICK_US else 2 * width for clock, width in widths.items()}
+        self.history.resolution_us[:] = [least.get(clock, 0) for _, clock, _ in self.history.keys]
 
     def read_copy_shares(self) -> None:
         """From each point's latest trace."""
@@ -213,7 +216,7 @@ def read_history(store: sqlite3.Connection, nights: list[Night], subject: Subjec
     reader = Reader(store, subject, own, current_keys(store, nights, subject))
     for night in range(len(own)):
         reader.read_night(night)
-    reader.read_ticks()
+    reader.read_resolutions()
     if not subject.predicted:
         reader.read_copy_shares()
     reader.read_acceptances()

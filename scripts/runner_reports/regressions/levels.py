@@ -169,7 +169,9 @@ class Levels:
         deviation = MAD_TO_DEVIATION * quantile(np.abs(self.window - self.level[:, None]), 0.5)
         self.deviation[known] = deviation[known]
         swing = quantile(self.swings, margins.SWING_QUANTILE, round_down=True)
-        self.drift_margin = margins.drift_margin(self.level, self.nights, swing, self.history.tick_us, self.copy_margin)
+        self.drift_margin = margins.drift_margin(
+            self.level, self.nights, swing, self.history.resolution_us, self.copy_margin
+        )
         self.margin = margins.step_margin(self.drift_margin, self.nights, self.deviation)
 
     def recent(self, column: int | np.intp, nights: int) -> float:

@@ -8,7 +8,6 @@ LEVEL_NIGHTS = 20
 SWING_NIGHTS = 60
 DEVIATIONS = 4
 LEAST_MARGIN = 0.03
-TICKS = 2
 FIRST_NIGHT_MARGIN = 0.6
 # A median deviation is blind to a slow mode that comes up on a minority of nights. The larger swings show it.
 SWING_QUANTILE = 0.9
@@ -23,11 +22,11 @@ LARGEST_SHARED_SHIFT = 0.015
 SERIES_FOR_SHARED_SHIFT = 30
 
 
-def drift_margin(level: Floats, nights: Integers, swing: Floats, tick_us: Floats, copy_margin: Floats) -> Floats:
+def drift_margin(level: Floats, nights: Integers, swing: Floats, resolution_us: Floats, copy_margin: Floats) -> Floats:
     """For the median of many nights. `nights` is the length of the history."""
     unproven = np.clip((SWING_NIGHTS - nights) / (SWING_NIGHTS - LEVEL_NIGHTS), 0, 1)
     unproven = unproven * EARLY_COPY_NIGHTS / np.clip(nights, 1, EARLY_COPY_NIGHTS)
-    shares = [FIRST_NIGHT_MARGIN / np.maximum(nights, 1), TICKS * tick_us / np.exp(level), copy_margin * unproven]
+    shares = [FIRST_NIGHT_MARGIN / np.maximum(nights, 1), resolution_us / np.exp(level), copy_margin * unproven]
     margin: Floats = np.fmax(np.log1p(np.maximum.reduce(shares).clip(LEAST_MARGIN)), SWINGS * swing)
     return margin
 

@@ -1,7 +1,12 @@
 // One point: its figures, its timeline and its samples.
 
 const KIND_COLOURS = {kernel: COLOURS[0], copy: COLOURS[1], set: COLOURS[2]};
-const STOPS = {precision: "until precise", max_time: "until max_time", samples: "a set number"};
+const STOPS = {
+  precision: "until precise",
+  resolution: "until as precise as the clock",
+  max_time: "until max_time",
+  samples: "a set number",
+};
 
 function operationOf([stream, kind, name, line, start, length, bytes, grid, block, waitedFor, waited]) {
   const hover = hoverText(
