@@ -44,7 +44,10 @@ TEST_CASE("every sample is stored and the figures follow from them") {
 
 TEST_CASE("a short time between events claims no more than its clock can tell") {
   Workspace folder("scripted_runner");
-  folder.run_text(spins("1us, 1ms") + "measure: {clock: gpu}\n");
+  folder.run_text(R"(sweep: {length: [1us, 1ms]}
+steps: {launch: spin, grid: 1, block: 1, args: [length]}
+measure: {clock: gpu}
+)");
   CHECK(folder.query("SELECT samples, stop_reason, round(ci_high_us - ci_low_us, 6) FROM results ORDER BY median_us") ==
         "30|resolution|0.3\n30|precision|0.3");
   CHECK(folder.query("SELECT count(*) FROM findings WHERE code = 'noisy'") == "0");
