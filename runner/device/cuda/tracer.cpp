@@ -1,6 +1,7 @@
 #include "runner/device/cuda/tracer.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <map>
 #include <mutex>
@@ -41,6 +42,7 @@ struct Interval {
 struct Inbox {
   std::mutex mutex;
   decltype(cuptiActivityGetNextRecord)* next_record = nullptr;
+  std::atomic<int> lent_buffers = 0;
   std::vector<Interval> intervals;
   std::unordered_map<uint32_t, size_t> step_of_call;
   std::unordered_map<uint32_t, std::pair<uint64_t, uint64_t>> times_of_call;
@@ -85,10 +87,12 @@ Interval interval_of(const CUpti_Activity* activity) {
 
 Library cupti_library() { return {fmt::format("libcupti.so.{}", CUDA_VERSION / 1000), toolkit_library_folders()}; }
 
+// Small, since CUPTI clears each one, and every point's trace starts a new one.
 void CUPTIAPI lend_buffer(uint8_t** buffer, size_t* size, size_t* most_records) {
-  *size = 1U << 20U;
+  *size = 1U << 16U;
   *buffer = static_cast<uint8_t*>(std::malloc(*size));
   *most_records = 0;
+  ++inbox().lent_buffers;
 }
 
 void CUPTIAPI read_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* buffer, size_t /*size*/, size_t used) {
@@ -114,6 +118,7 @@ void CUPTIAPI read_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* b
     }
   }
   std::free(buffer);
+  --box.lent_buffers;
 }
 
 }  // namespace
@@ -191,8 +196,10 @@ void Tracer::leave_step() {
 }
 
 Trace Tracer::collect(size_t steps, const std::function<bool(size_t)>& has_parts) {
-  api_->check(api_->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "cuptiActivityFlushAll");
   Inbox& box = inbox();
+  // A plain flush keeps any buffer with an incomplete record. A forced one doesn't, but costs the next pass 0.2 ms.
+  api_->check(api_->flush(0), "cuptiActivityFlushAll");
+  if (box.lent_buffers != 0) api_->check(api_->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "cuptiActivityFlushAll");
   const std::scoped_lock lock(box.mutex);
   const std::vector<Interval> intervals = std::exchange(box.intervals, {});
   const auto step_of_call = std::exchange(box.step_of_call, {});
