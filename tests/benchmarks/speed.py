@@ -116,19 +116,25 @@ def thousands(count: int) -> list[str]:
 
 
 def sweep_of_thousands(bench: Harness, count: int) -> Finished:
-    done = bench.runner("many_points.yaml", *thousands(count), "--db", f"points{count}.db")
-    with closing(sqlite3.connect(bench.folder / f"points{count}.db")) as store:
+    path = bench.folder / "points.db"
+    done = bench.runner("many_points.yaml", *thousands(count), "--db", str(path))
+    with closing(sqlite3.connect(path)) as store:
         time_us, samples = store.execute("SELECT avg(median_us), avg(samples) FROM results").fetchone()
+    path.unlink()
     print(f"  {count},000 points of {time_us:.1f} µs and {samples:.0f} samples: {done.phases}", flush=True)
     return done
 
 
 def points(bench: Harness) -> None:
-    few, many = (sweep_of_thousands(bench, count) for count in (1, 10))
-    rate = 10_000 / many.seconds
-    bench.judge("10,000 points", f"{rate:.0f} a second", "400", rate >= 400)
-    figure = f"{few.peak_mb:.0f} MB for 1,000 and {many.peak_mb:.0f} MB for 10,000"
-    bench.judge("memory", figure, "flat, taken as within 10%", many.peak_mb <= 1.1 * few.peak_mb)
+    """Several processes, since each needs another number of samples."""
+    few_mb = sweep_of_thousands(bench, 1).peak_mb
+    runs = [sweep_of_thousands(bench, 10) for _ in range(5)]
+    rates = sorted(10_000 / run.seconds for run in runs)
+    rate, many_mb = statistics.median(rates), max(run.peak_mb for run in runs)
+    figure = f"{rate:.0f} a second; rounds from {rates[0]:.0f} to {rates[-1]:.0f}"
+    bench.judge("10,000 points", figure, "400", rate >= 400)
+    figure = f"{few_mb:.0f} MB for 1,000 and {many_mb:.0f} MB for 10,000"
+    bench.judge("memory", figure, "flat, taken as within 10%", many_mb <= 1.1 * few_mb)
 
 
 def check(bench: Harness) -> None:
