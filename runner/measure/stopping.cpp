@@ -10,17 +10,22 @@ namespace runner {
 StoppingRule::StoppingRule(const Method& method, Resolution resolution)
     : method_(method),
       resolution_(resolution),
-      next_look_(std::max(static_cast<size_t>(method.min_samples), fewest_samples_for_interval)) {}
+      first_look_(std::max(static_cast<size_t>(method.min_samples), fewest_samples_for_interval)),
+      next_look_(first_look_) {}
 
 // More samples can't tell a time better than its clock does, so that is precise enough for any request.
 std::optional<StopReason> StoppingRule::look_at(std::span<const double> samples_us) const {
-  const auto interval = median_interval(samples_us, resolution_);
-  if (!interval) return std::nullopt;
+  constexpr double rounding = 1.001;
+  const auto scatter = median_interval(samples_us, {resolution_.tick, 0});
+  if (!scatter) return std::nullopt;
   const double centre = median(samples_us);
-  const double side = std::max(centre - interval->low, interval->high - centre);
-  if (side <= method_.precision * std::abs(centre)) return StopReason::precision;
-  if (side <= 1.001 * std::max(resolution_.tick, resolution_.bias)) return StopReason::resolution;
-  return std::nullopt;
+  const double wanted = method_.precision * std::abs(centre);
+  const double side = std::max({centre - scatter->low, scatter->high - centre, resolution_.bias});
+  if (side <= wanted) return StopReason::precision;
+  if (side <= rounding * std::max(resolution_.tick, resolution_.bias)) return StopReason::resolution;
+  // The median may be at one end of a gap between two modes. One doubling tells at which, as well as many would.
+  const bool at_a_gap = wanted < resolution_.bias && scatter->high - scatter->low <= 2 * resolution_.bias;
+  return at_a_gap && samples_us.size() > first_look_ ? std::optional(StopReason::resolution) : std::nullopt;
 }
 
 std::optional<StopReason> StoppingRule::after(std::span<const double> samples_us, double elapsed_s) {

@@ -22,6 +22,7 @@ class StoppingRule {
 
   Method method_;
   Resolution resolution_;
+  size_t first_look_;
   size_t next_look_;
 };
 

@@ -104,8 +104,17 @@ TEST_CASE("sampling stops at the clock's bias only where the precision asks for 
   };
   CHECK(around(4, 0.1).samples == 30);
   CHECK((around(4, 0.1).reason == StopReason::resolution));
-  CHECK(around(4, 0.2).samples > 30);
+  CHECK(around(4, 0.2).samples > 60);
   CHECK((around(100, 0.1).reason == StopReason::precision));
+}
+
+TEST_CASE("a median beside a gap gets one doubling, and more if the precision is within the clock's reach") {
+  const auto two_modes = [](double lower) {
+    return run({}, 1e-3, [=](size_t i) { return lower + (i % 15 < 6 ? 0.25 : 0); }, {0.032, 0.15});
+  };
+  CHECK(two_modes(4).samples == 60);
+  CHECK((two_modes(4).reason == StopReason::resolution));
+  CHECK(two_modes(20).samples > 60);
 }
 
 TEST_CASE("max_time wins over min_samples down to six") {
