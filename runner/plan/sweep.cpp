@@ -119,6 +119,7 @@ class Planner {
     const auto [process, added] = number_of_process_.try_emplace(plan.process, sweep_.processes.size());
     if (added) sweep_.processes.push_back(plan.process);
     sweep_.points[position].process = process->second;
+    sweep_.points[position].device_bytes = static_cast<float>(device_bytes(plan));
     for (const Check& check : plan.checks) {
       if (const auto* other = std::get_if<Check::Elsewhere>(&check.expected))
         comparisons_.push_back({position, check.verification, *other});

@@ -17,6 +17,7 @@ struct Point {
   std::optional<uint32_t> baseline;
   uint32_t process = 0;      // in Sweep::processes
   uint32_t measured_at = 0;  // its own position, or that of the first point with an equal plan
+  float device_bytes = 0;
 };
 
 // An experiment whose every point is known to have a valid plan. Plans aren't kept, since a million wouldn't fit.

@@ -1,9 +1,6 @@
 #include "runner/sweep/supervisor.hpp"
 
-#include <algorithm>
 #include <deque>
-#include <numeric>
-#include <random>
 
 #include <fmt/format.h>
 
@@ -12,6 +9,7 @@
 #include "runner/support/failure.hpp"
 #include "runner/sweep/derive.hpp"
 #include "runner/sweep/interrupt.hpp"
+#include "runner/sweep/order.hpp"
 #include "runner/sweep/references.hpp"
 #include "runner/sweep/rows.hpp"
 
@@ -22,25 +20,6 @@ namespace {
 constexpr double seconds_between_traces = 30;
 // Or sooner, so that what waits for its trace takes little memory.
 constexpr size_t most_untraced = 2000;
-
-// Shuffled, so that drift doesn't look like the effect of an axis. Points with the same `process` stay together, and
-// those that the running worker can take come first.
-std::vector<uint32_t> measuring_order(const Sweep& sweep, int64_t seed, const ProcessSettings& running) {
-  std::vector<uint32_t> order;
-  for (uint32_t position = 0; position < sweep.points.size(); ++position) {
-    if (sweep.points[position].measured_at == position) order.push_back(position);
-  }
-  std::mt19937_64 random(static_cast<uint64_t>(seed));
-  std::ranges::shuffle(order, random);
-  std::vector<size_t> turns(sweep.processes.size());
-  std::iota(turns.begin(), turns.end(), 1);
-  std::ranges::shuffle(turns, random);
-  for (size_t i = 0; i < turns.size(); ++i) {
-    if (sweep.processes[i] == running) turns[i] = 0;
-  }
-  std::ranges::stable_sort(order, {}, [&](uint32_t position) { return turns[sweep.points[position].process]; });
-  return order;
-}
 
 class Supervisor {
  public:
@@ -95,7 +74,7 @@ class Supervisor {
 
  private:
   void measure_all() {
-    const std::vector<uint32_t> order = measuring_order(sweep_, run_.seed, worker_.settings());
+    const std::vector<uint32_t> order = measuring_order(sweep_, run_.seed, worker_.settings(), worker_.device());
     progress_.total = order.size();
     listener_.progress(progress_);
     Stopwatch since_trace;

@@ -104,6 +104,17 @@ TEST_CASE("points are measured in a shuffled order and shown in the file's") {
   CHECK(shown != folder.query("SELECT s FROM test ORDER BY point_id"));
 }
 
+TEST_CASE("each worker starts with the largest point that fits the device") {
+  Workspace folder("scripted_runner");
+  folder.run_text(R"(sweep: {size: [1, 2, 3, 4, 5, 6, 7, 8, 9, 500000], wait: [spin, yield]}
+process: {schedule: wait}
+buffers: {x: {bytes: size * 1MB}}
+steps: {set: x}
+measure: {samples: 1}
+)");
+  CHECK(folder.query("SELECT size, count(*) FROM test WHERE point_id IN (1, 11) GROUP BY 1") == "9|2");
+}
+
 TEST_CASE("a point that fails or crashes or hangs is recorded and the rest run") {
   Workspace folder("scripted_runner");
   const Finished done =

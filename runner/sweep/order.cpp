@@ -1,0 +1,47 @@
+#include "runner/sweep/order.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+namespace runner {
+namespace {
+
+// A worker keeps its memory, so the others then use this point's buffers, which lie at the same addresses in every
+// run. Buffers that had to grow lie where the shuffle put them, and that moves a short kernel's time by up to 2%.
+void start_each_worker_with_its_largest(std::vector<uint32_t>& order, const Sweep& sweep, const DeviceInfo& device) {
+  const auto process = [&](uint32_t position) { return sweep.points[position].process; };
+  const auto fitting_bytes = [&](uint32_t position) {
+    const float bytes = sweep.points[position].device_bytes;
+    return bytes < static_cast<float>(device.memory_bytes) ? bytes : 0;
+  };
+  for (auto first = order.begin(); first != order.end();) {
+    const auto last =
+        std::find_if(first, order.end(), [&](uint32_t other) { return process(other) != process(*first); });
+    std::iter_swap(first, std::ranges::max_element(first, last, {}, fitting_bytes));
+    first = last;
+  }
+}
+
+}  // namespace
+
+std::vector<uint32_t> measuring_order(const Sweep& sweep, int64_t seed, const ProcessSettings& running,
+                                      const DeviceInfo& device) {
+  std::vector<uint32_t> order;
+  for (uint32_t position = 0; position < sweep.points.size(); ++position) {
+    if (sweep.points[position].measured_at == position) order.push_back(position);
+  }
+  std::mt19937_64 random(static_cast<uint64_t>(seed));
+  std::ranges::shuffle(order, random);
+  std::vector<size_t> turns(sweep.processes.size());
+  std::iota(turns.begin(), turns.end(), 1);
+  std::ranges::shuffle(turns, random);
+  for (size_t i = 0; i < turns.size(); ++i) {
+    if (sweep.processes[i] == running) turns[i] = 0;
+  }
+  std::ranges::stable_sort(order, {}, [&](uint32_t position) { return turns[sweep.points[position].process]; });
+  start_each_worker_with_its_largest(order, sweep, device);
+  return order;
+}
+
+}  // namespace runner
