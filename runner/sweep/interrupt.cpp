@@ -1,20 +1,37 @@
 #include "runner/sweep/interrupt.hpp"
 
+#include <array>
+#include <atomic>
 #include <csignal>
+#include <cstdint>
+#include <ctime>
 
 namespace runner {
 namespace {
 
 volatile std::sig_atomic_t received = 0;
+std::array<std::atomic<int64_t>, NSIG> first_received_ms;
 
-extern "C" void note_signal(int number) { received = number; }
+// The same signal again ends the process, unless it comes so soon that it is an echo: `timeout` sends its signal both
+// to the process and to its group.
+extern "C" void note_signal(int number) {
+  constexpr int64_t echo_ms = 300;
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  const int64_t now_ms = now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
+  received = number;
+  int64_t first_ms = 0;
+  if (first_received_ms[number].compare_exchange_strong(first_ms, now_ms) || now_ms - first_ms < echo_ms) return;
+  static_cast<void>(std::signal(number, SIG_DFL));
+  static_cast<void>(std::raise(number));
+}
 
 }  // namespace
 
 void catch_interrupts() {
   struct sigaction action{};
   action.sa_handler = note_signal;
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
   sigaction(stop_signal, &action, nullptr);

@@ -14,7 +14,7 @@ struct Interrupted : std::exception {
 // once.
 constexpr int stop_signal = SIGUSR1;
 
-// From here on, SIGINT, SIGTERM and SIGHUP ask for an orderly stop. The same signal again ends the process at once.
+// From here on, SIGINT, SIGTERM and SIGHUP ask for an orderly stop. The same signal, later, ends the process at once.
 void catch_interrupts();
 
 bool is_interrupted();

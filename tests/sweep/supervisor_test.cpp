@@ -2,6 +2,9 @@
 #include <algorithm>
 #include <csignal>
 #include <fstream>
+#include <thread>
+
+#include <SQLiteCpp/Database.h>
 
 #include "tests/support/experiments.hpp"
 #include "tests/support/workspace.hpp"
@@ -179,6 +182,24 @@ TEST_CASE("a signal ends the run and its worker and keeps what was finished") {
     wait_until([&] { return !is_running(worker); });
     CHECK(folder.query("SELECT experiment, status FROM results") == "first|ok");
     if (signal != SIGKILL) CHECK(folder.query("SELECT status FROM runs") == "complete\ninterrupted");
+  }
+}
+
+TEST_CASE("a repeated signal cuts the stopping short unless it is the echo that timeout sends") {
+  for (const int gap_ms : {5, 600}) {
+    Workspace folder("scripted_runner");
+    folder.write("hangs.yaml", spins("-4"));
+    const Started started = folder.start({"hangs.yaml"});
+    wait_until([&] { return folder.read("calls").ends_with('H'); });
+    SQLite::Database writer(folder.path("results.db"), SQLite::OPEN_READWRITE, 10'000);
+    writer.exec("BEGIN IMMEDIATE");
+    kill(started.id, SIGTERM);
+    std::this_thread::sleep_for(std::chrono::milliseconds(gap_ms));
+    kill(started.id, SIGTERM);
+    if (gap_ms > 300) wait_until([&] { return !is_running(started.id); });
+    writer.exec("ROLLBACK");
+    CHECK(started.wait().code == 128 + SIGTERM);
+    CHECK(folder.query("SELECT status FROM runs") == (gap_ms > 300 ? "running" : "interrupted"));
   }
 }
 
