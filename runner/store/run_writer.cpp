@@ -87,7 +87,7 @@ RunWriter::RunWriter(Store& store, const RunRecord& run, const Origin& origin, c
                "UPDATE runs SET units = (SELECT json_group_object(name, unit) FROM runner_columns"
                " WHERE run_id = ?1 AND unit IS NOT NULL) WHERE run_id = ?1",
                run_id_);
-  refresh_views(store_, experiment_);
+  if (!views_suit(store_, experiment_, run_id_)) refresh_views(store_, experiment_);
   transaction.commit();
 }
 
@@ -183,7 +183,7 @@ void RunWriter::set_diagnosed(int64_t point_id) { write_row(store_, statements_-
 void RunWriter::finish(const std::string& status) {
   write_row(store_, statements_->finish, status, run_id_);
   if (status == "complete") sql::delete_of_run(store_, "runner_checkpoints", run_id_);
-  refresh_views(store_, experiment_);
+  refresh_latest_view(store_, experiment_);
 }
 
 void write_control(Store& store, int64_t run_id, int64_t measured_point_id, const FindingRecord& finding) {

@@ -22,6 +22,8 @@ std::string quoted(const char* format, const std::string& text) {
 std::string sql_text(const std::string& text) { return quoted("%Q", text); }
 std::string sql_name(const std::string& name) { return quoted("\"%w\"", name); }
 
+std::string all_runs(const std::string& experiment) { return "r.experiment = " + sql_text(experiment); }
+
 // A name that changed its letter case or its kind between runs is one column with several sources.
 Words own_columns(Store& store, const std::string& which_runs) {
   SQLite::Statement query(
@@ -78,11 +80,28 @@ void check_views_are_free(Store& store, const std::string& experiment) {
   });
 }
 
-void refresh_views(Store& store, const std::string& experiment) {
+bool views_suit(Store& store, const std::string& experiment, int64_t new_run_id) {
+  return sql::guarded(store, [&] {
+    SQLite::Statement query(store.database(), R"(
+WITH shapes AS (
+  SELECT experiment || runner_version ||
+    (SELECT json_group_array(json_array(position, name, kind)) FROM runner_columns WHERE run_id = r.run_id) AS shape
+  FROM runs AS r
+  WHERE run_id IN (?2, (SELECT run_id FROM runs NOT INDEXED WHERE experiment = ?1 AND run_id < ?2 ORDER BY 1 DESC)))
+SELECT count(*) = 2 AND count(DISTINCT shape) = 1
+  AND (SELECT count(*) FROM sqlite_schema WHERE name IN (?1, ?1 || '_history') AND instr(sql, ?3)) = 2
+FROM shapes)");
+    bool suit = false;
+    sql::next_row(sql::with(query, experiment, new_run_id, std::string(signature)), suit);
+    return suit;
+  });
+}
+
+void refresh_latest_view(Store& store, const std::string& experiment) {
   check_views_are_free(store, experiment);
-  const std::string all_runs = "r.experiment = " + sql_text(experiment);
   // A complete run displaces its batch's unfinished tries at the same shard, or on the same GPU.
-  const std::string standing = all_runs + R"( AND (r.status = 'complete' OR NOT EXISTS (SELECT 1 FROM runs AS o
+  const std::string standing =
+      all_runs(experiment) + R"( AND (r.status = 'complete' OR NOT EXISTS (SELECT 1 FROM runs AS o
   WHERE (o.experiment, o.batch, o.status, o.filtered) = (r.experiment, r.batch, 'complete', r.filtered)
     AND coalesce(o.shard, o.gpu_uuid, o.gpu) = coalesce(r.shard, r.gpu_uuid, r.gpu))))";
   const std::string latest_batch = fmt::format(R"({0} AND r.batch = (
@@ -92,9 +111,13 @@ void refresh_views(Store& store, const std::string& experiment) {
     max(started_at) DESC, max(run_id) DESC
   LIMIT 1))",
                                                standing);
+  sql::guarded(store, [&] { replace_view(store, experiment, {"gpu"}, latest_batch); });
+}
+
+void refresh_views(Store& store, const std::string& experiment) {
+  refresh_latest_view(store, experiment);
   sql::guarded(store, [&] {
-    replace_view(store, experiment, {"gpu"}, latest_batch);
-    replace_view(store, experiment + "_history", {"gpu", "started_at", "driver", "git_commit"}, all_runs);
+    replace_view(store, experiment + "_history", {"gpu", "started_at", "driver", "git_commit"}, all_runs(experiment));
   });
 }
 

@@ -162,9 +162,8 @@ def repeat_first_run(store: sqlite3.Connection, nights: int) -> None:
 
 
 def store(bench: Harness) -> None:
-    def one_point(path: str) -> float:
-        options = ["--device", "model:h100", "--set", "rest=0", "--db", path]
-        return median_seconds([bench.runner("many_points.yaml", *options) for _ in range(21)])
+    def one_point(path: str) -> Finished:
+        return bench.runner("many_points.yaml", "--device", "model:h100", "--set", "rest=0", "--db", path)
 
     bench.runner("many_points.yaml", *thousands(2), "--device", "model:h100", "--db", "year.db")
     with closing(sqlite3.connect(bench.folder / "year.db")) as year:
@@ -181,7 +180,8 @@ def store(bench: Harness) -> None:
         bench.judge(
             name, f"{found} rows in {seconds * 1e3:.0f} ms", f"{limit * 1e3:.0f} ms", found == rows and seconds <= limit
         )
-    full, empty = one_point("year.db"), one_point("empty.db")
+    pairs = [(one_point("year.db"), one_point("empty.db")) for _ in range(21)]
+    full, empty = (median_seconds(runs) for runs in zip(*pairs, strict=True))
     figure = f"{full * 1e3:.1f} ms, against {empty * 1e3:.1f} ms on an empty store"
     bench.judge("a run of one predicted point", figure, "no slower, taken as within 10%", full <= 1.1 * empty)
 

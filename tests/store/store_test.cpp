@@ -76,6 +76,23 @@ TEST_CASE("views follow the axes and older runs stay readable") {
   CHECK(folder.run({"show", "1"}).code == 0);
 }
 
+TEST_CASE("a repeated run keeps the history's view unless that is gone or another runner's") {
+  Workspace folder;
+  const auto is_kept_after = [&](const std::string& change) {
+    std::ignore = folder.query("DROP VIEW test_history");
+    std::ignore = folder.query("CREATE VIEW test_history AS /* made by runner */ SELECT 0 AS stale");
+    std::ignore = folder.query(change);
+    REQUIRE(folder.predict(clean_file).code == 0);
+    REQUIRE_FALSE(columns_of(folder, "test_history").empty());
+    return columns_of(folder, "test_history") == "stale";
+  };
+  folder.predict(clean_file);
+  CHECK(is_kept_after("SELECT 1"));
+  CHECK_FALSE(is_kept_after("DROP VIEW test_history"));
+  CHECK_FALSE(is_kept_after("UPDATE runs SET runner_version = 'older'"));
+  CHECK_FALSE(is_kept_after("DELETE FROM runner_columns WHERE position = 0"));
+}
+
 TEST_CASE("a file that isn't our store is left as it was") {
   Workspace folder;
   std::string cause;
