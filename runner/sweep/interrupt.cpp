@@ -17,7 +17,7 @@ std::array<std::atomic<int64_t>, NSIG> first_received_ms;
 extern "C" void note_signal(int number) {
   constexpr int64_t echo_ms = 300;
   timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  static_cast<void>(clock_gettime(CLOCK_MONOTONIC, &now));
   const int64_t now_ms = now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
   received = number;
   int64_t first_ms = 0;
