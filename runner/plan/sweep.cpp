@@ -24,8 +24,10 @@ void link_points(const std::vector<SelectedPoint>& selected, Sweep& sweep) {
   }
 }
 
-void summarise(const Plan& plan, Sweep& sweep) {
-  sweep.most_device_bytes = std::max(sweep.most_device_bytes, device_bytes(plan));
+void summarise(const Plan& plan, uint32_t position, Sweep& sweep) {
+  const double on_device = device_bytes(plan);
+  sweep.points[position].device_bytes = static_cast<float>(on_device);
+  sweep.most_device_bytes = std::max(sweep.most_device_bytes, on_device);
   sweep.most_host_bytes = std::max(sweep.most_host_bytes, host_bytes(plan));
   if (plan.steps.size() != 1 || !std::holds_alternative<Launch>(plan.steps[0].action))
     sweep.only_single_launches = false;
@@ -113,13 +115,12 @@ class Planner {
 
   void note(uint32_t position, const Plan& plan) {
     hashes_[position] = hash_of(plan);
-    summarise(plan, sweep_);
+    summarise(plan, position, sweep_);
     for (const Buffer& buffer : plan.buffers) used_buffers_.insert(buffer.name);
     if (!plan.failure.empty()) sweep_.any_plan_fails = true;
     const auto [process, added] = number_of_process_.try_emplace(plan.process, sweep_.processes.size());
     if (added) sweep_.processes.push_back(plan.process);
     sweep_.points[position].process = process->second;
-    sweep_.points[position].device_bytes = static_cast<float>(device_bytes(plan));
     for (const Check& check : plan.checks) {
       if (const auto* other = std::get_if<Check::Elsewhere>(&check.expected))
         comparisons_.push_back({position, check.verification, *other});
