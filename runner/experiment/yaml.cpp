@@ -10,6 +10,7 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include "runner/experiment/yaml_escapes.hpp"
 #include "runner/experiment/yaml_mistakes.hpp"
 #include "runner/support/text.hpp"
 
@@ -23,6 +24,19 @@ struct CutValue : InputError {
   CutValue(const InputError& mistake, size_t value_offset) : InputError(mistake), offset(value_offset) {}
   size_t offset;
 };
+
+// yaml-cpp has stopped at an escape that is no character by itself.
+struct HalfCharacter : InputError {
+  explicit HalfCharacter(Span escape)
+      : InputError(escape, "this escape is no character, or only half of one; write the character itself") {}
+};
+
+// Libraries write these. They change nothing, since each key decides for itself how its value is read.
+bool is_standard_tag(std::string_view tag) {
+  constexpr std::string_view prefix = "tag:yaml.org,2002:";
+  return tag.starts_with(prefix) &&
+         contains({"str", "int", "float", "bool", "null", "seq", "map"}, tag.substr(prefix.size()));
+}
 
 class TreeBuilder : public YAML::EventHandler {
  public:
@@ -72,10 +86,11 @@ class TreeBuilder : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
+    if (is_standard_tag(tag) && tag.ends_with(":null")) return OnNull(mark, anchor);
     const std::string& text = source_.text();
     const size_t start = content_start(mark, tag);
     auto node = make_node(Node::Kind::scalar, {&source_, start, 0});
-    node->text = value;
+    node->text = with_escapes_as_utf8(value);
     node->text_bytes = value.size();
     if (broken_at_.contains(start)) {
       node->kind = Node::Kind::broken;
@@ -126,14 +141,14 @@ class TreeBuilder : public YAML::EventHandler {
     return {&source_, std::min<size_t>(std::max(mark.pos, 0), source_.text().size()), 1};
   }
 
-  // A node's mark is at its anchor, if it has one.
+  // A node's mark is at its anchor or its tag, if it has one. A block mapping's mark is that of its first key.
   [[nodiscard]] size_t content_start(const YAML::Mark& mark, const std::string& tag) const {
     const std::string& text = source_.text();
     size_t start = span_at(mark).offset;
-    if (text[start] == '&') {
+    const bool has_other_tag = tag.size() > 1 && !is_standard_tag(tag);
+    while (text[start] == '&' || (!has_other_tag && starts_standard_tag(std::string_view(text).substr(start))))
       start = std::min(text.find_first_not_of(" \t\r\n", text.find_first_of(" \t\r\n", start)), text.size());
-    }
-    if (text[start] == '!' || tag.size() > 1) throw tag_error({&source_, start, 1});
+    if (text[start] == '!' || has_other_tag) throw tag_error({&source_, start, 1});
     return start;
   }
 
@@ -240,6 +255,12 @@ NodePointer read_tree(const Source& source, const std::string& text, const std::
       if (documents == most_documents) throw InputError({&source, 0, 0}, "invalid YAML: stray text at the top level");
     }
   } catch (const YAML::Exception& error) {
+    if (error.msg.starts_with(YAML::ErrorMsg::INVALID_UNICODE)) {
+      // The mark is behind the escape.
+      const auto end = static_cast<size_t>(error.mark.pos);
+      const size_t start = text.rfind('\\', end - 1);
+      throw HalfCharacter({&source, start, end - start});
+    }
     throw builder.explain(error);
   }
   if (!builder.root()) throw InputError({&source, 0, 0}, "the file is empty");
@@ -248,7 +269,8 @@ NodePointer read_tree(const Source& source, const std::string& text, const std::
 
 }  // namespace
 
-// A cut value is reported and blanked out, and the text is read again, so that the file's other errors come too.
+// A cut value is reported and blanked out, and the text is read again, so that the file's other errors come too. It is
+// also read again after a string's surrogate pairs are joined, since only the parser knows what is in double quotes.
 NodePointer parse_yaml(const Source& source, Diagnostics& diagnostics) {
   std::string text = source.text();
   std::set<size_t> broken_at;
@@ -261,6 +283,8 @@ NodePointer parse_yaml(const Source& source, Diagnostics& diagnostics) {
       const size_t length = cut.span.offset + cut.span.length - cut.offset;
       text.replace(cut.offset, length, length, '_');
       broken_at.insert(cut.offset);
+    } catch (const HalfCharacter& half) {
+      if (bytes_read > most_bytes_read_again || !join_surrogate_pairs(text, half.span.offset)) throw;
     }
   }
 }

@@ -90,17 +90,29 @@ std::optional<InputError> find_tab_indentation(Span anywhere_in_line) {
   return InputError(in_line(anywhere_in_line, tab, 1), "a tab is used as indentation; YAML allows only spaces there");
 }
 
+bool starts_standard_tag(std::string_view text) {
+  return (text.starts_with("!!") && text.size() > 2 && is_letter(text[2])) || text.starts_with("!<tag:");
+}
+
 std::optional<InputError> find_tag(Span anywhere_in_line) {
   const std::string_view line = anywhere_in_line.source->line_text(anywhere_in_line.offset);
   const size_t mark = line.substr(0, line.find('#')).find('!');
-  if (mark == std::string_view::npos) return std::nullopt;
+  if (mark == std::string_view::npos || starts_standard_tag(line.substr(mark))) return std::nullopt;
   const std::string_view before = trimmed(line.substr(0, mark));
   if (!before.empty() && std::string_view(":-,[").find(before.back()) == std::string_view::npos) return std::nullopt;
   return tag_error(in_line(anywhere_in_line, mark, 1));
 }
 
 InputError tag_error(Span tag) {
-  return {tag, "YAML takes '!' for a tag, and experiments have none; to negate a condition, write 'not'"};
+  const std::string_view rest = std::string_view(tag.source->text()).substr(tag.offset);
+  const std::string_view word = rest.substr(0, rest.find_first_of(" \t\r\n"));
+  if (starts_standard_tag(rest)) {
+    return {{tag.source, tag.offset, word.size()},
+            fmt::format("an experiment can't have the YAML tag {}; write the value without it", word)};
+  }
+  return {tag,
+          "YAML takes '!' for a tag, and experiments have no tags of their own; quote text that starts with '!', and "
+          "to negate a condition, write 'not'"};
 }
 
 }  // namespace runner

@@ -28,7 +28,10 @@ std::optional<InputError> find_code_fence(Span anywhere_in_line);
 
 std::optional<InputError> find_tab_indentation(Span anywhere_in_line);
 
-// A `!` that starts a value in this line.
+// Whether the text starts like one of YAML's own tags, such as !!str.
+bool starts_standard_tag(std::string_view text);
+
+// A `!` that starts a value in this line, other than such a tag.
 std::optional<InputError> find_tag(Span anywhere_in_line);
 
 InputError tag_error(Span tag);

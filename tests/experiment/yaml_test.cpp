@@ -106,6 +106,29 @@ TEST_CASE("an exclamation mark isn't swallowed as a tag") {
   }
 }
 
+TEST_CASE("YAML's own tags change nothing and others are named") {
+  CHECK(sweep_of(clean_and("question: !!str Is it fast?\n")).experiment->question == "Is it fast?");
+  check_reads_as_clean(clean_with("[1024, 4096]", "!!seq [!!int 1024, &a !!int '4096']"));
+  check_reads_as_clean(clean_with("x: {", "!!str x: !!map {"));
+  check_reads_as_clean(clean_with("buffers:", "buffers: !!map"));
+  CHECK_HAS(errors_of(clean_and("question: !!binary aGk=\n")), "7:11: an experiment can't have the YAML tag !!binary");
+  CHECK_HAS(errors_of(clean_with("[1024, 4096]", "!!python/tuple [1024, 4096]")), "the YAML tag !!python/tuple");
+}
+
+TEST_CASE("escapes read as JSON and YAML libraries mean them") {
+  const auto question = [](const std::string& value) {
+    return sweep_of(clean_and("question: " + value + "\n")).experiment->question;
+  };
+  CHECK(question(R"("a \ud83d\ude80 b \uD83D\uDE80\ud83d\ude80 \u00b5")") == "a 🚀 b 🚀🚀 µ");
+  CHECK(question(R"("\ud83d\ude80 \\ud83d\\ude80")") == R"(🚀 \ud83d\ude80)");
+  CHECK(question(R"('\ud83d\ude80')") == R"(\ud83d\ude80)");
+  CHECK(question(R"("a\_b")") == "a\u00a0b");
+  CHECK_HAS(errors_of(clean_and(R"(question: "a \ud83d b")")),
+            "7:14: this escape is no character, or only half of one");
+  // The places of later errors are still right.
+  CHECK_HAS(errors_of(R"({"question": "\ud83d\ude80", "steps": [], "swep": 1})"), "1:44: unknown key");
+}
+
 TEST_CASE("text that isn't one YAML mapping says what it is") {
   CHECK_HAS(errors_of(clean_and("question: \"open\n")), "7:11: this quote is never closed");
   CHECK_HAS(errors_of("question: 'open\nwhere: case == 'a'\nsteps: []\n"), "1:11: this quote isn't closed on its line");
