@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "runner/cli/commands.hpp"
+#include "runner/cli/output_file.hpp"
 #include "runner/cli/progress.hpp"
 #include "runner/device/model/model.hpp"
 #include "runner/store/read.hpp"
@@ -49,9 +50,7 @@ int calibrate_command(const Options& options) {
   std::error_code ignored;
   if (options.output.empty() && exists(path, ignored))
     throw UsageError("model.json exists already; name the file to write with -o");
-  if (!is_directory(absolute(path).parent_path(), ignored) || is_directory(path, ignored)) {
-    throw UsageError(fmt::format("{} can't be written: it must be a file in a folder that exists", path.string()));
-  }
+  check_output(path, model_output);
 
   Worker worker(options.device.empty() ? "0" : options.device);
   const auto sweeps = prepare_sweeps({{"calibration", std::string(calibration_text())}}, {}, worker.device());
@@ -61,7 +60,7 @@ int calibrate_command(const Options& options) {
   catch_interrupts();
   const RunResult result = run_with_progress(sweeps->front(), {random_uuid(), options.arguments, {}}, worker, store);
   if (result.cut_short) std::rethrow_exception(result.cut_short);
-  write_file(path, model_file_text(model_from(chosen_run(store, options), worker.device())));
+  replace_file(path, model_file_text(model_from(chosen_run(store, options), worker.device())));
   fmt::print("{} is now a model of this {}. To predict with it: --device model:{}\n", printable(path.string()),
              worker.device().name, printable(path.string()));
   return success;

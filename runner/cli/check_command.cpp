@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "runner/cli/commands.hpp"
+#include "runner/cli/fail_on.hpp"
 #include "runner/cli/findings.hpp"
 #include "runner/cli/json_output.hpp"
 #include "runner/cli/report.hpp"
@@ -20,7 +21,7 @@ namespace {
 
 DeviceInfo device_to_check_against(const std::string& selector, const Gpus& gpus) {
   if (selector.empty()) {
-    fmt::print(stderr, "assuming --device model:h100; to check against a GPU here, give its index: --device 0\n");
+    print_note("assuming --device model:h100; to check against a GPU here, give its index: --device 0");
     return load_model("h100").device;
   }
   if (const auto model = model_named_by(selector)) return load_model(*model).device;
@@ -128,6 +129,15 @@ void print_summary(const Sweep& sweep, const DeviceInfo& device, const Options& 
   findings.print_all(options.format);
 }
 
+bool plans_have_forbidden_findings(const Sweep& sweep, const DeviceInfo& device, const Words& codes) {
+  if (codes.empty()) return false;
+  const SameCode same_code(sweep);
+  FailOn fail_on(codes);
+  for (size_t position = 0; position < sweep.points.size(); ++position)
+    fail_on.add_point(plan_findings(sweep.plan(position), device, same_code.at(position)));
+  return fail_on.report(sweep.experiment->name);
+}
+
 }  // namespace
 
 int check_command(const Options& options, const Gpus& gpus) {
@@ -135,6 +145,7 @@ int check_command(const Options& options, const Gpus& gpus) {
   const DeviceInfo device = device_to_check_against(options.device, gpus);
   const auto sweeps = prepare_sweeps(files, options.filters, device);
   if (!sweeps) return bad_input;
+  bool anything_failed = false;
   for (const Sweep& sweep : *sweeps) {
     if (&sweep != sweeps->data() && options.format == Format::csv) print("\n");
     switch (options.format) {
@@ -143,8 +154,9 @@ int check_command(const Options& options, const Gpus& gpus) {
       default: print_summary(sweep, device, options);
     }
     print_hints(sweep);
+    if (plans_have_forbidden_findings(sweep, device, options.fail_on) || sweep.any_plan_fails) anything_failed = true;
   }
-  return std::ranges::any_of(*sweeps, &Sweep::any_plan_fails) ? something_failed : success;
+  return anything_failed ? something_failed : success;
 }
 
 }  // namespace runner

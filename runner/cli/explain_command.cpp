@@ -5,7 +5,9 @@
 #include <fmt/format.h>
 
 #include "runner/cli/commands.hpp"
+#include "runner/cli/doubt.hpp"
 #include "runner/cli/findings.hpp"
+#include "runner/cli/output_file.hpp"
 #include "runner/cli/replay.hpp"
 #include "runner/cli/report.hpp"
 #include "runner/cli/results_table.hpp"
@@ -67,7 +69,7 @@ class Explainer {
     const PointRecord& record = run_.points[point].record;
     print("\n");
     if (record.median_us) {
-      say(fmt::format("{}: {}{}", title(point), format_time(*record.median_us),
+      say(fmt::format("{}: {}{}{}", title(point), format_time(*record.median_us), record.doubtful ? doubt_mark : "",
                       record.ideal_us ? ", ideally " + format_time(*record.ideal_us) : ""));
       for (const std::string& line : timeline_lines(operations(point))) say("  " + line);
     } else {
@@ -99,19 +101,15 @@ void write_chrome_trace(const Explainer& explainer, const std::vector<size_t>& p
   Json events = Json::array();
   for (const size_t point : points)
     add_chrome_events(explainer.operations(point), static_cast<int64_t>(point) + 1, explainer.title(point), events);
-  write_file(path, json_text({{"traceEvents", events}, {"displayTimeUnit", "ns"}}) + '\n');
+  replace_file(path, json_text({{"traceEvents", events}, {"displayTimeUnit", "ns"}}) + '\n');
 }
 
 }  // namespace
 
 void explain_command(const Options& options) {
+  if (!options.output.empty()) check_output(options.output, trace_output);
   Store store(options.store, Store::Access::read);
   const StoredRun run = chosen_run(store, options);
-  std::error_code ignored;
-  for (const std::string& kept : {options.store, run.record.file}) {
-    if (std::filesystem::equivalent(options.output, kept, ignored))
-      throw UsageError(fmt::format("--trace would overwrite {}", kept));
-  }
   Replay replay(run, options);
   std::vector<size_t> points = chosen_points(run, replay);
   if (points.empty()) throw UsageError(fmt::format("run {} has no such points", run.record.run_id));
@@ -129,8 +127,9 @@ void explain_command(const Options& options) {
     throw_if_interrupted();
     explainer.explain(point);
   }
+  print_doubt_legend(run, points, Format::table);
   static_cast<void>(std::fflush(stdout));
-  if (!replay.obstacle().empty()) fmt::print(stderr, "control runs were left out: {}\n", printable(replay.obstacle()));
+  if (!replay.obstacle().empty()) print_note(fmt::format("control runs were left out: {}", replay.obstacle()));
 }
 
 }  // namespace runner

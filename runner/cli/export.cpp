@@ -1,4 +1,6 @@
 // Stored runs as JSON and CSV. The fields have the names of the store's columns.
+#include <algorithm>
+
 #include "runner/cli/findings.hpp"
 #include "runner/cli/json_output.hpp"
 #include "runner/cli/report.hpp"
@@ -12,6 +14,7 @@ Json run_fields(const RunRecord& run) {
           {"run_id", run.run_id},
           {"run_uuid", run.run_uuid},
           {"batch", run.batch},
+          {"purpose", run.purpose},
           {"shard", text_or_null(run.shard)},
           {"question", text_or_null(run.question)},
           {"file", run.file},
@@ -57,6 +60,11 @@ Json result_fields(const PointRecord& point, bool predicted) {
           {"same_as", or_null(point.same_as)}};
 }
 
+// Those of yielding_result_columns().
+Json yielding_fields(const PointRecord& point) {
+  return {{"state", text_or_null(point.state)}, {"doubtful", point.doubtful}};
+}
+
 Json metric_fields(const StoredRun& run, const StoredPoint& point) {
   Json metrics = Json::object();
   for (size_t i = 0; i < run.columns.size(); ++i) {
@@ -96,6 +104,7 @@ void print_run_as_json(const StoredRun& run) {
     const StoredPoint& point = run.points[i];
     Json fields{{"params", Json::parse(point.record.params)}};
     fields.update(result_fields(point.record, run.record.predicted));
+    fields.update(yielding_fields(point.record));
     fields["metrics"] = metric_fields(run, point);
     Json& kernels = fields["kernels"] = Json::array();
     for (const KernelRecord& kernel : point.kernels) kernels.push_back(kernel_fields(kernel));
@@ -115,6 +124,10 @@ void print_run_as_csv(const StoredRun& run) {
     }
     fields.update(result_fields(point.record, run.record.predicted));
     fields.update(metric_fields(run, point));
+    for (const Json later = yielding_fields(point.record); const auto& field : later.items()) {
+      const auto takes_it = [&](const Column& column) { return equal_ignoring_case(column.name, field.key()); };
+      if (std::ranges::none_of(run.columns, takes_it)) fields[field.key()] = field.value();
+    }
     add_row(table, fields);
   }
   if (!table.rows.empty()) print(render(table, Format::csv));

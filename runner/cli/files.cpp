@@ -1,13 +1,29 @@
 // What `runner FILE...` and `runner check` share.
+#include "runner/support/files.hpp"
+
 #include <map>
 
 #include <fmt/format.h>
 
 #include "runner/cli/commands.hpp"
+#include "runner/cli/table.hpp"
 #include "runner/experiment/load.hpp"
 #include "runner/support/failure.hpp"
 
 namespace runner {
+namespace {
+
+// `known` are the files' experiments, in lower case.
+void warn_of_unknown_experiments(const Filters& filters, const Words& known) {
+  if (!filters.points) return;
+  for (const auto& [name, points] : *filters.points) {
+    if (contains(known, name)) continue;
+    print_note(fmt::format("warning: --points lists {} of '{}', but no file has that experiment{}",
+                           counted(std::ssize(points), "point"), name, suggestion_or_choices(name, known)));
+  }
+}
+
+}  // namespace
 
 std::vector<ExperimentFile> read_files(const Words& paths) {
   std::vector<ExperimentFile> files;
@@ -34,10 +50,13 @@ std::optional<std::vector<Sweep>> prepare_sweeps(const std::vector<ExperimentFil
           (filters.shard && filters.points->contains(lowercase(experiment.name))))
         sweeps.push_back(std::move(*sweep));
     }
-    fmt::print(stderr, "{}", diagnostics.render());
+    print_to_stderr(diagnostics.render());
     failed = failed || diagnostics.failed();
   }
   if (failed) return std::nullopt;
+  Words names;
+  for (const auto& [name, path] : file_of_name) names.push_back(name);
+  warn_of_unknown_experiments(filters, names);
   if (sweeps.empty()) throw UsageError("no points: --points lists none that these files have");
   return sweeps;
 }
@@ -48,15 +67,15 @@ void print_hints(const Sweep& sweep) {
   for (const size_t number : sweep.space.replicate_axes()) {
     const Axis& axis = experiment.axes[number];
     if (axis.chosen_rows.size() < 2) continue;
-    fmt::print(stderr, "note: {} doesn't use '{}', so its values are replicates: the same steps, measured again\n",
-               experiment.name, experiment.parameters[axis.parameters[0]].name);
+    print_note(fmt::format("note: {} doesn't use '{}', so its values are replicates: the same steps, measured again",
+                           experiment.name, experiment.parameters[axis.parameters[0]].name));
   }
   const bool clock_is_default = experiment.measure.clock_span.source == nullptr;
   if (sweep.points.empty() || !sweep.only_single_launches || !clock_is_default) return;
-  fmt::print(stderr,
-             "hint: {} times single launches on the wall clock, which includes microseconds of launching and waiting; "
-             "for the kernel's own time, add 'measure: {{clock: gpu}}'\n",
-             experiment.name);
+  print_note(fmt::format(
+      "hint: {} times single launches on the wall clock, which includes microseconds of launching and waiting; "
+      "for the kernel's own time, add 'measure: {{clock: gpu}}'",
+      experiment.name));
 }
 
 }  // namespace runner

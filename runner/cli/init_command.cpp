@@ -14,6 +14,20 @@ namespace {
 // An example is NAME.yaml and whatever is in the folder NAME.
 std::string example_of(const std::string& path) { return path.substr(0, path.find_first_of("./")); }
 
+// Half an example would neither run nor let the command be tried again.
+void write_all_or_none(const std::map<std::string, std::string_view>& new_files) {
+  try {
+    for (const auto& [path, text] : new_files) {
+      std::filesystem::create_directories(std::filesystem::absolute(path).parent_path());
+      replace_file(path, text);
+    }
+  } catch (const std::system_error&) {
+    std::error_code ignored;
+    for (const auto& [path, text] : new_files) std::filesystem::remove(path, ignored);
+    throw;
+  }
+}
+
 }  // namespace
 
 void init_command(const Options& options) {
@@ -33,11 +47,8 @@ void init_command(const Options& options) {
     if (std::filesystem::exists(std::filesystem::symlink_status(path)))
       throw UsageError(fmt::format("{} exists already; move it away, or go to another folder", path));
   }
-  for (const auto& [path, text] : files) {
-    std::filesystem::create_directories(std::filesystem::absolute(path).parent_path());
-    write_file(path, text);
-    print(fmt::format("Wrote {}\n", path));
-  }
+  write_all_or_none(files);
+  for (const auto& [path, text] : files) print(fmt::format("Wrote {}\n", path));
   print(fmt::format("Run it with: runner {0}.yaml\nWithout a GPU: runner {0}.yaml --device model:h100\n", name));
   if (!options.name.empty()) return;
   std::erase(names, name);

@@ -7,6 +7,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "runner/cli/fail_on.hpp"
 #include "runner/cli/help.hpp"
 #include "runner/cli/subsets.hpp"
 #include "runner/support/failure.hpp"
@@ -48,6 +49,9 @@ class CommandLine {
     }
     read_format();
     read_tags();
+    options_.fail_on = parse_finding_codes(fail_on_);
+    // As the store will spell it.
+    options_.batch = valid_utf8(options_.batch);
     if (shard_) options_.filters.shard = parse_shard(*shard_);
     if (age_) options_.older_than_days = parse_days(*age_);
     if (options_.command == Command::run && app_.count("--batch") > 0 && options_.batch.empty())
@@ -80,6 +84,10 @@ class CommandLine {
     add_format(app_);
     app_.add_option("--tag", tags_, "Store a tag with the run")->type_name("KEY=VALUE")->allow_extra_args(false);
     app_.add_option("--batch", options_.batch, "Join this batch, as the shards of a sweep should")->type_name("ID");
+    // Hidden, since it is for the commands that start runs, such as `runner nightly`.
+    app_.add_option("--purpose", options_.purpose)
+        ->check(CLI::IsMember({"sweep", "nightly", "confirm", "ab", "trace"}))
+        ->group("");
     app_.add_flag("--resume", options_.resume, "Finish the same command's interrupted runs");
     app_.add_flag("--verbose", options_.verbose, "Print where the time went");
   }
@@ -139,7 +147,7 @@ class CommandLine {
     CLI::App& app = *app_.add_subcommand(name, description);
     app.footer(help_footer(name));
     app.callback([this, command, name] {
-      for (const char* only_for_runs : {"FILE", "--tag", "--resume", "--batch"}) {
+      for (const char* only_for_runs : {"FILE", "--tag", "--resume", "--batch", "--fail-on"}) {
         if (app_.count(only_for_runs) > 0) refuse_late(name);
       }
       options_.command = command;
@@ -166,6 +174,9 @@ class CommandLine {
     add_only(app);
     app.add_option("--points", points_, "Take only the points that this file lists")->type_name("LIST");
     app.add_option("--shard", shard_, "Take share I of N, counted from 1")->type_name("I/N");
+    app.add_option("--fail-on", fail_on_, "Exit with 1 if one of these findings is made")
+        ->type_name("CODE,...")
+        ->allow_extra_args(false);
   }
 
   void add_device(CLI::App& app, const std::string& description) {
@@ -195,12 +206,14 @@ class CommandLine {
         throw UsageError(fmt::format("the tag '{}' is given twice", tag.substr(0, equals)));
       }
     }
+    // The reports take any run with this tag for a nightly's re-measurement.
+    if (contains(tags_, "nightly=confirm")) options_.purpose = "confirm";
   }
 
   Options& options_;
   CLI::App app_{"Runs CUDA experiments described in YAML, and keeps every measurement in SQLite.", "runner"};
   Words commands_;
-  Words tags_;
+  Words tags_, fail_on_;
   std::optional<std::string> shard_, points_, age_;
   std::string format_ = "table";
 };

@@ -25,6 +25,8 @@ struct Options {
   bool list_steps = false;
   bool verbose = false;
   bool resume = false;
+  Words fail_on;  // codes of findings
+  std::string purpose = "sweep";
   std::string batch;
   std::string several_batch;  // given to a runner that is one of several, each with a GPU
   double older_than_days = 0;

@@ -11,6 +11,7 @@
 #include "runner/cli/report.hpp"
 #include "runner/device/model/model_device.hpp"
 #include "runner/support/failure.hpp"
+#include "runner/support/process.hpp"
 #include "runner/support/units.hpp"
 #include "runner/sweep/interrupt.hpp"
 #include "runner/sweep/resume.hpp"
@@ -20,9 +21,11 @@
 namespace runner {
 namespace {
 
-void complain(const std::string& message) {
-  static_cast<void>(std::fputs(("runner: " + printable(message) + '\n').c_str(), stderr));
-}
+// The hidden command that copies a store, even one that is in use or read-only, to a new file of this runner's version.
+// The two paths follow it. The Python package and its Slurm tasks use it.
+constexpr std::string_view copy_store_command = "--copy-store";
+
+void complain(const std::string& message) { print_note("runner: " + message); }
 
 void show_command(const Options& options) {
   Store store(options.store, Store::Access::read);
@@ -79,6 +82,10 @@ int dispatch(const Words& arguments, const Gpus& gpus) {
                    : gpus.open(arguments[1], static_cast<Schedule>(std::stoi(arguments[2])));
     });
   }
+  if (arguments.size() == 3 && arguments[0] == copy_store_command) {
+    Store(arguments[1], Store::Access::read).copy_to(arguments[2]);
+    return success;
+  }
   if (!arguments.empty() &&
       std::ranges::any_of(script_commands, [&](const auto& script) { return arguments[0] == script.first; }))
     start_script(arguments);
@@ -110,6 +117,7 @@ StoredRun chosen_run(Store& store, const Options& options) {
 }
 
 int run_program(const Words& arguments, const Gpus& gpus) {
+  fill_closed_standard_streams();
   // Past a limit on file sizes, a write then fails like any other.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   try {

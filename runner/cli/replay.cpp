@@ -8,7 +8,9 @@
 #include "runner/diagnose/remedies.hpp"
 #include "runner/plan/point_scope.hpp"
 #include "runner/support/failure.hpp"
+#include "runner/support/files.hpp"
 #include "runner/support/json.hpp"
+#include "runner/sweep/inputs.hpp"
 #include "runner/sweep/rows.hpp"
 
 namespace runner {
@@ -49,13 +51,18 @@ Replay::Replay(const StoredRun& run, const Options& options) : run_(run), filter
   sweep_ = prepare_sweep(run.record.file, run.record.source, filters,
                          worker_ ? worker_->device() : load_model("h100").device, diagnostics);
   if (!sweep_) {
-    fmt::print(stderr, "{}", diagnostics.render());
+    print_to_stderr(diagnostics.render());
     if (filters_) throw UsageError("--only can't be applied to this run");
     unusable_ = "the run's file no longer loads";
     return;
   }
   for (uint32_t position = 0; position < sweep_->points.size(); ++position) {
     position_of_params_[params_json(sweep_->space, sweep_->points[position].index)] = position;
+  }
+  const std::string model = model_named_by(options.device.empty() ? original.device : options.device).value_or("");
+  for (const std::string& path : rewritten_inputs(run.inputs, hash_inputs(*sweep_, model))) {
+    unusable_ = fmt::format("{} has changed since this run; run the experiment again", path);
+    worker_.reset();
   }
 }
 

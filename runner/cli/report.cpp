@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <span>
 
 #include <fmt/format.h>
 
+#include "runner/cli/doubt.hpp"
 #include "runner/cli/findings.hpp"
 #include "runner/cli/results_table.hpp"
 
@@ -51,6 +53,7 @@ class Report {
     }
     print("\n");
     if (!rows.empty()) print(render(results_table(run_, parameters_, rows), format_));
+    print_doubt_legend(run_, with_baselines(rows), format_);
     if (omission.empty()) return;
     print("\n");
     line(omission);
@@ -99,6 +102,17 @@ class Report {
 
  private:
   void line(std::string_view text) const { print(render_line(text, format_)); }
+
+  // The points whose times these rows rest on.
+  [[nodiscard]] std::vector<size_t> with_baselines(const std::vector<Row>& rows) const {
+    const std::vector<std::optional<size_t>> baselines = baselines_of(run_);
+    std::vector<size_t> points;
+    for (const size_t point : rows | std::views::join) {
+      points.push_back(point);
+      if (const auto baseline = baselines[point]) points.push_back(*baseline);
+    }
+    return points;
+  }
 
   void expectation(std::span<const ExpectationRecord> outcomes, const std::map<int64_t, size_t>& place_of_point) const {
     Words counts;

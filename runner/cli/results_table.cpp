@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "runner/cli/doubt.hpp"
 #include "runner/support/units.hpp"
 
 namespace runner {
@@ -21,6 +22,7 @@ struct FigureColumn {
   std::string title;
   Figure figure;
   Style style;
+  bool compares_with_baseline = false;
 };
 
 std::string as_whole(double value) { return fmt::format("{:.0f}", value); }
@@ -38,7 +40,7 @@ std::optional<double> spread(const StoredPoint& point) {
 std::vector<FigureColumn> figure_columns(const StoredRun& run) {
   std::vector<FigureColumn> columns{
       {"interval", spread, as_spread},
-      {"speed-up", [](const StoredPoint& point) { return point.record.speedup; }, as_speedup},
+      {"speed-up", [](const StoredPoint& point) { return point.record.speedup; }, as_speedup, true},
       {"overlap", [](const StoredPoint& point) { return point.record.overlap; }, format_number},
       {"ideal", [](const StoredPoint& point) { return point.record.ideal_us; }, format_time},
   };
@@ -143,6 +145,12 @@ std::vector<Row> ranked(const StoredRun& run, std::vector<Row> rows, size_t best
 
 Table results_table(const StoredRun& run, const ShownParameters& parameters, const std::vector<Row>& rows) {
   const std::vector<FigureColumn> figures = figure_columns(run);
+  const std::vector<std::optional<size_t>> baselines = baselines_of(run);
+  const auto is_doubtful = [&](size_t point) { return run.points[point].record.doubtful; };
+  const auto has_doubtful_speedup = [&](size_t point) {
+    const std::optional<size_t> baseline = baselines[point];
+    return baseline && (is_doubtful(point) || is_doubtful(*baseline));
+  };
   Table table;
   for (const ShownParameters::Entry& parameter : parameters.entries())
     table.headings.push_back({parameter.name, parameter.numeric});
@@ -159,7 +167,11 @@ Table results_table(const StoredRun& run, const ShownParameters& parameters, con
     cells = parameter_cells(row, parameters);
     const PointRecord& record = run.points[row[0]].record;
     cells.push_back(record.median_us ? format_time(*record.median_us) : record.status);
-    for (const FigureColumn& column : figures) cells.push_back(figure_cell(run, row, column));
+    if (std::ranges::any_of(row, is_doubtful)) cells.back() += doubt_mark;
+    for (const FigureColumn& column : figures) {
+      cells.push_back(figure_cell(run, row, column));
+      if (column.compares_with_baseline && std::ranges::any_of(row, has_doubtful_speedup)) cells.back() += doubt_mark;
+    }
   }
   table.drop_empty_columns();
   return table;

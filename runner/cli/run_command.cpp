@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 
 #include "runner/cli/commands.hpp"
+#include "runner/cli/fail_on.hpp"
 #include "runner/cli/progress.hpp"
 #include "runner/cli/report.hpp"
 #include "runner/cli/table.hpp"
@@ -28,7 +29,7 @@ void print_phases() {
   Words parts;
   for (size_t i = 0; i < seconds.size(); ++i)
     parts.push_back(fmt::format("{} {:.3f}", phase_names.at(i), std::max(seconds.at(i), 0.0)));
-  fmt::print(stderr, "seconds: {}; in all {:.3f}\n", joined(parts), std::reduce(seconds.begin(), seconds.end()));
+  print_note(fmt::format("seconds: {}; in all {:.3f}", joined(parts), std::reduce(seconds.begin(), seconds.end())));
 }
 
 bool has_failures(const StoredRun& run) {
@@ -39,13 +40,28 @@ bool has_failures(const StoredRun& run) {
          std::ranges::count(run.expectations, "failed", &ExpectationRecord::outcome) > 0;
 }
 
-// Settles the batch too.
+bool has_forbidden_findings(const StoredRun& run, const Words& codes) {
+  FailOn fail_on(codes);
+  for (const StoredPoint& point : run.points) fail_on.add_point(point.findings);
+  return fail_on.report(run.record.experiment);
+}
+
+Invocation invocation_of(const std::vector<Sweep>& sweeps, const Options& options) {
+  Invocation invocation{options.batch, options.arguments, options.tags, options.filters};
+  invocation.purpose = options.purpose;
+  invocation.model = model_named_by(options.device).value_or("");
+  for (const Sweep& sweep : sweeps) invocation.experiments.push_back(sweep.experiment->name);
+  std::ranges::sort(invocation.experiments);
+  return invocation;
+}
+
+// Finds the earlier run of each sweep that --resume continues, and picks the batch id.
 std::vector<std::optional<RunRecord>> earlier_runs(const std::vector<Sweep>& sweeps, Store& store,
                                                    const DeviceInfo& device, const Options& options,
                                                    Invocation& invocation) {
   Resumption resumption{"", std::vector<std::optional<RunRecord>>(sweeps.size())};
   if (options.resume) resumption = find_resumption(store, sweeps, invocation, device, !options.several_batch.empty());
-  if (options.resume && resumption.batch.empty()) fmt::print(stderr, "there is no run to resume, so this starts one\n");
+  if (options.resume && resumption.batch.empty()) print_note("there is no run to resume, so this starts one");
   for (const std::string& batch : {resumption.batch, options.several_batch, random_uuid()}) {
     if (invocation.batch.empty()) invocation.batch = batch;
   }
@@ -56,9 +72,7 @@ std::vector<std::optional<RunRecord>> earlier_runs(const std::vector<Sweep>& swe
 }
 
 int run_all(const std::vector<Sweep>& sweeps, Worker& worker, const Options& options) {
-  Invocation invocation{options.batch, options.arguments, options.tags, options.filters};
-  for (const Sweep& sweep : sweeps) invocation.experiments.push_back(sweep.experiment->name);
-  std::ranges::sort(invocation.experiments);
+  Invocation invocation = invocation_of(sweeps, options);
   program_hash();  // while the GPU is being opened
   worker.wait_until_ready();
   Store store(options.store, Store::Access::write);
@@ -72,7 +86,7 @@ int run_all(const std::vector<Sweep>& sweeps, Worker& worker, const Options& opt
     RunResult result;
     if (before && before->status == "complete") {
       result.run_id = before->run_id;
-      fmt::print(stderr, "run {} is complete already\n", result.run_id);
+      print_note(fmt::format("run {} is complete already", result.run_id));
     } else {
       result = run_with_progress(sweeps[i], invocation, worker, store, before);
     }
@@ -81,14 +95,14 @@ int run_all(const std::vector<Sweep>& sweeps, Worker& worker, const Options& opt
     if (i > 0 && options.format != Format::json) print("\n");
     if (const auto run = read_run(store, result.run_id)) {
       print_run(*run, options.format, show_command(result.run_id, options));
-      anything_failed = anything_failed || has_failures(*run);
+      static_cast<void>(std::fflush(stdout));
+      anything_failed = has_forbidden_findings(*run, options.fail_on) || has_failures(*run) || anything_failed;
     }
-    static_cast<void>(std::fflush(stdout));
     if (result.cut_short) std::rethrow_exception(result.cut_short);
     print_hints(sweeps[i]);
   }
   if (options.filters.shard && options.batch.empty())
-    fmt::print(stderr, "note: shards count as one result only in one batch; give each the same --batch ID\n");
+    print_note("note: shards count as one result only in one batch; give each the same --batch ID");
   return anything_failed ? something_failed : success;
 }
 

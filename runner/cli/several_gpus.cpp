@@ -81,7 +81,7 @@ int run_on_several(const Options& options, const Gpus& gpus) {
     print(runner.output.get());
     const int status = runner.process.wait();
     if (!WIFEXITED(status) && !is_interrupted())
-      fmt::print(stderr, "runner: that of GPU {} {}\n", runner.gpu, describe_exit(status));
+      print_note(fmt::format("runner: that of GPU {} {}", runner.gpu, describe_exit(status)));
     code = std::max<int>(code, WIFEXITED(status) ? WEXITSTATUS(status) : unusable);
   }
   throw_if_interrupted();

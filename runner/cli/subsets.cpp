@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <fstream>
 
 #include <fmt/format.h>
@@ -67,6 +68,7 @@ std::map<std::string, std::set<std::string>> read_point_list(const std::string& 
           R"({}:{}: expected a line such as {{"experiment": "scale", "params": {{"n": 1024}}}})", path, number));
     points[lowercase(point["experiment"].get<std::string>())].insert(canonical_text(point["params"]));
   }
+  if (file.bad()) throw UsageError(fmt::format("the list of points {} can't be read: {}", path, std::strerror(errno)));
   return points;
 }
 

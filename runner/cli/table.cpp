@@ -5,23 +5,34 @@
 
 #include <fmt/format.h>
 
+#include "runner/support/files.hpp"
+
 namespace runner {
 namespace {
 
 std::string markdown_text(std::string_view text) {
   const std::string plain = printable(text);
+  const auto is_in_word = [&](size_t i) { return i < plain.size() && (is_letter(plain[i]) || is_digit(plain[i])); };
   std::string escaped;
   for (size_t i = 0; i < plain.size(); ++i) {
-    // An underscore inside a word has no meaning, and names are full of them.
-    const bool inside_word =
-        i > 0 && i + 1 < plain.size() && is_name_character(plain[i - 1]) && is_name_character(plain[i + 1]);
-    if (std::string_view("\\`*[]<>|&~#$").find(plain[i]) != std::string_view::npos ||
-        (plain[i] == '_' && !inside_word)) {
-      escaped += '\\';
-    }
+    // One underscore between two letters has no meaning, and names are full of them.
+    const bool inside_word = i > 0 && is_in_word(i - 1) && is_in_word(i + 1);
+    const bool could_emphasise = plain[i] == '_' && !inside_word;
+    if (could_emphasise || std::string_view("\\`*[]<>|&~#$@").find(plain[i]) != std::string_view::npos) escaped += '\\';
     escaped += plain[i];
   }
   return escaped;
+}
+
+// At the start of a line, "- ", "+ " and "1. " would begin a list, and "---" or "===" would make a heading.
+std::string markdown_line(std::string_view text) {
+  std::string line = markdown_text(text);
+  const size_t first = std::min(line.find_first_not_of(' '), line.size());
+  const size_t mark = std::min(line.find_first_not_of("0123456789", first), line.size());
+  const std::string rest = line.substr(mark) + ' ';
+  const bool opens_block =
+      mark > first ? rest.starts_with(". ") || rest.starts_with(") ") : rest.find_first_of("-+=") == 0;
+  return opens_block ? line.insert(mark, "\\") : line;
 }
 
 // A spreadsheet would run a cell such as =1+1. The apostrophe makes it text.
@@ -106,9 +117,11 @@ std::string render(const Table& table, Format format) {
 
 // In Markdown, two spaces at the end keep the line break.
 std::string render_line(std::string_view text, Format format) {
-  return format == Format::markdown ? markdown_text(text) + "  \n" : printable(text) + '\n';
+  return format == Format::markdown ? markdown_line(text) + "  \n" : printable(text) + '\n';
 }
 
 void print(std::string_view text) { fmt::print("{}", text); }
+
+void print_note(std::string_view line) { print_to_stderr(printable(line) + '\n'); }
 
 }  // namespace runner

@@ -26,4 +26,7 @@ std::string render_line(std::string_view text, Format format);
 
 void print(std::string_view text);
 
+// A line on standard error.
+void print_note(std::string_view line);
+
 }  // namespace runner

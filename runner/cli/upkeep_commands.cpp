@@ -42,14 +42,16 @@ void merge_command(const Options& options) {
     if (!options.batch.empty()) check_fit_one_batch(list_runs(source), sweeps);
   }
   Store target(options.store, Store::Access::write);
+  Merger merger(target, options.batch);
   for (const std::string& path : sources) {
     Store source(path, Store::Access::read);
-    const Merged merged = merge_store(target, source, options.batch);
+    const Merged merged = merger.add(source);
     std::string line = fmt::format("{}: {} added", path, counted(merged.added, "run"));
     if (merged.replaced > 0) line += fmt::format(", {} brought up to date", merged.replaced);
     if (merged.known > 0) line += fmt::format(", {} there already", merged.known);
     print(render_line(line, Format::table));
   }
+  merger.finish();
 }
 
 void prune_command(const Options& options) {

@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "runner/support/text.hpp"
+
 namespace runner {
 
 struct Finding {
@@ -11,5 +13,11 @@ struct Finding {
   std::string message, remedy;
   std::optional<double> cost_us = std::nullopt;  // the time that went into what it names
 };
+
+// Every code that a rule can give. docs/findings.md describes them.
+const Words& finding_codes();
+
+// Whether a finding with this code puts the point's time itself in doubt, instead of saying why that time is long.
+bool casts_doubt(std::string_view code);
 
 }  // namespace runner

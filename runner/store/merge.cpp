@@ -13,7 +13,8 @@ namespace {
 
 // What --resume needs stays behind: a run goes on only in the store where it began.
 constexpr std::array tables_by_point{"samples", "metrics", "operations", "findings", "kernels", "telemetry"};
-constexpr std::array tables_by_run{"runner_columns", "runner_sources", "expectations", "runner_points"};
+constexpr std::array tables_by_run{"runner_columns", "runner_sources", "runner_inputs", "expectations",
+                                   "runner_points"};
 
 void bind_copy(SQLite::Statement& insert, int index, const SQLite::Column& value) {
   if (value.isNull()) return insert.bind(index);
@@ -86,21 +87,61 @@ void remove_run(Store& store, int64_t run_id) {
   sql::execute(store, "DELETE FROM runs WHERE run_id = ?", run_id);
 }
 
-void merge_run(Store& target, Store& source, const RunSummary& run, const std::string& batch, Merged& merged) {
+// How much of a run a store holds, the weightiest part first: whether it is complete, its points, those that were
+// traced, and those whose samples or operations haven't been pruned.
+std::array<int64_t, 4> fullness_of(Store& store, int64_t run_id) {
+  SQLite::Statement query(store.database(), R"(
+SELECT (SELECT status = 'complete' FROM runs WHERE run_id = ?1), count(*), count(concurrency),
+  total(EXISTS (SELECT 1 FROM samples WHERE point_id = p.point_id) OR
+        EXISTS (SELECT 1 FROM operations WHERE point_id = p.point_id))
+FROM runner_points AS p WHERE run_id = ?1)");
+  std::array<int64_t, 4> fullness{};
+  sql::next_row(sql::with(query, run_id), fullness[0], fullness[1], fullness[2], fullness[3]);
+  return fullness;
+}
+
+// What `runner explain` measured for a finding. It adds these to any copy of a run, so each copy may have its own.
+struct ControlOutcome {
+  int64_t position = 0;
+  FindingRecord finding;
+};
+
+void read_controls(Store& store, int64_t run_id, std::vector<ControlOutcome>& controls) {
+  SQLite::Statement query(store.database(),
+                          "SELECT position, code, line, control_speedup, control FROM runner_points"
+                          " JOIN findings USING (point_id) WHERE run_id = ? AND control IS NOT NULL");
+  sql::with(query, run_id);
+  for (ControlOutcome c;
+       sql::next_row(query, c.position, c.finding.code, c.finding.line, c.finding.control_speedup, c.finding.control);)
+    controls.push_back(c);
+}
+
+void fill_in_controls(Store& store, int64_t run_id, const std::vector<ControlOutcome>& controls) {
+  for (const auto& [position, finding] : controls) {
+    sql::execute(store,
+                 "UPDATE findings SET control_speedup = ?, control = ? WHERE control IS NULL AND code = ? AND line IS ?"
+                 " AND point_id = (SELECT point_id FROM runner_points WHERE run_id = ? AND position = ?)",
+                 finding.control_speedup, finding.control, finding.code, finding.line, run_id, position);
+  }
+}
+
+void merge_run(Store& target, Store& source, const RunRecord& run, const std::string& new_batch, Merged& merged) {
   Transaction transaction(target);
-  SQLite::Statement query(target.database(),
-                          "SELECT run_id, status, (SELECT count(*) FROM runner_points AS p WHERE"
-                          " p.run_id = runs.run_id) FROM runs WHERE run_uuid = ?");
+  SQLite::Statement query(target.database(), "SELECT run_id, status, batch FROM runs WHERE run_uuid = ?");
   int64_t run_id = 0;
   std::string status;
-  int64_t points = 0;
-  const bool known = sql::next_row(sql::with(query, run.record.run_uuid), run_id, status, points);
+  std::string batch = run.batch;
+  const bool known = sql::next_row(sql::with(query, run.run_uuid), run_id, status, batch);
   query.reset();
-  const bool outdated =
-      known && status != "complete" && status != "running" && (run.record.status == "complete" || run.points > points);
+  std::vector<ControlOutcome> controls;
+  if (known) {
+    read_controls(target, run_id, controls);
+    read_controls(source, run.run_id, controls);
+  }
+  const bool outdated = known && status != "running" && fullness_of(source, run.run_id) > fullness_of(target, run_id);
   if (outdated) remove_run(target, run_id);
   if (!known) run_id = number_from(target, "SELECT max(seq) FROM sqlite_sequence WHERE name = 'runs'") + 1;
-  const RunCopier copier(target, source, run.record.run_id, run_id);
+  const RunCopier copier(target, source, run.run_id, run_id);
   if (!known || outdated) {
     copier.copy_run();
     sql::execute(target, "UPDATE runs SET status = 'interrupted' WHERE status = 'running' AND run_id = ?", run_id);
@@ -108,23 +149,33 @@ void merge_run(Store& target, Store& source, const RunSummary& run, const std::s
   } else {
     ++merged.known;
   }
-  sql::execute(target, "UPDATE runs SET batch = coalesce(?, batch) WHERE run_id = ?", batch, run_id);
-  refresh_views(target, run.record.experiment);
+  sql::execute(target, "UPDATE runs SET batch = ? WHERE run_id = ?", new_batch.empty() ? batch : new_batch, run_id);
+  fill_in_controls(target, run_id, controls);
   copier.copy_acceptances();
   transaction.commit();
 }
 
 }  // namespace
 
-Merged merge_store(Store& target, Store& source, const std::string& batch) {
+Merged Merger::add(Store& source) {
   try {
     const SQLite::Transaction snapshot(source.database());
     Merged merged;
-    for (const RunSummary& run : list_runs(source)) merge_run(target, source, run, batch, merged);
+    for (const RunSummary& run : list_runs(source)) {
+      const std::string& name = run.record.experiment;
+      if (experiments_.insert_or_assign(lowercase(name), name).second) check_views_are_free(target_, name);
+      merge_run(target_, source, run.record, batch_, merged);
+    }
     return merged;
   } catch (const SQLite::Exception& error) {
-    throw StoreError(fmt::format("{} can't be merged into {}: {}", source.path(), target.path(), error.what()));
+    throw StoreError(fmt::format("{} can't be merged into {}: {}", source.path(), target_.path(), error.what()));
   }
+}
+
+void Merger::finish() {
+  Transaction transaction(target_);
+  for (const auto& [key, name] : experiments_) refresh_views(target_, name);
+  transaction.commit();
 }
 
 }  // namespace runner

@@ -51,6 +51,11 @@ const Words& result_columns() {
   return columns;
 }
 
+const Words& yielding_result_columns() {
+  static const Words columns{"state", "doubtful"};
+  return columns;
+}
+
 std::string column_name(const std::string& parameter) { return parameter == "case" ? "case_name" : parameter; }
 
 void check_names_for_store(const Experiment& experiment, Diagnostics& diagnostics) {

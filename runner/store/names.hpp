@@ -12,6 +12,10 @@ namespace runner {
 // runner_, and later columns yield to users'.
 const Words& result_columns();
 
+// The later columns of `results`. These names aren't refused: in an experiment's views and in CSV, such a column is
+// left out if a parameter or metric has its name.
+const Words& yielding_result_columns();
+
 // Refuses names that the store can't take, and warns of those that need quotes in SQL.
 void check_names_for_store(const Experiment& experiment, Diagnostics& diagnostics);
 

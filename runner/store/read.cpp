@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view columns_of_runs =
     "run_id, run_uuid, batch, experiment, question, file, started_at, finished_at, status, filtered, predicted,"
     " planned_points, host, gpu, gpu_uuid, driver, toolkit, runner_version, git_commit, git_dirty, seed, arguments,"
-    " environment, tags, shard, pruned_at";
+    " environment, tags, shard, pruned_at, purpose";
 
 template <class... Fields>
 bool next_run(SQLite::Statement& query, RunRecord& run, Fields&... more) {
@@ -22,7 +22,7 @@ bool next_run(SQLite::Statement& query, RunRecord& run, Fields&... more) {
                        run.started_at, run.finished_at, run.status, run.filtered, run.predicted, run.planned_points,
                        run.host, run.gpu, run.gpu_uuid, run.driver, run.toolkit, run.runner_version, run.git_commit,
                        run.git_dirty, run.seed, run.arguments, run.environment, run.tags, run.shard, run.pruned_at,
-                       more...);
+                       run.purpose, more...);
 }
 
 void read_columns(Store& store, StoredRun& run) {
@@ -40,12 +40,13 @@ void read_points(Store& store, StoredRun& run) {
   SQLite::Statement points(store.database(),
                            "SELECT point_id, position, params, status, error, clock, cache, samples, median_us, min_us,"
                            " ci_low_us, ci_high_us, stop_reason, same_as, baseline_id, concurrency, speedup, overlap,"
-                           " ideal_us FROM runner_points WHERE run_id = ? ORDER BY position");
+                           " ideal_us, state, doubtful FROM runner_points WHERE run_id = ? ORDER BY position");
   SQLite::Statement metrics(store.database(), "SELECT name, value FROM metrics WHERE point_id = ?");
   sql::with(points, run.record.run_id);
-  for (PointRecord p; sql::next_row(points, p.point_id, p.position, p.params, p.status, p.error, p.clock, p.cache,
-                                    p.samples, p.median_us, p.min_us, p.ci_low_us, p.ci_high_us, p.stop_reason,
-                                    p.same_as, p.baseline_id, p.concurrency, p.speedup, p.overlap, p.ideal_us);) {
+  for (PointRecord p;
+       sql::next_row(points, p.point_id, p.position, p.params, p.status, p.error, p.clock, p.cache, p.samples,
+                     p.median_us, p.min_us, p.ci_low_us, p.ci_high_us, p.stop_reason, p.same_as, p.baseline_id,
+                     p.concurrency, p.speedup, p.overlap, p.ideal_us, p.state, p.doubtful);) {
     StoredPoint& point =
         run.points.emplace_back(StoredPoint{p, std::vector<std::optional<double>>(run.columns.size()), {}, {}});
     sql::with(metrics, p.point_id);
@@ -89,6 +90,14 @@ void read_expectations(Store& store, StoredRun& run) {
   }
 }
 
+InputHashes read_inputs(Store& store, int64_t run_id) {
+  SQLite::Statement query(store.database(), "SELECT path, hash FROM runner_inputs WHERE run_id = ?");
+  sql::with(query, run_id);
+  InputHashes inputs;
+  for (std::string path, hash; sql::next_row(query, path, hash);) inputs.emplace(path, hash);
+  return inputs;
+}
+
 }  // namespace
 
 std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id) {
@@ -106,6 +115,7 @@ std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id) {
     read_points(store, run);
     read_kernels_and_findings(store, run);
     read_expectations(store, run);
+    run.inputs = read_inputs(store, run.record.run_id);
     return run;
   });
 }
@@ -135,8 +145,10 @@ std::vector<ResumableRun> runs_made_here(Store& store, const std::string& experi
     sql::with(query, experiment);
     std::vector<ResumableRun> runs;
     for (ResumableRun run;
-         next_run(query, run.record, run.record.source, run.origin.selection, run.origin.plans, run.origin.program);)
+         next_run(query, run.record, run.record.source, run.origin.selection, run.origin.plans, run.origin.program);) {
+      run.origin.inputs = read_inputs(store, run.record.run_id);
       runs.push_back(run);
+    }
     return runs;
   });
 }

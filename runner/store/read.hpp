@@ -20,6 +20,7 @@ struct StoredRun {
   std::vector<Column> columns;
   std::vector<StoredPoint> points;  // in the file's order
   std::vector<ExpectationRecord> expectations;
+  InputHashes inputs;
 };
 
 struct RunSummary {

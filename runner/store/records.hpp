@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,13 +21,17 @@ struct RunRecord {
   std::optional<bool> git_dirty;
   int64_t seed = 0;
   std::string arguments, environment, tags;  // JSON
-  std::string shard, pruned_at;
+  std::string shard, pruned_at, purpose;
   std::string source;
 };
+
+// The hash of each file that a run reads besides its experiment and its source code, by the file's absolute path.
+using InputHashes = std::map<std::string, std::string>;
 
 // What must be the same for a run to be resumed.
 struct Origin {
   std::string selection, plans, program;
+  InputHashes inputs;
 };
 
 // A point of an unfinished run.
@@ -58,6 +63,8 @@ struct PointRecord {
   std::string stop_reason;
   std::optional<int64_t> same_as, baseline_id, concurrency;
   std::optional<double> speedup, overlap, ideal_us;
+  std::string state;      // `kept` or `fresh`; empty if there is no time
+  bool doubtful = false;  // only read: RunWriter::set_doubtful writes it
 };
 
 struct OperationRecord {

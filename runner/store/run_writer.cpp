@@ -26,16 +26,16 @@ struct RunWriter::Statements {
       database,
       "INSERT INTO runs (started_at, status, run_uuid, batch, experiment, question, file, filtered, predicted,"
       " planned_points, host, gpu, gpu_uuid, driver, toolkit, runner_version, git_commit, git_dirty, seed, arguments,"
-      " environment, tags, shard, source) VALUES (strftime('%Y-%m-%dT%H:%M:%fZ'), 'running',"
-      " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+      " environment, tags, shard, purpose, source) VALUES (strftime('%Y-%m-%dT%H:%M:%fZ'), 'running',"
+      " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
   SQLite::Statement finish{database,
                            "UPDATE runs SET status = ?, finished_at = strftime('%Y-%m-%dT%H:%M:%fZ') WHERE run_id = ?"};
   SQLite::Statement column{database,
                            "INSERT INTO runner_columns (run_id, position, name, kind, unit) VALUES (?, ?, ?, ?, ?)"};
   SQLite::Statement point{database,
                           "INSERT INTO runner_points (run_id, position, params, status, error, clock, cache, samples,"
-                          " median_us, min_us, ci_low_us, ci_high_us, stop_reason, same_as)"
-                          " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+                          " median_us, min_us, ci_low_us, ci_high_us, stop_reason, same_as, state)"
+                          " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
   SQLite::Statement sample{database, "INSERT INTO samples (point_id, metric, sample, value_us) VALUES (?, ?, ?, ?)"};
   SQLite::Statement metric{database, "INSERT OR REPLACE INTO metrics (point_id, name, value) VALUES (?, ?, ?)"};
   SQLite::Statement operation{
@@ -60,8 +60,9 @@ struct RunWriter::Statements {
   SQLite::Statement source{database, "INSERT OR IGNORE INTO runner_sources (run_id, path, hash) VALUES (?, ?, ?)"};
   SQLite::Statement traced{database,
                            "UPDATE runner_points SET overlap = ?, concurrency = ?, ideal_us = ? WHERE point_id = ?"};
+  SQLite::Statement doubtful{database, "UPDATE runner_points SET doubtful = 1 WHERE point_id = ? AND status = 'ok'"};
   SQLite::Statement baseline{database, "UPDATE runner_points SET baseline_id = ?, speedup = ? WHERE point_id = ?"};
-  SQLite::Statement checkpoint{database, "INSERT INTO runner_checkpoints VALUES (?, CAST(? AS BLOB), 0)"};
+  SQLite::Statement checkpoint{database, "INSERT INTO runner_checkpoints VALUES (?, ?, 0)"};
   SQLite::Statement diagnosed{database, "UPDATE runner_checkpoints SET diagnosed = 1 WHERE point_id = ?"};
 };
 
@@ -73,11 +74,13 @@ RunWriter::RunWriter(Store& store, const RunRecord& run, const Origin& origin, c
   write_row(store_, statements_->start, run.run_uuid, run.batch, run.experiment, run.question, run.file, run.filtered,
             run.predicted, run.planned_points, run.host, run.gpu, run.gpu_uuid, run.driver, run.toolkit,
             run.runner_version, run.git_commit, run.git_dirty, run.seed, run.arguments, run.environment, run.tags,
-            run.shard, run.source);
+            run.shard, run.purpose, run.source);
   run_id_ = store_.database().getLastInsertRowid();
   store_.claim(run_id_);
   sql::execute(store_, "INSERT INTO runner_origins VALUES (?, ?, ?, ?)", run_id_, origin.selection, origin.plans,
                origin.program);
+  for (const auto& [path, hash] : origin.inputs)
+    sql::execute(store_, "INSERT INTO runner_inputs (run_id, path, hash) VALUES (?, ?, ?)", run_id_, path, hash);
   for (size_t position = 0; position < columns.size(); ++position) {
     const Column& column = columns[position];
     write_row(store_, statements_->column, run_id_, position, column.name,
@@ -105,11 +108,12 @@ RunWriter::RunWriter(Store& store, const RunRecord& run)
     throw UsageError(fmt::format("run {} can't be resumed: another runner has it", run_id_));
   store_.claim(run_id_);
   sql::execute(store_, "DELETE FROM expectations WHERE run_id = ?", run_id_);
-  sql::execute(store_,
-               "DELETE FROM findings WHERE code != 'same_code' AND point_id IN (SELECT point_id FROM runner_points"
-               " WHERE run_id = ? AND coalesce(same_as, point_id) IN (SELECT point_id FROM runner_checkpoints WHERE "
-               "NOT diagnosed))",
-               run_id_);
+  // These points are diagnosed again, which brings back their findings and any doubt that those cast.
+  const std::string undiagnosed =
+      "point_id IN (SELECT point_id FROM runner_points WHERE run_id = ? AND"
+      " coalesce(same_as, point_id) IN (SELECT point_id FROM runner_checkpoints WHERE NOT diagnosed))";
+  sql::execute(store_, "DELETE FROM findings WHERE code != 'same_code' AND " + undiagnosed, run_id_);
+  sql::execute(store_, "UPDATE runner_points SET doubtful = 0 WHERE " + undiagnosed, run_id_);
   transaction.commit();
 }
 
@@ -118,7 +122,7 @@ RunWriter::~RunWriter() = default;
 int64_t RunWriter::add_point(const PointRecord& point) {
   write_row(store_, statements_->point, run_id_, point.position, point.params, point.status, point.error, point.clock,
             point.cache, point.samples, point.median_us, point.min_us, point.ci_low_us, point.ci_high_us,
-            point.stop_reason, point.same_as);
+            point.stop_reason, point.same_as, point.state);
   return store_.database().getLastInsertRowid();
 }
 
@@ -170,12 +174,14 @@ void RunWriter::set_traced(int64_t point_id, std::optional<double> overlap, int6
   write_row(store_, statements_->traced, overlap, concurrency, ideal_us, point_id);
 }
 
+void RunWriter::set_doubtful(int64_t point_id) { write_row(store_, statements_->doubtful, point_id); }
+
 void RunWriter::set_baseline(int64_t point_id, int64_t baseline_id, std::optional<double> speedup) {
   write_row(store_, statements_->baseline, baseline_id, speedup, point_id);
 }
 
 void RunWriter::add_checkpoint(int64_t point_id, const std::string& measurement) {
-  write_row(store_, statements_->checkpoint, point_id, measurement);
+  write_row(store_, statements_->checkpoint, point_id, sql::Bytes{measurement});
 }
 
 void RunWriter::set_diagnosed(int64_t point_id) { write_row(store_, statements_->diagnosed, point_id); }

@@ -33,6 +33,8 @@ class RunWriter {
   void add_source(const std::string& path, const std::string& text);
   void add_expectation(const ExpectationRecord& expectation);
   void set_traced(int64_t point_id, std::optional<double> overlap, int64_t concurrency, std::optional<double> ideal_us);
+  // Does nothing to a point that has no time.
+  void set_doubtful(int64_t point_id);
   void set_baseline(int64_t point_id, int64_t baseline_id, std::optional<double> speedup);
 
   void add_checkpoint(int64_t point_id, const std::string& measurement);

@@ -12,8 +12,23 @@
 #include "runner/store/records.hpp"
 #include "runner/store/store.hpp"
 #include "runner/support/failure.hpp"
+#include "runner/support/text.hpp"
+
+namespace runner {
+
+// The store can't be written, as on a full disk, but it may still be readable.
+struct CannotWrite : StoreError {
+  using StoreError::StoreError;
+};
+
+}  // namespace runner
 
 namespace runner::sql {
+
+// Binds as a BLOB. All other strings bind as valid UTF-8 text, since many readers of SQLite fail on anything else.
+struct Bytes {
+  std::string_view data;
+};
 
 // In the order of Column::Kind.
 constexpr std::array<std::string_view, 4> column_kinds{"parameter", "metric", "timer", "clock"};
@@ -23,14 +38,16 @@ auto guarded(const Store& store, const Work& work) {
   try {
     return work();
   } catch (const SQLite::Exception& error) {
-    throw StoreError("the store " + store.path() + " can't be used: " + error.what());
+    store.fail(error);
   }
 }
 
 template <class Field>
 void bind(SQLite::Statement& statement, int index, const Field& field) {
   if constexpr (std::is_same_v<Field, std::string>) {
-    field.empty() ? statement.bind(index) : statement.bind(index, field);
+    field.empty() ? statement.bind(index) : statement.bind(index, valid_utf8(field));
+  } else if constexpr (std::is_same_v<Field, Bytes>) {
+    statement.bind(index, field.data.data(), static_cast<int>(field.data.size()));
   } else if constexpr (std::is_integral_v<Field>) {
     statement.bind(index, static_cast<int64_t>(field));
   } else if constexpr (std::is_floating_point_v<Field>) {

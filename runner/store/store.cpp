@@ -1,77 +1,24 @@
 #include "runner/store/store.hpp"
 
-#include <array>
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 #include <thread>
+#include <utility>
 
 #include <SQLiteCpp/Backup.h>
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sqlite3.h>
 #include <unistd.h>
 
+#include "runner/store/migrate.hpp"
 #include "runner/store/sql.hpp"
-#include "runner/support/stopwatch.hpp"
+#include "runner/store/wal_flusher.hpp"
+#include "runner/support/files.hpp"
 #include "runner/support/text.hpp"
 
 namespace runner {
 namespace {
-
-constexpr int application_id = 0x52554E52;  // "RUNR"
-constexpr int busy_timeout_s = 60;
-
-// The store's `user_version` counts those applied.
-constexpr std::array<const char*, 4> migrations{
-#include "schema/001_results.sql.inc"
-    ,
-#include "schema/002_code.sql.inc"
-    ,
-#include "schema/003_findings.sql.inc"
-    ,
-#include "schema/004_batches.sql.inc"
-};
-
-// 0 for a database with nothing in it. One statement, so that it can't see half of another runner's migration.
-size_t version_of(const Store& store) {
-  SQLite::Statement query(store.database(),
-                          "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)"
-                          " FROM pragma_application_id, pragma_user_version");
-  int64_t owner = 0;
-  size_t version = 0;
-  int64_t objects = 0;
-  sql::next_row(query, owner, version, objects);
-  if (owner == 0 && version == 0 && objects == 0) return 0;
-  if (owner != application_id) {
-    throw StoreError(
-        fmt::format("{} is a database, but not a store of runner's; choose another with --db", store.path()));
-  }
-  if (version > migrations.size()) {
-    throw StoreError(fmt::format("{} was written by a newer runner: its version is {}, and this one knows up to {}",
-                                 store.path(), version, migrations.size()));
-  }
-  return version;
-}
-
-// This one statement ignores the busy timeout when two processes try it together.
-void switch_to_wal(SQLite::Database& database) {
-  const Stopwatch waited;
-  int result = SQLITE_OK;
-  while ((result = database.tryExec("PRAGMA journal_mode = WAL")) == SQLITE_BUSY && waited.seconds() < busy_timeout_s) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-  database.check(result);
-}
-
-void migrate(Store& store) {
-  Transaction transaction(store);
-  for (size_t version = version_of(store); version < migrations.size(); ++version) {
-    store.database().exec(migrations.at(version));
-  }
-  store.database().exec(
-      fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, migrations.size()));
-  transaction.commit();
-}
 
 void check_path(const std::string& path, Store::Access access) {
   std::error_code ignored;
@@ -94,20 +41,40 @@ std::string why_not_writable(const std::filesystem::path& path) {
   return "";
 }
 
-// Without its -wal file, and with no right to make one, a store opens only as immutable.
-std::string read_only_uri(const std::filesystem::path& path) {
+// A leading ./ keeps names such as ":memory:" ordinary files.
+std::string name_for_sqlite(const std::string& path) { return std::filesystem::path(".") / path; }
+
+std::string uri_of(const std::filesystem::path& path, std::string_view options) {
   const std::string real = std::filesystem::canonical(path).string();
-  const std::string escaped = replace_all(replace_all(replace_all(real, "%", "%25"), "?", "%3f"), "#", "%23");
-  return fmt::format("file:{}?{}", escaped, std::filesystem::exists(real + "-wal") ? "mode=ro" : "immutable=1");
+  return fmt::format("file:{}?{}", replace_all(replace_all(replace_all(real, "%", "%25"), "?", "%3f"), "#", "%23"),
+                     options);
 }
 
-// One byte for each run, far past those that SQLite locks. The kernel lets go of it however the process ends.
-struct flock claim_of(int64_t run_id) {
-  struct flock claim{};
-  claim.l_type = F_WRLCK;
-  claim.l_start = (int64_t{1} << 40) + run_id;
-  claim.l_len = 1;
-  return claim;
+// Opens a store without making or growing any file. If there is no -wal file, or an empty one, the store holds all
+// commits and is read as it is. Otherwise SQLite indexes the -wal file in memory.
+std::string read_only_uri(const std::filesystem::path& path) {
+  std::error_code missing;
+  const auto wal_bytes = std::filesystem::file_size(std::filesystem::canonical(path).string() + "-wal", missing);
+  return uri_of(path, missing || wal_bytes == 0 ? "immutable=1" : "mode=ro&readonly_shm=1");
+}
+
+// For the message alone: the host of a run that is going on, as far as the file shows it without any lock.
+std::string name_of_other_host(const std::string& path) {
+  try {
+    const SQLite::Database database(uri_of(path, "immutable=1"), SQLite::OPEN_READONLY | SQLite::OPEN_URI);
+    SQLite::Statement query(database, "SELECT host FROM runs WHERE status = 'running' ORDER BY run_id DESC");
+    std::string host;
+    return sql::next_row(query, host) ? fmt::format(" ({})", host) : "";
+  } catch (const SQLite::Exception&) {
+    return "";
+  }
+}
+
+std::unique_ptr<SQLite::Database> copy_of(SQLite::Database& database, const std::string& name) {
+  auto copy = std::make_unique<SQLite::Database>(name, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+  if (const int result = SQLite::Backup(*copy, database).executeStep(); result != SQLITE_DONE)
+    throw SQLite::Exception(sqlite3_errstr(result), result);
+  return copy;
 }
 
 }  // namespace
@@ -115,70 +82,138 @@ struct flock claim_of(int64_t run_id) {
 Store::Store(std::string path, Access access) : path_(std::move(path)) {
   const InPhase phase(Phase::store);
   check_path(path_, access);
-  sql::guarded(*this, [&] { open(access); });
-}
-
-void Store::open(Access access) {
-  const std::string obstacle = why_not_writable(path_);
-  const bool writable = obstacle.empty();
-  if (!writable && access != Access::read)
-    throw StoreError(fmt::format("the store {} can't be written: {}", path_, obstacle));
-  // A reader opens for writing too, if it may: otherwise SQLite leaves its -wal and -shm files behind.
-  // The leading ./ keeps names such as ":memory:" ordinary files.
-  const int flags = SQLite::OPEN_READWRITE | (access == Access::write ? SQLite::OPEN_CREATE : 0);
-  database_ = std::make_unique<SQLite::Database>(
-      writable ? (std::filesystem::path(".") / path_).string() : read_only_uri(path_),
-      writable ? flags : SQLite::OPEN_READONLY | SQLite::OPEN_URI, busy_timeout_s * 1000);
-  const size_t version = version_of(*this);
-  if (version == 0 && access != Access::write) throw StoreError(fmt::format("the store {} is empty", path_));
-  if (access == Access::write) switch_to_wal(*database_);
-  if (!writable && version < migrations.size()) {
-    // SQLite deletes a database with no name when it is closed.
-    auto copy = std::make_unique<SQLite::Database>("", SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
-    SQLite::Backup(*copy, *database_).executeStep();
-    database_ = std::move(copy);
+  try {
+    sql::guarded(*this, [&] { open_for_writing(access); });
+  } catch (const CannotWrite&) {
+    if (access != Access::read) throw;
+    database_.reset();
+    file_.reset();
+    sql::guarded(*this, [&] { open_read_only(); });
   }
-  // With WAL, a power cut can lose the last commits but not damage the file.
-  database_->exec("PRAGMA synchronous = NORMAL");
-  if (version < migrations.size()) migrate(*this);
-  if (!writable) return;
-  file_.reset(std::fopen(path_.c_str(), "r+e"));
-  if (!file_) throw StoreError(fmt::format("the store {} can't be opened: {}", path_, std::strerror(errno)));
-  mark_dead_runs();
-}
-
-void Store::claim(int64_t run_id) {
-  struct flock claim = claim_of(run_id);
-  if (fcntl(fileno(file_.get()), F_OFD_SETLK, &claim) == 0) return;
-  // Where there are no such locks, every run counts as claimed.
-  if (errno == EAGAIN || errno == EACCES) throw UsageError(fmt::format("another runner still has run {}", run_id));
-}
-
-bool Store::is_claimed(int64_t run_id) const {
-  struct flock claim = claim_of(run_id);
-  return fcntl(fileno(file_.get()), F_OFD_GETLK, &claim) != 0 || claim.l_type != F_UNLCK;
-}
-
-void Store::mark_dead_runs() {
-  const auto dead_runs = [&] {
-    SQLite::Statement query(*database_, "SELECT run_id FROM runs WHERE status = 'running'");
-    std::vector<int64_t> dead;
-    for (int64_t run_id = 0; sql::next_row(query, run_id);) {
-      if (!is_claimed(run_id)) dead.push_back(run_id);
-    }
-    return dead;
-  };
-  if (dead_runs().empty()) return;
-  // Asked again with the write lock, since a run may have ended or been resumed meanwhile.
-  Transaction transaction(*this);
-  for (const int64_t run_id : dead_runs())
-    sql::execute(*this, "UPDATE runs SET status = 'interrupted' WHERE run_id = ?", run_id);
-  transaction.commit();
 }
 
 Store::~Store() = default;
 
+// A reader opens the store in this way too, if it can. Otherwise SQLite leaves its -wal and -shm files behind.
+void Store::open_for_writing(Access access) {
+  if (const std::string obstacle = why_not_writable(path_); !obstacle.empty())
+    throw CannotWrite(fmt::format("the store {} can't be written: {}", path_, obstacle));
+  file_ = std::make_unique<StoreFile>(path_, access == Access::write);
+  if (file_->is_open_on_another_host()) {
+    throw StoreError(fmt::format(
+        "the store {} is in use on another host{}, and using it from two at once would damage it; wait until that has "
+        "ended, or give each host a store with --db and join them with 'runner merge'",
+        path_, name_of_other_host(path_)));
+  }
+  const size_t version = connect(name_for_sqlite(path_), SQLite::OPEN_READWRITE, access);
+  if (access == Access::write) switch_to_wal();
+  // With WAL, a power cut can lose the last commits but not damage the file.
+  database_->exec("PRAGMA synchronous = NORMAL");
+  if (version > 0 && version < current_version()) check_no_older_runner_writes();
+  if (version < current_version()) migrate(*this);
+  mark_dead_runs();
+  if (access == Access::write) flusher_ = std::make_unique<WalFlusher>(name_for_sqlite(path_), *file_);
+}
+
+void Store::open_read_only() {
+  if (connect(read_only_uri(path_), SQLite::OPEN_READONLY | SQLite::OPEN_URI, Access::read) == current_version())
+    return;
+  // An older store is upgraded in a copy. SQLite deletes a database with no name when it is closed.
+  database_ = copy_of(*database_, "");
+  migrate(*this);
+}
+
+size_t Store::connect(const std::string& name, int flags, Access access) {
+  database_ = std::make_unique<SQLite::Database>(name, flags);
+  sqlite3_busy_handler(
+      database_->getHandle(),
+      [](void* store, int tries) { return static_cast<Store*>(store)->wait_for_lock(tries) ? 1 : 0; }, this);
+  const size_t version = version_of(*this);
+  if (version == 0 && access != Access::write) throw StoreError(fmt::format("the store {} is empty", path_));
+  return version;
+}
+
+bool Store::wait_for_lock(int tries) {
+  constexpr double longest_silence_s = 1;
+  if (tries == 0) {
+    lock_wait_ = Stopwatch();
+    told_of_wait_ = false;
+  }
+  if (lock_wait_.seconds() > longest_silence_s && !std::exchange(told_of_wait_, true)) {
+    print_to_stderr(fmt::format("Waiting for the store {}, which another program has locked (up to {} s)\n",
+                                printable(path_), longest_lock_wait_s));
+  }
+  std::this_thread::sleep_for(std::chrono::milliseconds(std::min(tries + 1, 20)));
+  return lock_wait_.seconds() < longest_lock_wait_s;
+}
+
+// SQLite doesn't wait for the lock when two processes try this statement together.
+void Store::switch_to_wal() {
+  int result = SQLITE_OK;
+  for (int tries = 0; (result = database_->tryExec("PRAGMA journal_mode = WAL")) == SQLITE_BUSY; ++tries) {
+    if (!wait_for_lock(tries)) break;
+  }
+  database_->check(result);
+}
+
+void Store::copy_to(const std::string& path) const {
+  if (std::filesystem::exists(path)) throw UsageError(fmt::format("{} exists already", path));
+  sql::guarded(*this, [&] { copy_of(*database_, name_for_sqlite(path)); });
+}
+
+void Store::claim(int64_t run_id) {
+  if (!file_->claim(run_id)) throw UsageError(fmt::format("another runner still has run {}", run_id));
+}
+
+std::vector<int64_t> Store::running_runs(bool claimed) const {
+  SQLite::Statement query(*database_, "SELECT run_id FROM runs WHERE status = 'running'");
+  std::vector<int64_t> runs;
+  for (int64_t run_id = 0; sql::next_row(query, run_id);) {
+    if (file_->is_claimed(run_id) == claimed) runs.push_back(run_id);
+  }
+  return runs;
+}
+
+// It would go on writing rows with their old meaning.
+void Store::check_no_older_runner_writes() const {
+  const std::vector<int64_t> alive = running_runs(/*claimed=*/true);
+  // The version is asked again, since a runner like this one may have migrated the store and started its run meanwhile.
+  if (alive.empty() || version_of(*this) == current_version()) return;
+  throw CannotWrite(fmt::format(
+      "the store {} can't be upgraded while an older runner is writing run {}; try again when that has ended", path_,
+      alive[0]));
+}
+
+void Store::mark_dead_runs() {
+  if (running_runs(/*claimed=*/false).empty()) return;
+  // Asked again with the write lock, since a run may have ended or been resumed meanwhile.
+  Transaction transaction(*this);
+  for (const int64_t run_id : running_runs(/*claimed=*/false))
+    sql::execute(*this, "UPDATE runs SET status = 'interrupted' WHERE run_id = ?", run_id);
+  transaction.commit();
+}
+
+// SQLite would go on writing to a file that has no name, and report success.
+void Store::check_in_place() const {
+  if (!file_ || file_->is_in_place()) return;
+  throw StoreError(
+      fmt::format("the store {} was deleted, moved or replaced while in use, so nothing more can be stored", path_));
+}
+
+void Store::fail(const SQLite::Exception& error) const {
+  const std::string start = fmt::format("the store {} can't be used: ", path_);
+  const int code = error.getErrorCode() & 0xFF;
+  if (code == SQLITE_BUSY)
+    throw StoreError(fmt::format("{}another program has kept it locked for {} s", start, longest_lock_wait_s));
+  if (code == SQLITE_FULL || code == SQLITE_READONLY) throw CannotWrite(start + error.what());
+  if (code != SQLITE_IOERR && code != SQLITE_CANTOPEN) throw StoreError(start + error.what());
+  // SQLite's own words, such as "disk I/O error", don't tell a full disk from a broken one.
+  const int cause = database_ ? sqlite3_system_errno(database_->getHandle()) : 0;
+  throw CannotWrite(start + (cause != 0 ? std::strerror(cause) : error.what()));
+}
+
 Transaction::Transaction(Store& store) : store_(store) {
+  store_.check_in_place();
   sql::guarded(store_, [&] { store_.database().exec("BEGIN IMMEDIATE"); });
 }
 
@@ -187,8 +222,10 @@ Transaction::~Transaction() {
 }
 
 void Transaction::commit() {
+  store_.check_in_place();
   sql::guarded(store_, [&] { store_.database().exec("COMMIT"); });
   committed_ = true;
+  if (store_.flusher_) store_.flusher_->note_commit();
 }
 
 }  // namespace runner

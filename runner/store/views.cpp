@@ -24,45 +24,81 @@ std::string sql_name(const std::string& name) { return quoted("\"%w\"", name); }
 
 std::string all_runs(const std::string& experiment) { return "r.experiment = " + sql_text(experiment); }
 
+struct OwnColumn {
+  std::string title;
+  Words sources;
+};
+
 // A name that changed its letter case or its kind between runs is one column with several sources.
-Words own_columns(Store& store, const std::string& which_runs) {
+std::vector<OwnColumn> own_columns(Store& store, const std::string& which_runs) {
   SQLite::Statement query(
       store.database(),
       fmt::format("SELECT c.name, c.kind = 'parameter' FROM runs AS r JOIN runner_columns AS c USING (run_id)"
                   " WHERE {} GROUP BY 1, 2 ORDER BY 2 DESC, min(c.position), 1",
                   which_runs));
-  std::vector<std::pair<std::string, Words>> columns;
+  std::vector<OwnColumn> columns;
   std::string name;
   for (bool is_parameter = false; sql::next_row(query, name, is_parameter);) {
     const std::string title = is_parameter ? column_name(name) : name;
     auto column =
-        std::ranges::find_if(columns, [&](const auto& known) { return equal_ignoring_case(known.first, title); });
+        std::ranges::find_if(columns, [&](const auto& known) { return equal_ignoring_case(known.title, title); });
     if (column == columns.end()) column = columns.insert(column, {title, {}});
-    column->second.push_back(
+    column->sources.push_back(
         is_parameter
             ? fmt::format("json_extract(p.params, {})", sql_text("$." + name))
             : fmt::format("(SELECT value FROM metrics WHERE point_id = p.point_id AND name = {})", sql_text(name)));
   }
-  Words selected;
-  for (const auto& [title, sources] : columns) {
-    const std::string value = sources.size() == 1 ? sources[0] : fmt::format("coalesce({})", joined(sources));
-    selected.push_back(fmt::format("{} AS {}", value, sql_name(title)));
-  }
-  return selected;
+  return columns;
 }
 
-void replace_view(Store& store, const std::string& name, const Words& run_columns, const std::string& which_runs) {
+// The columns of `runs` that a view shows. Those that yield are left out where the experiment has taken their names.
+struct RunColumns {
+  Words fixed, yielding;
+};
+
+void replace_view(Store& store, const std::string& name, const RunColumns& run_columns, const std::string& which_runs) {
   Words columns;
   for (const std::string& column : result_columns()) {
     columns.push_back(fmt::format("{}.{}", column == "experiment" || column == "predicted" ? "r" : "p", column));
   }
-  for (const std::string& column : run_columns) columns.push_back("r." + column);
-  for (std::string& column : own_columns(store, which_runs)) columns.push_back(std::move(column));
+  for (const std::string& column : run_columns.fixed) columns.push_back("r." + column);
+  Words taken;
+  for (const auto& [title, sources] : own_columns(store, which_runs)) {
+    const std::string value = sources.size() == 1 ? sources[0] : fmt::format("coalesce({})", joined(sources));
+    columns.push_back(fmt::format("{} AS {}", value, sql_name(title)));
+    taken.push_back(lowercase(title));
+  }
+  for (const auto& [table, yielding] : {std::pair("p.", yielding_result_columns()), {"r.", run_columns.yielding}}) {
+    for (const std::string& column : yielding) {
+      if (!contains(taken, column)) columns.push_back(table + column);
+    }
+  }
   store.database().exec(
       fmt::format("DROP VIEW IF EXISTS {0}; CREATE VIEW {0} AS {1}\nSELECT {2}\nFROM runs AS r JOIN runner_points AS p "
                   "USING (run_id)\n"
                   "WHERE {3}\nORDER BY r.run_id, p.position",
                   sql_name(name), signature, joined(columns, ",\n  "), which_runs));
+}
+
+void replace_latest_view(Store& store, const std::string& experiment) {
+  // A complete run displaces its batch's unfinished tries at the same shard, or on the same GPU.
+  const std::string standing = all_runs(experiment) + R"( AND r.purpose IN ('sweep', 'nightly')
+  AND (r.status = 'complete' OR NOT EXISTS (SELECT 1 FROM runs AS o
+  WHERE (o.experiment, o.batch, o.status, o.filtered) = (r.experiment, r.batch, 'complete', r.filtered)
+    AND coalesce(o.shard, o.gpu_uuid, o.gpu) = coalesce(r.shard, r.gpu_uuid, r.gpu))))";
+  const std::string latest_batch = fmt::format(R"({0} AND r.batch = (
+  SELECT batch FROM runs AS r WHERE {0} GROUP BY batch
+  ORDER BY min(status = 'complete' AND NOT filtered AND NOT predicted) AND count(DISTINCT source) = 1
+    AND count(DISTINCT shard) = coalesce(max(substr(shard, instr(shard, '/') + 1) + 0), 0) DESC,
+    max(started_at) DESC, max(run_id) DESC
+  LIMIT 1))",
+                                               standing);
+  replace_view(store, experiment, {{"gpu"}, {}}, latest_batch);
+}
+
+void replace_history_view(Store& store, const std::string& experiment) {
+  replace_view(store, experiment + "_history", {{"gpu", "started_at", "driver", "git_commit"}, {"purpose"}},
+               all_runs(experiment));
 }
 
 }  // namespace
@@ -99,25 +135,30 @@ FROM shapes)");
 
 void refresh_latest_view(Store& store, const std::string& experiment) {
   check_views_are_free(store, experiment);
-  // A complete run displaces its batch's unfinished tries at the same shard, or on the same GPU.
-  const std::string standing =
-      all_runs(experiment) + R"( AND (r.status = 'complete' OR NOT EXISTS (SELECT 1 FROM runs AS o
-  WHERE (o.experiment, o.batch, o.status, o.filtered) = (r.experiment, r.batch, 'complete', r.filtered)
-    AND coalesce(o.shard, o.gpu_uuid, o.gpu) = coalesce(r.shard, r.gpu_uuid, r.gpu))))";
-  const std::string latest_batch = fmt::format(R"({0} AND r.batch = (
-  SELECT batch FROM runs AS r WHERE {0} GROUP BY batch
-  ORDER BY min(status = 'complete' AND NOT filtered AND NOT predicted) AND count(DISTINCT source) = 1
-    AND count(DISTINCT shard) = coalesce(max(substr(shard, instr(shard, '/') + 1) + 0), 0) DESC,
-    max(started_at) DESC, max(run_id) DESC
-  LIMIT 1))",
-                                               standing);
-  sql::guarded(store, [&] { replace_view(store, experiment, {"gpu"}, latest_batch); });
+  sql::guarded(store, [&] { replace_latest_view(store, experiment); });
 }
 
 void refresh_views(Store& store, const std::string& experiment) {
   refresh_latest_view(store, experiment);
+  sql::guarded(store, [&] { replace_history_view(store, experiment); });
+}
+
+void refresh_existing_views(Store& store) {
+  constexpr std::string_view suffix = "_history";
   sql::guarded(store, [&] {
-    replace_view(store, experiment + "_history", {"gpu", "started_at", "driver", "git_commit"}, all_runs(experiment));
+    SQLite::Statement query(store.database(), R"(
+SELECT name FROM sqlite_schema WHERE type = 'view' AND instr(sql, ?)
+  AND name COLLATE NOCASE IN (SELECT experiment FROM runs UNION SELECT experiment || '_history' FROM runs))");
+    sql::with(query, std::string(signature));
+    Words views;
+    for (std::string name; sql::next_row(query, name);) views.push_back(name);
+    for (const std::string& name : views) {
+      if (name.ends_with(suffix)) {
+        replace_history_view(store, name.substr(0, name.size() - suffix.size()));
+      } else {
+        replace_latest_view(store, name);
+      }
+    }
   });
 }
 

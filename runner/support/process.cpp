@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/socket.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,6 +38,19 @@ std::vector<char*> pointers_to(Words& words) {
 std::string environment_variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
+}
+
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return static_cast<const char*>(system.nodename);
+}
+
+void fill_closed_standard_streams() {
+  // `open` takes the lowest free number, which is the one that was just found closed.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
 }
 
 Process::Process(const Words& command, const Wiring& wiring) {

@@ -15,6 +15,12 @@ using Environment = std::map<std::string, std::string>;
 // Empty if it isn't set.
 std::string environment_variable(const char* name);
 
+std::string host_name();
+
+// Opens /dev/null in place of a standard input, output or error that is closed. Otherwise the next file or socket to be
+// opened would get its number, and with it whatever is printed.
+void fill_closed_standard_streams();
+
 struct Wiring {
   enum class Errors : uint8_t { shown, dropped, to_socket };
 

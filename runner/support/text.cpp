@@ -6,6 +6,7 @@
 
 #include <cxxabi.h>
 #include <fmt/format.h>
+#include <utf8.h>
 
 namespace runner {
 namespace {
@@ -65,6 +66,16 @@ size_t character_start(std::string_view text, size_t offset) {
   const size_t lowest = offset - std::min<size_t>(offset, 3);
   while (offset > lowest && offset < text.size() && is_utf8_continuation(text[offset])) --offset;
   return offset;
+}
+
+std::string valid_utf8(std::string_view text) {
+  if (utf8::is_valid(text.begin(), text.end())) return std::string(text);
+  // utfcpp 3 throws if the text ends inside a character, so it gets a space at its end.
+  const std::string padded = std::string(text) + ' ';
+  std::string valid;
+  utf8::replace_invalid(padded.begin(), padded.end(), std::back_inserter(valid));
+  valid.pop_back();
+  return valid;
 }
 
 std::string printable(std::string_view text) {

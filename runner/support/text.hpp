@@ -27,6 +27,9 @@ size_t character_count(std::string_view text);
 // The start of the character that holds this byte, or the end of the text.
 size_t character_start(std::string_view text, size_t offset);
 
+// Each sequence of bytes that isn't UTF-8 becomes U+FFFD.
+std::string valid_utf8(std::string_view text);
+
 // Control characters become spaces, so that users' text can't steer a terminal or break a row.
 std::string printable(std::string_view text);
 

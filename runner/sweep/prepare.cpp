@@ -1,13 +1,12 @@
 #include "runner/sweep/prepare.hpp"
 
-#include <cstdio>
-
 #include <fmt/format.h>
 
 #include "runner/compile/compile.hpp"
 #include "runner/experiment/load.hpp"
 #include "runner/plan/builtins.hpp"
 #include "runner/store/names.hpp"
+#include "runner/support/files.hpp"
 #include "runner/support/phases.hpp"
 #include "runner/sweep/rows.hpp"
 
@@ -20,9 +19,8 @@ std::optional<Sweep> prepare_sweep(const std::string& path, std::string text, co
   auto experiment = std::make_unique<Experiment>();
   if (!load_experiment(path, std::move(text), options, *experiment, diagnostics)) return std::nullopt;
   check_names_for_store(*experiment, diagnostics);
-  const auto notice = [](const std::string& line) { static_cast<void>(std::fputs(line.c_str(), stderr)); };
   const auto compile = [&](const std::vector<Recipe>& recipes) {
-    return compile_all(recipes, device.compute_capability, notice);
+    return compile_all(recipes, device.compute_capability, print_to_stderr);
   };
   Subset subset{nullptr, filters.shard.value_or(Shard())};
   std::set<std::string> unmet;
@@ -37,9 +35,10 @@ std::optional<Sweep> prepare_sweep(const std::string& path, std::string text, co
   Sweep sweep = expand(std::move(experiment), subset, compile, diagnostics);
   if (diagnostics.failed()) return std::nullopt;
   if (!unmet.empty()) {
-    notice(printable(fmt::format("warning: --points lists {} that {} doesn't have, such as {}",
-                                 counted(std::ssize(unmet), "point"), sweep.experiment->name, *unmet.begin())) +
-           '\n');
+    print_to_stderr(
+        printable(fmt::format("warning: --points lists {} that {} doesn't have, such as {}",
+                              counted(std::ssize(unmet), "point"), sweep.experiment->name, *unmet.begin())) +
+        '\n');
   }
   return sweep;
 }

@@ -4,22 +4,16 @@
 #include <random>
 
 #include <fmt/format.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
-#include "runner/support/files.hpp"
 #include "runner/support/hash.hpp"
 #include "runner/support/json.hpp"
 #include "runner/support/process.hpp"
+#include "runner/sweep/inputs.hpp"
+#include "runner/sweep/repository.hpp"
 
 namespace runner {
 namespace {
-
-std::string host_name() {
-  utsname system{};
-  uname(&system);
-  return static_cast<const char*>(system.nodename);
-}
 
 std::map<std::string, std::string> cuda_environment() {
   std::map<std::string, std::string> variables;
@@ -31,22 +25,6 @@ std::map<std::string, std::string> cuda_environment() {
     }
   }
   return variables;
-}
-
-// Dirty means that the commit doesn't tell what ran: a tracked file has changed, or the experiment isn't tracked.
-// Other untracked files, such as the store, don't count.
-void describe_repository(const std::filesystem::path& file, RunRecord& run) {
-  const auto git = [&](const Words& arguments) {
-    Words command{"git", "--no-optional-locks", "--literal-pathspecs", "-C", file.parent_path().string()};
-    command.insert(command.end(), arguments.begin(), arguments.end());
-    return output_of(command);
-  };
-  const auto commit = git({"rev-parse", "--verify", "HEAD"});
-  if (!commit) return;
-  run.git_commit = trimmed(*commit);
-  const auto changes = git({"status", "--porcelain", "--untracked-files=no"});
-  if (changes)
-    run.git_dirty = !changes->empty() || !git({"ls-files", "--error-unmatch", "--", file.filename().string()});
 }
 
 }  // namespace
@@ -64,25 +42,31 @@ std::string shard_text(const Filters& filters) {
 std::string environment_text() { return json_text(Json(cuda_environment())); }
 
 const std::string& program_hash() {
-  static const std::string hash = hash_text(read_file("/proc/self/exe").value_or(""));
+  static const std::string hash = hash_file("/proc/self/exe").value_or("unknown");
   return hash;
 }
 
-Origin origin_of(const Sweep& sweep, const Invocation& invocation) {
+std::string selection_of(const Invocation& invocation) {
   const Filters& filters = invocation.filters;
   const Json selection{{"experiments", invocation.experiments},
                        {"tags", invocation.tags},
                        {"set", filters.sets},
                        {"only", filters.only},
                        {"points", filters.points ? Json(*filters.points) : Json()}};
-  return {hash_text(json_text(selection)), std::to_string(sweep.hash), program_hash()};
+  return hash_text(json_text(selection));
 }
 
-RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invocation& invocation) {
+Origin origin_of(const Sweep& sweep, const Invocation& invocation) {
+  return {selection_of(invocation), std::to_string(sweep.hash), program_hash(), hash_inputs(sweep, invocation.model)};
+}
+
+RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invocation& invocation,
+                       const std::function<void(const std::string&)>& notice) {
   const Experiment& experiment = *sweep.experiment;
   RunRecord run;
   run.run_uuid = random_uuid();
   run.batch = invocation.batch;
+  run.purpose = invocation.purpose;
   run.experiment = experiment.name;
   run.question = experiment.question;
   run.file = experiment.file().name();
@@ -105,7 +89,10 @@ RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invoc
   std::error_code no_place;
   if (const auto file = std::filesystem::canonical(run.file, no_place); !no_place) {
     run.file = file.string();
-    describe_repository(file, run);
+    const Repository repository = repository_of(file);
+    run.git_commit = repository.commit;
+    run.git_dirty = repository.dirty;
+    if (!repository.warning.empty()) notice(fmt::format("warning: {}\n", printable(repository.warning)));
   }
   return run;
 }

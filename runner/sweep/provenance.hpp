@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "runner/device/device_info.hpp"
@@ -16,12 +17,15 @@ struct Invocation {
   std::map<std::string, std::string> tags;
   Filters filters = {};
   Words experiments = {};  // NOLINT(readability-redundant-member-init): lets a caller leave it out
+  std::string purpose = "sweep";
+  std::string model = {};  // NOLINT(readability-redundant-member-init): what follows `model:` in --device
 };
 
 std::string random_uuid();
 
-// Where a run that starts now comes from, with a fresh seed.
-RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invocation& invocation);
+// Where a run that starts now comes from, with a fresh seed. `notice` gets a warning if git fails.
+RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invocation& invocation,
+                       const std::function<void(const std::string&)>& notice);
 
 // The CUDA_ variables, as JSON.
 std::string environment_text();
@@ -29,6 +33,10 @@ std::string environment_text();
 // The built-in kernels and the way of measuring are in the binary. Only the first call takes time.
 const std::string& program_hash();
 
+// A hash of the command's experiments, filters and tags.
+std::string selection_of(const Invocation& invocation);
+
+// Reads all of the sweep's inputs, to hash them.
 Origin origin_of(const Sweep& sweep, const Invocation& invocation);
 
 // "2/8", or nothing.

@@ -69,7 +69,7 @@ void Recorder::record_measurement(uint32_t position, const Plan& plan, Measureme
     outcomes_[sharer] = outcome;
     for (const auto& [name, value] : metrics) writer_.add_metric(outcome.point_id, name, value);
     for (const CodeUse& use : measurement.code) writer_.add_kernel(outcome.point_id, kernel_record(use));
-    for (const Finding& finding : same_code_.at(sharer)) writer_.add_finding(outcome.point_id, finding_record(finding));
+    for (const Finding& finding : same_code_.at(sharer)) record_finding(sharer, finding);
     if (measurement.telemetry) writer_.add_telemetry(outcome.point_id, telemetry_record(*measurement.telemetry));
     if (sharer != position) continue;
     for (Series& series : measurement.series)
@@ -77,6 +77,12 @@ void Recorder::record_measurement(uint32_t position, const Plan& plan, Measureme
     writer_.add_checkpoint(outcome.point_id, checkpoint_of(measurement));
     record.same_as = outcome.point_id;
   }
+}
+
+void Recorder::record_finding(uint32_t position, const Finding& finding) {
+  const int64_t point_id = outcomes_[position].point_id;
+  writer_.add_finding(point_id, finding_record(finding));
+  if (casts_doubt(finding.code)) writer_.set_doubtful(point_id);
 }
 
 void Recorder::restore(const Checkpoint& point, const Measurement& measurement) {
@@ -115,7 +121,7 @@ void Recorder::record_diagnosis(uint32_t position, const Evidence& evidence, boo
     outcome.concurrency = measured.concurrency;
     if (outcome.concurrency)
       writer_.set_traced(outcome.point_id, outcome.overlap, *outcome.concurrency, diagnosis.ideal_us);
-    for (const Finding& finding : diagnosis.findings) writer_.add_finding(outcome.point_id, finding_record(finding));
+    for (const Finding& finding : diagnosis.findings) record_finding(sharer, finding);
   }
 }
 

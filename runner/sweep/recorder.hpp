@@ -32,6 +32,8 @@ class Recorder {
   void record_measurement(uint32_t position, const Plan& plan, Measurement& measurement);
   // The findings, and the trace if there is one. Unless that is the last word, --resume does it again.
   void record_diagnosis(uint32_t position, const Evidence& evidence, bool last_word);
+  // Marks the point as doubtful too, if the finding casts doubt.
+  void record_finding(uint32_t position, const Finding& finding);
   // For a run that is resumed: what record_measurement and record_diagnosis had kept of a point.
   void restore(const Checkpoint& point, const Measurement& measurement);
 

@@ -8,6 +8,7 @@
 #include "runner/store/read.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/support/json.hpp"
+#include "runner/sweep/inputs.hpp"
 
 namespace runner {
 namespace {
@@ -30,6 +31,8 @@ std::string what_changed(const ResumableRun& run, const Sweep& sweep, const Orig
     return fmt::format("the CUDA_ variables have changed from {} to {}", record.environment, environment_text());
   if (record.source != sweep.experiment->file().text()) return sweep.experiment->file().name() + " has changed";
   if (run.origin.program != origin.program) return "the runner itself has changed";
+  if (const Words paths = changed_inputs(run.origin.inputs, origin.inputs); !paths.empty())
+    return fmt::format("{} {} changed", joined(paths), paths.size() == 1 ? "has" : "have");
   return run.origin.plans != origin.plans ? "the code or the data that it uses has changed" : "";
 }
 
@@ -64,7 +67,7 @@ std::string last_batch(const std::vector<std::vector<ResumableRun>>& candidates,
 
 Resumption find_resumption(Store& store, const std::vector<Sweep>& sweeps, const Invocation& invocation,
                            const DeviceInfo& device, bool among_several) {
-  const std::string selection = origin_of(sweeps.front(), invocation).selection;
+  const std::string selection = selection_of(invocation);
   const auto is_unrelated = [&](const ResumableRun& run) {
     return run.record.shard != shard_text(invocation.filters) ||
            (!invocation.batch.empty() && run.record.batch != invocation.batch) ||
@@ -93,14 +96,22 @@ Resumption find_resumption(Store& store, const std::vector<Sweep>& sweeps, const
 }
 
 void check_batch_has_room(Store& store, const Sweep& sweep, const Invocation& invocation, const DeviceInfo& device) {
+  std::optional<InputHashes> inputs;
   for (const auto& [run, origin] : runs_made_here(store, sweep.experiment->name)) {
     if (run.batch != invocation.batch) continue;
+    if (!inputs) inputs = hash_inputs(sweep, invocation.model);
     const bool repeats = run.status == "complete" && !run.filtered && !sweep.experiment->filtered &&
                          is_on(run, device) && run.shard == shard_text(invocation.filters);
-    if (!repeats && run.source == sweep.experiment->file().text()) continue;
+    std::string clash;
+    // Runs of one batch may read different files, such as two models, but not two versions of one.
+    if (const Words paths = rewritten_inputs(origin.inputs, *inputs); !paths.empty())
+      clash = "another version of " + paths[0];
+    if (run.source != sweep.experiment->file().text()) clash = "another version of this file";
+    if (repeats) clash = "these same points";
+    if (clash.empty()) continue;
     throw UsageError(
         fmt::format("the batch '{}' has run {}, of {}, and a batch counts as one result; give --batch a new id",
-                    run.batch, run.run_id, repeats ? "these same points" : "another version of this file"));
+                    run.batch, run.run_id, clash));
   }
 }
 

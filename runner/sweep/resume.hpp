@@ -12,7 +12,7 @@ struct Resumption {
 };
 
 // `invocation.batch` is empty unless one was asked for. With `among_several`, runs on other GPUs are somebody else's.
-// Throws UsageError if a run's file, code, options or GPU are no longer the same.
+// Throws UsageError if a run's file, code, inputs, options or GPU are no longer the same.
 Resumption find_resumption(Store& store, const std::vector<Sweep>& sweeps, const Invocation& invocation,
                            const DeviceInfo& device, bool among_several);
 

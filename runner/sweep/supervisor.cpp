@@ -8,6 +8,7 @@
 #include "runner/store/read.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/sweep/derive.hpp"
+#include "runner/sweep/inputs.hpp"
 #include "runner/sweep/interrupt.hpp"
 #include "runner/sweep/order.hpp"
 #include "runner/sweep/references.hpp"
@@ -23,8 +24,8 @@ constexpr size_t most_untraced = 2000;
 
 class Supervisor {
  public:
-  Supervisor(const Sweep& sweep, const RunRecord& run, RunWriter& writer, Worker& worker, Store& store,
-             const Listener& listener)
+  Supervisor(const Sweep& sweep, const RunRecord& run, const InputHashes& inputs, RunWriter& writer, Worker& worker,
+             Store& store, const Listener& listener)
       : sweep_(sweep),
         run_(run),
         worker_(worker),
@@ -32,7 +33,8 @@ class Supervisor {
         listener_(listener),
         writer_(writer),
         recorder_(sweep, store, writer_),
-        references_(sweep, worker) {}
+        references_(sweep, worker),
+        inputs_(inputs) {}
 
   void restore() {
     for (const Checkpoint& checkpoint : read_checkpoints(store_, run_.run_id)) {
@@ -58,6 +60,12 @@ class Supervisor {
     } catch (const DeviceUnavailable&) {
       status = "aborted";
       result_.cut_short = std::current_exception();
+    } catch (const InputChanged&) {
+      status = "aborted";
+      result_.cut_short = std::current_exception();
+      // The plans of these points may no longer build, so they get their findings only if the run is resumed.
+      catch_up();
+      untraced_.clear();
     }
     catch_up();
     Transaction transaction(store_);
@@ -93,7 +101,9 @@ class Supervisor {
   // The last answer is stored while the worker is at the next request, unless that is timed on the host.
   Reply ask(const Request& request) {
     if (request.task == Request::Task::measure && !request.plan.method.gated()) catch_up();
-    return worker_.ask(request, [&] { catch_up(); });
+    Reply reply = worker_.ask(request, [&] { catch_up(); });
+    inputs_.check();
+    return reply;
   }
 
   void store_soon(std::function<void()> write) {
@@ -110,6 +120,7 @@ class Supervisor {
 
   void measure(uint32_t position) {
     throw_if_interrupted();
+    inputs_.check();
     Request request{Request::Task::measure, sweep_.plan(position)};
     auto obstacle = obstacle_to(request.plan, worker_.device());
     const bool can_run = !obstacle;
@@ -137,6 +148,7 @@ class Supervisor {
     progress_.tracing = true;
     for (; !untraced_.empty(); untraced_.pop_front()) {
       const uint32_t position = untraced_.front().first;
+      inputs_.check();
       Request request{Request::Task::trace, sweep_.plan(position)};
       auto answer = can_trace_ ? trace(position, request) : std::nullopt;
       store_soon([this, position, plan = std::move(request.plan), measurement = std::move(untraced_.front().second),
@@ -169,7 +181,7 @@ class Supervisor {
       return run_.predicted || result_.cut_short ? std::nullopt : outcomes[position].median_us;
     };
     for (const auto& [position, finding] : find_missing_work(sweep_, worker_.device().sms, time_us)) {
-      writer_.add_finding(outcomes[position].point_id, finding_record(finding));
+      recorder_.record_finding(position, finding);
     }
     derive(sweep_, outcomes, run_.predicted, writer_, warnings);
     if (const std::string text = warnings.render(); !text.empty()) listener_.notice(text);
@@ -183,6 +195,7 @@ class Supervisor {
   RunWriter& writer_;
   Recorder recorder_;
   References references_;
+  InputWatch inputs_;
   RunResult result_;
   Progress progress_;
   std::deque<std::pair<uint32_t, Measurement>> untraced_;  // without their samples
@@ -196,10 +209,10 @@ class Supervisor {
 
 RunResult run_sweep(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store,
                     const Listener& listener, const std::optional<RunRecord>& unfinished) {
-  const RunRecord run = unfinished ? *unfinished : describe_run(sweep, worker.device(), invocation);
-  RunWriter writer =
-      unfinished ? RunWriter(store, run) : RunWriter(store, run, origin_of(sweep, invocation), columns_of(sweep));
-  Supervisor supervisor(sweep, run, writer, worker, store, listener);
+  const RunRecord run = unfinished ? *unfinished : describe_run(sweep, worker.device(), invocation, listener.notice);
+  const Origin origin = origin_of(sweep, invocation);
+  RunWriter writer = unfinished ? RunWriter(store, run) : RunWriter(store, run, origin, columns_of(sweep));
+  Supervisor supervisor(sweep, run, origin.inputs, writer, worker, store, listener);
   if (unfinished) supervisor.restore();
   return supervisor.run();
 }

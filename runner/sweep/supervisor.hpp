@@ -24,7 +24,8 @@ struct Listener {
 
 struct RunResult {
   int64_t run_id = 0;
-  // Interrupted or DeviceUnavailable, if one ended the run early. What had finished is stored all the same.
+  // Interrupted, DeviceUnavailable or InputChanged, if one ended the run early. What had finished is stored all the
+  // same.
   std::exception_ptr cut_short;
 };
 

@@ -1,6 +1,7 @@
 """What `runner report|compare|regressions|nightly` start. The module of that name has `main(arguments) -> int`."""
 
 import importlib
+import os
 import signal
 import sqlite3
 import sys
@@ -8,6 +9,15 @@ import sys
 from .errors import CommandError, UsageError
 
 COMMANDS = ("report", "compare", "regressions", "nightly")
+
+
+def flush_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        # Otherwise Python tries again as it exits, and then ends with a code of its own.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise CommandError(f"the output can't be written: {error.strerror}") from error
 
 
 def dispatch(arguments: list[str]) -> int:
@@ -20,7 +30,10 @@ def dispatch(arguments: list[str]) -> int:
             f"'{arguments[0]}' needs the Python package {error.name}, which {sys.executable} lacks; "
             "install numpy, jinja2 and plotly there, or name another Python in RUNNER_PYTHON"
         ) from error
-    code: int = command.main(arguments[1:])
+    try:
+        code: int = command.main(arguments[1:])
+    finally:
+        flush_output()
     return code
 
 

@@ -4,13 +4,20 @@ import argparse
 import os
 import sqlite3
 import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from .errors import CommandError
+from .hosts import only_this_host
 
 APPLICATION_ID = 0x52554E52
-VERSION = 4
+VERSION = 5
 DEFAULT_STORE = Path("results.db")
+LONGEST_SILENCE_S, LONGEST_LOCK_WAIT_S = 1, 60
+CANNOT_WRITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 
 
 def add_store_option(parser: argparse.ArgumentParser) -> None:
@@ -25,23 +32,50 @@ def store_arguments(path: Path) -> list[str]:
     return [] if all(path.resolve() == default.resolve() for default in defaults) else ["--db", str(path.absolute())]
 
 
-def connect(path: Path) -> sqlite3.Connection:
-    # Opened as read-only, SQLite would leave its -wal and -shm files behind.
-    mode = "mode=rw"
-    if not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
-        # Without those files, and with no right to make them, a WAL store opens only as immutable.
-        mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
-    store = sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, timeout=60)
-    store.row_factory = sqlite3.Row
-    # A compiler's error quotes the user's code, in whatever encoding that has.
-    store.text_factory = lambda text: text.decode(errors="replace")
-    store.execute("PRAGMA query_only = ON")
-    return store
-
-
 def identify(store: sqlite3.Connection) -> tuple[int, int]:
     owner, version = store.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
     return owner, version
+
+
+def wait_until_readable(store: sqlite3.Connection, path: Path) -> None:
+    try:
+        identify(store)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+            raise
+        waiting = f"Waiting for the store {path}, which another program has locked (up to {LONGEST_LOCK_WAIT_S} s)"
+        print(waiting, file=sys.stderr, flush=True)
+    store.execute(f"PRAGMA busy_timeout = {LONGEST_LOCK_WAIT_S * 1000}")
+
+
+@contextmanager
+def connect(path: Path, options: str) -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(f"{path.as_uri()}?{options}", uri=True, timeout=LONGEST_SILENCE_S)) as store:
+        store.row_factory = sqlite3.Row
+        # Other programs can write to a store too, in any encoding.
+        store.text_factory = lambda text: text.decode(errors="replace")
+        wait_until_readable(store, path)
+        # Sorting in memory works on a full disk too.
+        store.executescript("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY")
+        yield store
+
+
+def read_only_options(path: Path) -> str:
+    """To open a store without making or growing any file, as the binary does."""
+    wal = Path(f"{path}-wal")
+    return "mode=ro&readonly_shm=1" if wal.exists() and wal.stat().st_size > 0 else "immutable=1"
+
+
+def connect_as_possible(path: Path, held: ExitStack) -> sqlite3.Connection:
+    """For writing where that works, since otherwise SQLite leaves its -wal and -shm files behind."""
+    if os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
+        held.enter_context(only_this_host(path))
+        try:
+            return held.enter_context(connect(path, "mode=rw"))
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF not in CANNOT_WRITE:
+                raise
+    return held.enter_context(connect(path, read_only_options(path)))
 
 
 def may_be_out_of_date(store: sqlite3.Connection) -> bool:
@@ -51,20 +85,31 @@ def may_be_out_of_date(store: sqlite3.Connection) -> bool:
     return version < VERSION or store.execute("SELECT 1 FROM runs WHERE status = 'running'").fetchall() != []
 
 
-def open_store(path: Path) -> sqlite3.Connection:
+def ask_binary(binary: str, *arguments: str | Path) -> None:
+    """Its progress and its errors go to our standard error."""
+    if subprocess.run([binary, *arguments], stdout=subprocess.DEVNULL, check=False).returncode != 0:
+        raise CommandError("the store couldn't be brought up to date")
+
+
+@contextmanager
+def open_store(path: Path) -> Iterator[sqlite3.Connection]:
     """Rows are sqlite3.Row. Any statement that would write fails."""
     if not path.is_file():
         raise CommandError(f"there is no store at {path}; run an experiment first, or name one with --db")
-    store = connect(path.resolve())
-    if (binary := os.environ.get("RUNNER_BINARY")) and may_be_out_of_date(store):
-        # When the binary opens a store, it upgrades it, and marks the runs that were killed.
-        subprocess.run([binary, "runs", "--db", path.resolve()], stdout=subprocess.DEVNULL, check=False)
-    owner, version = identify(store)
-    if (owner, version) == (APPLICATION_ID, VERSION):
-        return store
-    store.close()
-    if owner != APPLICATION_ID:
-        raise CommandError(f"{path} is not a store of runner's; choose another with --db")
-    if version > VERSION:
-        raise CommandError(f"{path} was written by a newer runner: its version is {version}, not {VERSION}")
-    raise CommandError(f"{path} is from an older runner, and can't be upgraded where it is; use a writable copy")
+    with ExitStack() as held:
+        store = connect_as_possible(path.resolve(), held)
+        if (binary := os.environ.get("RUNNER_BINARY")) and may_be_out_of_date(store):
+            # When the binary opens a store, it upgrades it if it can, and marks the runs that were killed.
+            ask_binary(binary, "runs", "--db", path.resolve())
+            if identify(store)[1] < VERSION:
+                copy = Path(held.enter_context(tempfile.TemporaryDirectory(prefix="runner-"))) / "copy.db"
+                ask_binary(binary, "--copy-store", path, copy)
+                store = held.enter_context(connect(copy, "immutable=1"))
+        owner, version = identify(store)
+        if owner != APPLICATION_ID:
+            raise CommandError(f"{path} is not a store of runner's; choose another with --db")
+        if version > VERSION:
+            raise CommandError(f"{path} was written by a newer runner: its version is {version}, not {VERSION}")
+        if version < VERSION:
+            raise CommandError(f"{path} is from an older runner; 'runner runs' upgrades it")
+        yield store

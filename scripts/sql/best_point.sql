@@ -29,7 +29,7 @@ ranked AS (
 )
 SELECT best.experiment, best.gpu, best.predicted, best.run_id, best.point_id, best.params,
        round(best.median_us, 3) AS median_us, round(best.speedup, 3) AS speedup,
-       count(DISTINCT rival.params) AS close_rivals
+       count(DISTINCT rival.params) AS close_rivals, best.doubtful
 FROM ranked AS best
 LEFT JOIN timed AS rival ON rival.contest = best.contest AND rival.params != best.params
   AND coalesce(rival.ci_low_us, rival.median_us) <= coalesce(best.ci_high_us, best.median_us)

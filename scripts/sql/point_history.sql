@@ -22,7 +22,8 @@ chosen AS (
 SELECT r.started_at, r.run_id, p.params, p.predicted, p.status, round(p.median_us, 3) AS median_us,
        round(p.median_us / lag(p.median_us) OVER (ORDER BY r.started_at, r.run_id), 3) AS over_previous,
        r.host, r.driver, substr(r.git_commit, 1, 12) AS git_commit,
-       (SELECT group_concat(DISTINCT code_hash) FROM kernels WHERE point_id = p.point_id) AS code_hash
+       (SELECT group_concat(DISTINCT code_hash) FROM kernels WHERE point_id = p.point_id) AS code_hash,
+       p.state, p.doubtful
 FROM chosen
 JOIN usual AS r USING (experiment, gpu, predicted)
 JOIN results AS p ON p.run_id = r.run_id AND (p.params, p.clock, p.cache) = (chosen.params, chosen.clock, chosen.cache)

@@ -6,7 +6,8 @@
 -- :a  Default: the run of that experiment and model of GPU in the batch before.
 --
 -- A shard stands for its whole sweep. A point is listed if only one run has it, if it ended differently, or if the two
--- intervals are over 3% apart. They don't cover drift between runs; `runner compare` can.
+-- intervals are over 3% apart. They don't cover drift between runs; `runner compare` can. A ? marks a
+-- doubtful time.
 
 WITH usual AS (
   SELECT * FROM runs WHERE json_extract(tags, '$.nightly') IS NOT 'confirm'
@@ -41,6 +42,10 @@ facts AS (
     'run', run_id, 'experiment', experiment, 'status', status, 'predicted', predicted, 'gpu', gpu, 'gpu_uuid', gpu_uuid,
     'host', host, 'driver', driver, 'toolkit', toolkit, 'git_commit', git_commit, 'git_dirty', git_dirty, 'file', file,
     'environment', environment))
+  UNION ALL
+  -- An input goes by its name, whichever folder it was in. The rtrim leaves the folder.
+  SELECT side, 'input ' || substr(path, length(rtrim(path, replace(path, '/', ''))) + 1), hash
+  FROM sides JOIN runner_inputs USING (run_id)
 ),
 fact_pairs AS (
   SELECT what, group_concat(DISTINCT value) FILTER (WHERE side = 'a') AS a,
@@ -58,9 +63,9 @@ points AS MATERIALIZED (
 ),
 pairs AS MATERIALIZED (
   SELECT params, a.point_id AS a_id, b.point_id AS b_id,
-         printf('%.3f us, %s, %s', a.median_us, a.clock, a.cache) AS a_time,
-         printf('%.3f us, %s, %s', b.median_us, b.clock, b.cache) AS b_time,
-         a.status AS a_status, b.status AS b_status,
+         printf('%.3f us%s, %s, %s', a.median_us, iif(a.doubtful, '?', ''), a.clock, a.cache) AS a_time,
+         printf('%.3f us%s, %s, %s', b.median_us, iif(b.doubtful, '?', ''), b.clock, b.cache) AS b_time,
+         a.status AS a_status, b.status AS b_status, a.state AS a_state, b.state AS b_state,
          (a.clock, a.cache, a.predicted) = (b.clock, b.cache, b.predicted) AS alike,
          b.median_us / a.median_us AS ratio,
          coalesce(b.ci_low_us, b.median_us) > 1.03 * coalesce(a.ci_high_us, a.median_us)
@@ -78,6 +83,8 @@ SELECT what, a, b, b_over_a FROM (
   SELECT DISTINCT 2, 'code hash of ' || a.name, a.code_hash, b.code_hash, NULL
   FROM pairs JOIN kernels AS a ON a.point_id = a_id JOIN kernels AS b ON b.point_id = b_id AND b.name = a.name
   WHERE a.code_hash != b.code_hash
+  UNION ALL
+  SELECT DISTINCT 2, 'state', a_state, b_state, NULL FROM pairs WHERE a_state != b_state
   UNION ALL
   SELECT 3, params, iif(a_status = 'ok', a_time, coalesce(a_status, 'absent')),
          iif(b_status = 'ok', b_time, coalesce(b_status, 'absent')), iif(alike, round(ratio, 3), NULL)

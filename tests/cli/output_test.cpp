@@ -118,5 +118,18 @@ TEST_CASE("users' text stays text in every format") {
   CHECK(folder.query("SELECT w FROM test LIMIT 2") == "=1+1\n<script>|");
 }
 
+TEST_CASE("a question has no markup in Markdown") {
+  Workspace folder;
+  const auto shown = [&](const std::string& question) {
+    return folder.predict(clean_and("question: '" + question + "'\n"), {"--format", "markdown"}).out;
+  };
+  CHECK_HAS(shown("Does __restrict__ help block_size?"), R"(Does \_\_restrict\_\_ help block_size?)");
+  CHECK_HAS(shown("_a_ *b* `c` ~d~ [e](f) $g$ @h #1"), R"(\_a\_ \*b\* \`c\` \~d\~ \[e\](f) \$g\$ \@h \#1)");
+  CHECK(render_line("- a", Format::markdown) == "\\- a  \n");
+  CHECK(render_line("1. a", Format::markdown) == "1\\. a  \n");
+  CHECK(render_line("===", Format::markdown) == "\\===  \n");
+  CHECK(render_line("1.5 ms", Format::markdown) == "1.5 ms  \n");
+}
+
 }  // namespace
 }  // namespace runner::test

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 from runner_reports.compare.verdict import verdict_of
 from spins import FAILS, HOSTILE, SPREAD, Spins
@@ -191,3 +192,27 @@ def test_bad_input_is_refused_with_its_cause(spins, run):
         ((1, 2, "--threshold", "0.05"), "isn't a percentage"),
     ]:
         assert cause in run("compare", *arguments, code=2).stderr
+
+
+def test_it_names_a_data_file_that_has_changed(spins, compare):
+    for value in (1, 1, 2):
+        np.save(spins.folder / "x.npy", np.full(4, value, np.uint8))
+        spins.file("buffers: {x: {type: u8, count: 4, fill: {file: x.npy}}}\nsteps: {set: x}")
+    assert compare(1, 2)[0]["differences"] == []
+    [result] = compare(2, 3)
+    assert [each["what"] for each in result["differences"]] == ["input x.npy"]
+    assert (result["a"]["repeats"], result["b"]["repeats"]) == ([1], [])
+
+
+def test_it_marks_a_doubtful_time_and_names_a_change_of_state(spins, compare, run):
+    for _ in range(2):
+        spins.measure({1: "1ms", 2: "2ms"})
+    spins.sql("UPDATE runner_points SET doubtful = 1, state = 'fresh' WHERE point_id = ?", spins.point_id(2, n=2))
+    [result] = compare(1, 2)
+    assert result["differences"] == [{"what": "state (1 point)", "a": "kept", "b": "fresh"}]
+    assert [(point["a"]["doubtful"], point["b"]["doubtful"]) for point in result["points"]] == [
+        (False, False),
+        (False, True),
+    ]
+    text = run("compare", 1, 2).stdout
+    assert "ms?  1.000?" in text and text.count("?") == 3 and "? marks a doubtful time" in text

@@ -55,6 +55,7 @@ def test_a_slowdown_is_confirmed_reported_and_accepted(night, run, tmp_path):
     assert done.stdout.startswith("1 of 2 points slower or failing.") and "Suspect: experiment file" in done.stdout
     assert measured_again(tmp_path) == ["edited"] * 4
     assert query(tmp_path, "SELECT count(*), max(run_id) FROM suite") == [(2, 2)]
+    assert query(tmp_path, "SELECT purpose FROM runs ORDER BY run_id") == [("nightly",)] * 2 + [("confirm",)] * 4
     assert (tmp_path / "told").read_text() == (tmp_path / "nightly/summary.md").read_text()
     assert "| name=edited |" in (tmp_path / "told").read_text() and (tmp_path / "code").read_text() == "1\n"
     assert [case.get("name") for case in junit(tmp_path).findall(".//testcase[failure]")] == ["name=edited"]
@@ -126,7 +127,7 @@ def test_a_night_that_skips_everything_fails_until_the_printed_command_is_run(ru
 
 def test_a_missing_gpu_is_told_of_and_leaves_no_old_report(night, tmp_path):
     (tmp_path / "nightly").mkdir()
-    (tmp_path / "nightly/report.html").write_text("last night's")
+    (tmp_path / "nightly/report.html").write_text("<html>last night's")
     (tmp_path / "broken").touch()
     night("--notify", "cat >told", code=3)
     assert "incomplete" in (tmp_path / "told").read_text() and "fell off the bus" in (tmp_path / "told").read_text()

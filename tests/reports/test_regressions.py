@@ -347,3 +347,16 @@ def test_synthetic_history_has_few_false_alerts_and_few_misses():
     command = [sys.executable, ROOT / "tests/benchmarks/synthetic_nights.py", "--first-judged", "30"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_change_of_state_or_of_an_input_is_a_suspect_and_a_doubtful_time_is_marked(store):
+    *_, before, after = store.nights([*STEADY, 150])
+    store.db.execute(
+        "UPDATE runner_points SET state = iif(run_id = ?1, 'fresh', 'kept'), doubtful = run_id = ?1", [after]
+    )
+    store.insert("runner_inputs", run_id=before, path="/monday/x.npy", hash="aaaa")
+    store.insert("runner_inputs", run_id=after, path="/tuesday/x.npy", hash="bbbb")
+    (alert,) = store.alerts()
+    assert suspects(alert["events"][0]) == {"state": ("kept", "fresh"), "input x.npy": ("aaaa", "bbbb")}
+    assert alert["points"][0]["doubtful"] is True
+    assert "100 µs -> 150 µs? (+50.0%)" in store.output()[1]

@@ -226,3 +226,15 @@ def test_the_command_writes_one_file_and_leaves_the_store_alone(spins, run):
     ]:
         assert cause in run("report", *arguments, code=2).stderr
     assert (spins.db.read_bytes(), set(spins.folder.iterdir()) - {spins.folder / "report.html"}) == before
+
+
+def test_a_doubtful_time_looks_doubtful(spins, opened):
+    for _ in range(2):
+        spins.measure({1: "1ms", 2: "2ms", 3: "3ms"}, more="baseline: {n: 1}")
+    spins.sql("UPDATE runner_points SET doubtful = 1 WHERE point_id = ?", spins.point_id(2, n=2))
+    page = opened()
+    assert "1 doubtful time" in text(page, ".badge")
+    time, speedup = (cell for cell in text(page, "tbody td") if cell.endswith("?"))
+    assert float(time.removesuffix(" ms?")) == pytest.approx(2, rel=0.02)
+    assert float(speedup.removesuffix("x?")) == pytest.approx(0.5, rel=0.02)
+    assert traces(page, ".lines", "trace.marker.symbol") == [["circle", "circle-open", "circle"]]

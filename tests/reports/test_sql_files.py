@@ -20,7 +20,7 @@ def query(spins):
         settings = [word for key, value in parameters.items() for word in ("-cmd", f".parameter set :{key} {value}")]
         command = ["sqlite3", "-init", "/dev/null", "-bail", "-json", *settings, spins.db]
         text = (FOLDER / f"{name}.sql").read_text()
-        assert "runner_" not in text
+        assert "runner_" not in text.replace("runner_inputs", "")
         done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout or "[]")
@@ -91,3 +91,15 @@ def test_failures(spins, query):
     assert failed == ("failed", '{"n":2}', "a scripted failure")
     assert query("failures", run=1) == []
     assert columns(query("failures", run=9), "what") == [("no such run",)]
+
+
+def test_the_queries_show_doubt_state_and_inputs(spins, query):
+    for time in ("1ms", "2ms"):
+        spins.measure({1: time})
+    spins.sql("UPDATE runner_points SET doubtful = 1, state = 'fresh' WHERE run_id = 2")
+    spins.sql("INSERT INTO runner_inputs VALUES (1, '/a/x.npy', 'old'), (2, '/b/x.npy', 'new')")
+    assert columns(query("best_point"), "doubtful") == [(1,)]
+    assert columns(query("point_history"), "state", "doubtful") == [("kept", 0), ("fresh", 1)]
+    changed = {row["what"]: (row["a"], row["b"]) for row in query("what_changed")}
+    assert (changed["input x.npy"], changed["state"]) == (("old", "new"), ("kept", "fresh"))
+    assert ["?" in time for time in changed['{"n":1}']] == [False, True]

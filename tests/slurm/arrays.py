@@ -39,6 +39,12 @@ def held_tasks():
     return slurm("squeue", "--noheader", "--array", "--states=PENDING", "--format=%i")
 
 
+def has_unfinished_run(copy):
+    with closing(sqlite3.connect(f"{copy.as_uri()}?immutable=1", uri=True)) as store:
+        unfinished = store.execute("SELECT 1 FROM runs WHERE status = 'running'").fetchall()
+    return bool(unfinished) and not copy.with_suffix(".exit").exists()
+
+
 class Site:
     def __init__(self, folder):
         self.folder = folder
@@ -103,6 +109,9 @@ def test_a_task_that_is_killed_for_good_makes_the_night_incomplete(site):
     night = site.start("--retries", "0", fifth=HANG, binary="scripted_runner")
     wait_for(lambda: (site.folder / "calls").exists() and "H" in (site.folder / "calls").read_text())
     wait_for(lambda: len(slurm("squeue", "--noheader", "--array", "--format=%i")) == 1)
+    # The task's own store is on its node, and only copies of it come to the shared folder.
+    wait_for(lambda: any(has_unfinished_run(copy) for copy in site.folder.glob("nightly/slurm/*/*/*.partial")))
+    assert not list(site.folder.glob("nightly/slurm/*/*/*-wal"))
     slurm("scancel", "--me", "--full", "--signal=KILL")
 
     summary = site.finish(night, 3)

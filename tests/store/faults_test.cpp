@@ -1,4 +1,5 @@
 #include <atomic>
+#include <csignal>
 #include <future>
 
 #include "tests/support/experiments.hpp"
@@ -69,6 +70,41 @@ TEST_CASE("a store that can't be written says why and can still be shown and mer
   }
   CHECK((folder.read(store) == before));
   CHECK(std::distance(fs::directory_iterator(place), {}) == 1);
+}
+
+TEST_CASE("a store on a full disk is read whole and writing to it names the cause") {
+  for (const bool killed : {false, true}) {
+    CAPTURE(killed);
+    Workspace folder("scripted_runner");
+    if (!folder.can_mount()) return;
+    folder.write("test.yaml", clean_file);
+    folder.write("hang.yaml", "steps: {launch: spin, grid: 1, block: 1, args: [-4]}\n");
+    // After a kill, the points are in the -wal file.
+    const Started started = folder.start({"test.yaml", killed ? "hang.yaml" : "--verbose"});
+    if (killed) {
+      wait_until([&] { return folder.read("calls").ends_with('H'); });
+      kill(started.id, SIGKILL);
+    }
+    std::ignore = started.wait();
+    const Finished done = folder.run_mounting(R"(mkdir disk; mount -t tmpfs -o size=2m small disk
+mv results.db* disk; cat /dev/zero >disk/filler 2>/dev/null || true
+"$0" show 1 --db disk/results.db; "$0" merge disk/results.db; "$0" test.yaml --db disk/results.db)");
+    CHECK_HAS(done.out, "4 points");
+    CHECK(folder.query("SELECT count(*) FROM test") == "4");
+    CHECK(done.code == 3);
+    CHECK((done.err == Part{"No space left on device"} || done.err == Part{"disk is full"}));
+  }
+}
+
+TEST_CASE("text in any encoding is stored as valid UTF-8") {
+  Workspace folder("scripted_runner");
+  folder.write("k.cu", "// caf\xE9\n__global__ void k() {}\n");
+  folder.write("caf\xE9.yaml", "kernels: {k: {file: k.cu}}\nsteps: {launch: k, grid: 1, block: 32, estimate: 1ms}\n");
+  CHECK(folder.run({"caf\xE9.yaml", "--batch", "cut short \xE2\x82", "--tag", "a=\xFF"}).code == 0);
+  CHECK(folder.query("SELECT text FROM sources") == "// caf\uFFFD\n__global__ void k() {}\n");
+  const std::string everything = folder.query("SELECT * FROM runs") + folder.query("SELECT * FROM results");
+  CHECK_HAS(everything, "caf\uFFFD.yaml");
+  CHECK(valid_utf8(everything) == everything);
 }
 
 }  // namespace

@@ -37,8 +37,8 @@ TEST_CASE("every public table is refused as a name and the views have their colu
   Workspace folder;
   REQUIRE(folder.predict("sweep: {a: 1}\ncases: {p: {mark: done}}\nmetrics: {m: a}\n").code == 0);
   const std::string results = joined(result_columns(), " ");
-  CHECK(columns_of(folder, "results") == results);
-  CHECK(columns_of(folder, "test") == results + " gpu a case_name m done_us wall_us issue_us cpu_us");
+  CHECK(columns_of(folder, "results") == results + " state doubtful");
+  CHECK(columns_of(folder, "test") == results + " gpu a case_name m done_us wall_us issue_us cpu_us state doubtful");
   CHECK_HAS(columns_of(folder, "test_history"), results + " gpu started_at driver git_commit a case_name m");
   CHECK(folder.query("SELECT group_concat(name, ' ') FROM (SELECT name FROM sqlite_schema WHERE name NOT LIKE 'runner%'"
                      " AND name NOT LIKE 'sqlite%' AND name NOT LIKE 'test%' ORDER BY 1)") ==

@@ -104,5 +104,31 @@ TEST_CASE("accepting names the latest measured run and the points that match") {
   CHECK(folder.query("SELECT count(*) FROM acceptances") == "3");
 }
 
+TEST_CASE("merging takes the fuller copy of a run in either order") {
+  Workspace folder("scripted_runner");
+  folder.write("k.cu", "__global__ void k() {}");
+  folder.run_text(linked_file, {"--db", "whole.db"});
+  std::filesystem::copy(folder.path("whole.db"), folder.path("pruned.db"));
+  folder.run({"prune", "--older-than", "0", "--db", "pruned.db"});
+  folder.run({"merge", "pruned.db", "--batch", "mine"});
+  folder.run({"accept", "test"});
+  REQUIRE(folder.query("SELECT count(*) FROM samples") == "0");
+  CHECK_HAS(folder.run({"merge", "whole.db"}).out, "1 brought up to date");
+  CHECK_HAS(folder.run({"merge", "pruned.db"}).out, "1 there already");
+  folder.run({"accept", "test", "--db", "whole.db"});
+  CHECK(row_counts(folder, "results.db") == row_counts(folder, "whole.db"));
+  CHECK(folder.query("SELECT run_id, batch, pruned_at FROM runs") == "1|mine|");
+}
+
+TEST_CASE("merging brings the control runs that were made on another copy") {
+  Workspace folder("scripted_runner");
+  folder.run_text("steps: {launch: spin, threads: 64, block: 1, args: [1ms]}\n", {"--db", "a.db"});
+  folder.run({"merge", "a.db"});
+  folder.run({"explain", "--db", "a.db"});
+  CHECK(folder.query("SELECT count(control) FROM findings") == "0");
+  folder.run({"merge", "a.db"});
+  CHECK(folder.query("SELECT count(control) FROM findings") == "1");
+}
+
 }  // namespace
 }  // namespace runner::test

@@ -47,5 +47,23 @@ TEST_CASE("the commit is that of the experiment's repository and dirty means it 
   CHECK(recorded("outside.yaml") == "|");
 }
 
+TEST_CASE("a checkout that git refuses to read gives a warning with git's words") {
+  Workspace folder;
+  folder.write("repo/a.yaml", clean_file);
+  folder.run_other({"git", "init", "repo"});
+  const Words run{"repo/a.yaml", "--device", "model:h100"};
+  // Before the first commit there is nothing to lose.
+  CHECK_LACKS(folder.run(run).err, "git");
+  folder.set_variable("GIT_TEST_ASSUME_DIFFERENT_OWNER=1");
+  folder.set_variable("GIT_CONFIG_GLOBAL=/dev/null");
+  folder.set_variable("GIT_CONFIG_NOSYSTEM=1");
+  folder.set_variable("LC_ALL=C");
+  const Finished done = folder.run(run);
+  CHECK(done.code == 0);
+  CHECK_HAS(done.err, "warning: no git commit is stored");
+  CHECK_HAS(done.err, "dubious ownership");
+  CHECK_HAS(done.err, "safe.directory");
+}
+
 }  // namespace
 }  // namespace runner::test

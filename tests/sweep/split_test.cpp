@@ -113,5 +113,16 @@ TEST_CASE("several GPUs run the sweep at once in one batch and are stopped and r
   CHECK(folder.run_text(clean_and("expect: time < 0\n"), {"--device", "0,2"}).code == 1);
 }
 
+TEST_CASE("a listed point of a misspelt experiment gives a warning") {
+  Workspace folder;
+  folder.write("list", R"({"experiment": "test", "params": {"n": 1024, "block": 64}}
+{"experiment": "tset", "params": {"n": 4096, "block": 64}}
+)");
+  const Finished done = folder.predict(clean_file, {"--points", "list"});
+  CHECK(done.code == 0);
+  CHECK_HAS(done.err,
+            "warning: --points lists 1 point of 'tset', but no file has that experiment; did you mean 'test'");
+}
+
 }  // namespace
 }  // namespace runner::test

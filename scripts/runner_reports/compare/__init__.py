@@ -4,7 +4,7 @@ import argparse
 import re
 
 from ..reading.snapshot import snapshot
-from ..reading.sweeps import read_sweeps
+from ..reading.sweeps import comparable_sweeps, read_sweeps
 from ..store import add_store_option
 from .comparison import compare, require_shared_points
 from .output import as_json, as_text
@@ -51,7 +51,8 @@ def main(arguments: list[str]) -> int:
     with snapshot(options.db) as store:
         sweeps = read_sweeps(store)
         pairs, unpaired = pair_up(sweeps, options.a, options.b)
-        comparisons = [compare(store, sweeps, a, b, options.threshold) for a, b in pairs]
+        comparable = comparable_sweeps(sweeps)
+        comparisons = [compare(store, comparable, a, b, options.threshold) for a, b in pairs]
     require_shared_points(comparisons)
     if options.format == "json":
         print(as_json(comparisons, unpaired))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..errors import UsageError
 from ..reading.axes import Space, read_space
 from ..reading.points import FAULTS, read_points, rows_of_points
-from ..reading.setup import read_setup
+from ..reading.setup import changes_between, read_setup
 from ..reading.sweeps import Sweep, grouped
 from ..reading.words import counted, listed
 from .verdict import Judgement, judge
@@ -27,7 +27,9 @@ class Side:
     repeats: dict[Sweep, dict[str, sqlite3.Row]]
 
     def with_repeats(self, params: str) -> list[sqlite3.Row]:
-        return [self.points[params], *(points[params] for points in self.repeats.values() if params in points)]
+        point = self.points[params]
+        repeats = (points[params] for points in self.repeats.values() if params in points)
+        return [point, *(repeat for repeat in repeats if repeat["state"] == point["state"])]
 
     def lacking_in(self, other: "Side") -> list[str]:
         return [params for params in self.space.places if params not in other.points]
@@ -62,6 +64,9 @@ class Comparison:
             and (params not in self.judgements or self.judgements[params].newly_fails)
         ]
 
+    def is_doubtful(self, params: str) -> bool:
+        return any(side.points[params]["doubtful"] for side in (self.a, self.b))
+
     @property
     def is_worse(self) -> bool:
         return self.counts["slower"] > 0 or bool(self.new_failures)
@@ -86,6 +91,16 @@ def changed_code(a: Hashes, b: Hashes) -> list[Difference]:
     ]
 
 
+def changed_state(a: dict[str, sqlite3.Row], b: dict[str, sqlite3.Row]) -> list[Difference]:
+    """A point without a time has no state."""
+    states = Counter((a[params]["state"], b[params]["state"]) for params in b if params in a)
+    return [
+        Difference(f"state ({counted(count, 'point')})", before, after)
+        for (before, after), count in states.items()
+        if before and after and before != after
+    ]
+
+
 def read_side(store: sqlite3.Connection, sweep: Sweep, candidates: list[Sweep]) -> Side:
     """A repeat is a sweep that nothing in the store tells from this one, tags included."""
     side = Side(sweep, read_space(store, sweep), read_points(store, sweep), read_hashes(store, sweep), {})
@@ -93,29 +108,29 @@ def read_side(store: sqlite3.Connection, sweep: Sweep, candidates: list[Sweep]) 
     for other in reversed(candidates):
         if sweep.predicted or len(side.repeats) == MOST_REPEATS:
             break
-        alike = other.is_comparable_with(sweep) and other.tags == sweep.tags and read_setup(store, other) == setup
+        alike = other.tags == sweep.tags and read_setup(store, other) == setup
         if alike and not changed_code(side.hashes, read_hashes(store, other)):
             side.repeats[other] = read_points(store, other)
     return side
 
 
 def compare(
-    store: sqlite3.Connection, sweeps: list[Sweep], first: Sweep, second: Sweep, threshold: float
+    store: sqlite3.Connection, comparable: dict[Sweep, list[Sweep]], first: Sweep, second: Sweep, threshold: float
 ) -> Comparison:
-    setups = read_setup(store, first), read_setup(store, second)
-    differences = [Difference(what, value, setups[1][what]) for what, value in setups[0].items()]
-    differences = [difference for difference in differences if difference.a != difference.b]
+    changes = changes_between(read_setup(store, first), read_setup(store, second))
+    differences = [Difference(what, *values) for what, values in changes.items()]
     differences += changed_code(read_hashes(store, first), read_hashes(store, second))
 
-    others = [sweep for sweep in sweeps if sweep not in (first, second)]
+    others = {side: [sweep for sweep in comparable[side] if sweep not in (first, second)] for side in (first, second)}
     if differences or first.tags != second.tags:
-        a, b = read_side(store, first, others), read_side(store, second, others)
+        a, b = read_side(store, first, others[first]), read_side(store, second, others[second])
     else:
         # Something unrecorded may have changed between them. Only what came before both is surely on one side of it.
         earlier = min(first, second, key=lambda sweep: sweep.order)
-        before = [sweep for sweep in others if sweep.order < earlier.order]
+        before = [sweep for sweep in others[earlier] if sweep.order < earlier.order]
         a, b = (read_side(store, sweep, before if sweep is earlier else []) for sweep in (first, second))
 
+    differences += changed_state(a.points, b.points)
     shared = [params for params in b.space.places if params in a.points]
     judgements = {params: judge(a.with_repeats(params), b.with_repeats(params), threshold) for params in shared}
     return Comparison(a, b, threshold, differences, judgements)

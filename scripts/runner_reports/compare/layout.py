@@ -18,14 +18,20 @@ class Layout:
         # An underscore within a word has no meaning, and names are full of them.
         return re.sub(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
 
+    def line(self, text: str) -> str:
+        """For text that starts a line or an item, where spaces, "- " or "1. " would begin a block of another kind."""
+        if not self.markdown:
+            return self.text(text)
+        return re.sub(r"^(\d+(?=[.)]( |$))|(?=[-+=]))", r"\1\\", self.text(text).lstrip())
+
     def heading(self, text: str) -> str:
         return f"### {self.text(text)}" if self.markdown else self.text(text)
 
     def items(self, texts: list[str]) -> str:
-        return "\n".join(f"{'-' if self.markdown else ' '} {self.text(text)}" for text in texts)
+        return "\n".join(f"{'-' if self.markdown else ' '} {self.line(text)}" for text in texts)
 
     def titled(self, title: str, block: str) -> str:
-        return self.text(title) + ("\n\n" if self.markdown else "\n") + block
+        return self.line(title) + ("\n\n" if self.markdown else "\n") + block
 
     def table(self, rows: list[list[str]], right: list[bool]) -> str:
         """The first row is the head. `right` says which columns align to the right."""

@@ -5,7 +5,7 @@ import sqlite3
 from dataclasses import asdict
 
 from ..reading.sweeps import Sweep
-from ..reading.words import counted, duration, listed, minute
+from ..reading.words import DOUBT_LEGEND, counted, duration, listed, marked, minute
 from .comparison import Comparison, Side
 from .layout import Layout
 from .pairs import Unpaired
@@ -63,6 +63,10 @@ def chosen_rows(comparison: Comparison, everything: bool) -> list[str]:
     ]
 
 
+def time_cell(point: sqlite3.Row) -> str:
+    return marked(duration(point["median_us"]), point["doubtful"]) if point["status"] == "ok" else str(point["status"])
+
+
 def points_table(comparison: Comparison, shown: list[str], layout: Layout) -> str:
     space = comparison.b.space
     axes = [i for i, axis in enumerate(space.axes) if len(axis.labels) > 1] or list(range(len(space.axes)))
@@ -73,8 +77,8 @@ def points_table(comparison: Comparison, shown: list[str], layout: Layout) -> st
         rows.append(
             [
                 *(space.axes[i].labels[space.places[params][i]] for i in axes),
-                *(duration(point["median_us"]) if point["status"] == "ok" else point["status"] for point in points),
-                "" if judgement.ratio is None else f"{judgement.ratio:#.4g}",
+                *map(time_cell, points),
+                "" if judgement.ratio is None else marked(f"{judgement.ratio:#.4g}", comparison.is_doubtful(params)),
                 "" if judgement.interval is None else "{:#.4g} to {:#.4g}".format(*judgement.interval),
                 judgement.verdict + (f" ({judgement.reason})" if judgement.reason else ""),
             ]
@@ -97,11 +101,13 @@ def blocks_of(comparison: Comparison, layout: Layout, everything: bool) -> list[
         blocks.append(layout.table([["what differs", "A", "B"], *rows], [False] * 3))
     else:
         dirty = " Both had uncommitted changes, which may differ." if b.sweep.values("git_dirty") else ""
-        blocks.append(f"The GPU, driver, toolkit, commit, code and file are the same in both.{dirty}")
+        blocks.append(f"The GPU, driver, toolkit, commit, inputs, code and file are the same in both.{dirty}")
 
     shown = chosen_rows(comparison, everything)
     if shown:
         blocks.append(points_table(comparison, shown, layout))
+    if any(map(comparison.is_doubtful, shown)):
+        blocks.append(layout.text(DOUBT_LEGEND))
     if left_out := len(comparison.judgements) - len(shown):
         blocks.append(f"That leaves out {counted(left_out, 'point')}, which --all prints.")
     lists = {
@@ -124,7 +130,8 @@ def as_text(comparisons: list[Comparison], unpaired: list[Unpaired], markdown: b
 
 
 def point_fields(point: sqlite3.Row) -> dict[str, object]:
-    return {name: point[name] for name in ("point_id", "status", "error", "median_us", "ci_low_us", "ci_high_us")}
+    names = "point_id", "status", "error", "median_us", "ci_low_us", "ci_high_us", "state"
+    return {**{name: point[name] for name in names}, "doubtful": bool(point["doubtful"])}
 
 
 def side_fields(side: Side) -> dict[str, object]:

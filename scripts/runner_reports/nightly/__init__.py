@@ -10,22 +10,21 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from datetime import UTC, datetime
 from pathlib import Path
 
 from .. import report
 from ..compare.layout import Layout
 from ..errors import CommandError
+from ..outputs import check_output, replace_file
 from ..reading.words import counted
 from ..store import open_store
 from . import binary
 from .confirm import confirm, verdicts_on
-from .options import Options, parse
+from .options import JUNIT, OUTPUTS, REPORT, SUMMARY, Options, parse
 from .slurm import Cluster
 from .summary import Outcome, junit_of, summary_of
-
-REPORT, SUMMARY, JUNIT = "report.html", "summary.md", "junit.xml"
 
 
 @contextmanager
@@ -89,7 +88,7 @@ class Job:
     def first_run(self) -> int | None:
         if not self.options.db.exists():
             return None
-        with closing(open_store(self.options.db)) as store:
+        with open_store(self.options.db) as store:
             query = "SELECT min(run_id) FROM runs WHERE batch = ?"
             run_id: int | None = store.execute(query, (self.outcome.batch,)).fetchone()[0]
         return run_id
@@ -132,12 +131,14 @@ def main(arguments: list[str]) -> int:
     binary.catch_interrupts()
     with recording(outcome), lock(options.db) as lock_fd:
         options.out.mkdir(parents=True, exist_ok=True)
+        for name, kind in OUTPUTS.items():
+            check_output(options.out / name, kind, "--out")
         # If this night is killed, the last one's files must not pass for its own.
-        for name in (REPORT, SUMMARY, JUNIT):
+        for name in OUTPUTS:
             (options.out / name).unlink(missing_ok=True)
         Job(options, outcome, lock_fd).run()
-        (options.out / SUMMARY).write_text(summary_of(outcome, Layout(markdown=True)), encoding="utf-8")
-        (options.out / JUNIT).write_bytes(junit_of(outcome))
+        replace_file(options.out / SUMMARY, summary_of(outcome, Layout(markdown=True)).encode())
+        replace_file(options.out / JUNIT, junit_of(outcome))
     notified = options.notify is None or notify(options.notify, outcome)
     print(summary_of(outcome, Layout(markdown=False)), end="")
     return outcome.exit_code or (0 if notified else CommandError.exit_code)

@@ -49,8 +49,8 @@ def sweep_command(options: Options, batch: str, points: Path | None) -> list[str
     if options.device is not None:
         command += ["--device", options.device]
     if points:
-        command += [f"--points={points}", f"--tag={'='.join(CONFIRMATION_TAG)}"]
-    return command
+        return [*command, "--purpose=confirm", f"--points={points}", f"--tag={'='.join(CONFIRMATION_TAG)}"]
+    return [*command, "--purpose=nightly"]
 
 
 def failure(code: int, last_lines: list[str]) -> CommandError:

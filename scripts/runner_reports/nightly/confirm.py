@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
 from ..regressions.judge import Rules, judge_night
@@ -15,7 +14,7 @@ Measure = Callable[[str, list[str], float], None]
 
 
 def verdicts_on(db: Path, rules: Rules, batch: str) -> list[Verdict]:
-    with closing(open_store(db)) as store:
+    with open_store(db) as store:
         return judge_night(store, rules, batch)
 
 

@@ -4,12 +4,15 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..outputs import HTML, NIGHTLY_JUNIT, NIGHTLY_SUMMARY
 from ..regressions import add_rule_options
 from ..regressions.judge import Rules
 from ..regressions.levels import MEASUREMENTS_TO_CONFIRM
 from ..regressions.nights import CONFIRMATION_TAG
 from ..store import add_store_option
 
+REPORT, SUMMARY, JUNIT = "report.html", "summary.md", "junit.xml"
+OUTPUTS = {REPORT: HTML, SUMMARY: NIGHTLY_SUMMARY, JUNIT: NIGHTLY_JUNIT}
 DEFAULT_ROUNDS = 4
 EPILOG = """examples:
   runner nightly experiments/*.yaml --out nightly
@@ -78,6 +81,8 @@ def parse(arguments: list[str]) -> Options:
     for path in (given.out, *given.out.parents):
         if path.exists() and not path.is_dir():
             parser.error(f"--out needs a folder, but {path} is a file")
+    if given.db.resolve() in [(given.out / name).resolve() for name in OUTPUTS]:
+        parser.error(f"--db names {given.db}, which is one of the files that the night writes into --out")
     if sbatch and not given.slurm:
         parser.error("what follows -- is for sbatch, and needs --slurm N")
     if any(tag.partition("=")[0] == CONFIRMATION_TAG[0] for tag in given.tag):

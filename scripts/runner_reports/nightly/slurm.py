@@ -18,6 +18,7 @@ FIRST_POLL_S = 0.25
 LAST_POLL_S = 30
 # Long enough for the controller to restart.
 SILENCE_ALLOWED_S = 600
+FINAL_STORE, PARTIAL_STORE = "db", "partial"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Task:
 
     def file(self, suffix: str) -> Path:
         return self.folder / f"{self.number}.{suffix}"
+
+    @property
+    def store(self) -> Path:
+        """The copy that it made at its end, or else the last one from before."""
+        return self.file(FINAL_STORE if self.file(FINAL_STORE).exists() else PARTIAL_STORE)
 
     @property
     def exit_code(self) -> int | None:
@@ -55,11 +61,37 @@ def slurm(*command: str) -> str:
 
 
 def job_script(command: list[str], shards: int, folder: Path) -> str:
+    """The task's store is on its node's own disk, since SQLite isn't safe on a shared one. Only copies leave it."""
     return f"""#!/bin/sh
 task={shlex.quote(str(folder))}/$SLURM_ARRAY_TASK_ID
 cd {shlex.quote(str(Path.cwd()))} || exit
-{shlex.join(command)} --shard "$SLURM_ARRAY_TASK_ID/{shards}" --db "$task.db" >/dev/null
+scratch=$(mktemp -d "${{SLURM_TMPDIR:-${{TMPDIR:-/tmp}}}}/runner-XXXXXX") || exit
+
+# Copies the store to $task.$1, whole or not at all.
+save() {{
+  rm -f "$scratch/$1" &&
+    {shlex.quote(command[0])} --copy-store "$scratch/store.db" "$scratch/$1" &&
+    cp "$scratch/$1" "$task.$1.new" &&
+    mv "$task.$1.new" "$task.$1"
+}}
+
+# If the task is killed, or its node fails, the last of these copies has its finished points.
+(
+  set -- 0.2 0.5 1 2 4 8 16
+  while sleep "${{1:-30}}" && [ -d "$scratch" ]; do
+    save {PARTIAL_STORE}
+    [ $# = 0 ] || shift
+  done
+) >/dev/null 2>&1 &
+saver=$!
+
+# At the time limit, Slurm sends SIGTERM to every process. The runner then stops in order, and this script goes on.
+trap : TERM
+{shlex.join(command)} --shard "$SLURM_ARRAY_TASK_ID/{shards}" --db "$scratch/store.db" >/dev/null
 code=$?
+kill $saver 2>/dev/null
+if [ -s "$scratch/store.db" ]; then save {FINAL_STORE} || code={CommandError.exit_code}; fi
+rm -rf "$scratch"
 echo $code >"$task.exit"
 exit $code
 """
@@ -93,7 +125,7 @@ class Cluster:
     def run_array(self, command: list[str], shards: int, tasks: list[Task]) -> str:
         folder = tasks[0].folder
         folder.mkdir(parents=True)
-        (folder / "job.sh").write_text(job_script(command, shards, folder))
+        (folder / "job.sh").write_bytes(os.fsencode(job_script(command, shards, folder)))
         numbers = f"1-{shards}" if len(tasks) == shards else ",".join(str(task.number) for task in tasks)
         # Of two options the later wins. A requeued task would write its store twice.
         ours = ["--parsable", "--no-requeue", f"--array={numbers}", f"--chdir={folder}", "--output=%a.log"]
@@ -113,7 +145,7 @@ class Cluster:
 
     def merge(self, tasks: list[Task]) -> None:
         if tasks:
-            stores = [str(task.file("db")) for task in tasks]
+            stores = [str(task.store) for task in tasks]
             binary.run([binary.binary(), "merge", *stores, f"--db={self.options.db}"], accepted=(0,))
 
     def sweep(self, command: list[str], shards: int, folder: Path) -> None:
@@ -134,7 +166,7 @@ class Cluster:
                     self.missing.append(f"{loss}, so its points are missing. Its files are in {task.folder}.")
             if not lost:
                 if attempt == 1:
-                    shutil.rmtree(folder)
+                    shutil.rmtree(folder, ignore_errors=True)
                 return
         self.salvage(lost)
 
@@ -142,7 +174,7 @@ class Cluster:
         """Only after the last attempt: beside a whole run of its shard, a partial one would double its points."""
         for task in lost:
             try:
-                self.merge([task] if task.file("db").exists() else [])
+                self.merge([task] if task.store.exists() else [])
             except binary.Interrupted:
                 raise
             except CommandError as error:

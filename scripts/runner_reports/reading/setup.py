@@ -4,9 +4,10 @@ import hashlib
 import json
 import sqlite3
 
-from .sweeps import Sweep
+from .sweeps import Sweep, grouped
 
 Setup = dict[str, str]
+INPUT = "input "
 
 
 def commit_of(run: sqlite3.Row) -> str:
@@ -22,6 +23,20 @@ def code_of(store: sqlite3.Connection, sweep: Sweep) -> str:
     query = "SELECT hash FROM sources WHERE run_id = ?"
     hashes = sorted({row["hash"] for run_id in sweep.run_ids for row in store.execute(query, (run_id,))})
     return short_hash(" ".join(hashes)) if hashes else ""
+
+
+def inputs_of(store: sqlite3.Connection, run_ids: list[int]) -> Setup:
+    """The hash of each data file, model and library. They go by name, whichever folder they were in."""
+    query = "SELECT path, hash FROM runner_inputs WHERE run_id = ? ORDER BY path"
+    rows = [row for run_id in run_ids for row in store.execute(query, (run_id,))]
+    by_name = grouped(rows, lambda row: INPUT + row["path"].rpartition("/")[2])
+    return {name: ", ".join(dict.fromkeys(row["hash"][:12] for row in found)) for name, found in by_name.items()}
+
+
+def changes_between(before: Setup, after: Setup) -> dict[str, tuple[str, str]]:
+    """What only one of them has is "" in the other."""
+    pairs = {what: (before.get(what, ""), after.get(what, "")) for what in before | after}
+    return {what: pair for what, pair in pairs.items() if pair[0] != pair[1]}
 
 
 def read_setup(store: sqlite3.Connection, sweep: Sweep) -> Setup:
@@ -40,4 +55,4 @@ def read_setup(store: sqlite3.Connection, sweep: Sweep) -> Setup:
         "code text": [code_of(store, sweep)],
         "environment": sorted(variables),
     }
-    return {name: ", ".join(values) for name, values in facts.items()}
+    return {name: ", ".join(values) for name, values in facts.items()} | inputs_of(store, sweep.run_ids)

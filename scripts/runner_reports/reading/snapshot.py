@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..store import open_store
@@ -11,6 +11,6 @@ from ..store import open_store
 @contextmanager
 def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
     """All queries see the same rows, even while a sweep writes."""
-    with closing(open_store(path)) as store:
+    with open_store(path) as store:
         store.execute("BEGIN")
         yield store

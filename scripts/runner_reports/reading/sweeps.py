@@ -69,10 +69,6 @@ class Sweep:
     def values(self, column: str) -> list[str]:
         return sorted({str(run[column]) for run in self.runs if run[column]})
 
-    def is_comparable_with(self, other: "Sweep") -> bool:
-        """Whether equal points of the two lie in one series."""
-        return series_of(self.first) == series_of(other.first)
-
     def gaps(self) -> list[str]:
         """Why it may lack some of its file's points."""
         endings = {"running": "is still running, or was killed", "interrupted": "was interrupted"}
@@ -91,6 +87,12 @@ class Sweep:
 
 def series_of(run: sqlite3.Row) -> tuple[str, str, int]:
     return run["experiment"].lower(), run["gpu"], run["predicted"]
+
+
+def comparable_sweeps(sweeps: list[Sweep]) -> dict[Sweep, list[Sweep]]:
+    """For each sweep, those whose equal points lie in the same series: itself and others, in their given order."""
+    groups = grouped(sweeps, lambda sweep: series_of(sweep.first)).values()
+    return {sweep: group for group in groups for sweep in group}
 
 
 def shard_of(run: sqlite3.Row) -> tuple[int, int]:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 # What rounds up to 1000 at three digits belongs to the next unit.
 NEXT_UNIT = 999.5
+DOUBT_MARK = "?"
+DOUBT_LEGEND = f"{DOUBT_MARK} marks a doubtful time, or a ratio that rests on one. 'runner show RUN' has its findings."
 BYTE_UNITS = ((2**30, "GiB"), (10**9, "GB"), (2**20, "MiB"), (10**6, "MB"), (2**10, "KiB"), (1000, "KB"))
 
 
@@ -25,6 +27,10 @@ def duration(microseconds: float) -> str:
             return f"{number(value)} {unit}"
         value /= 1000
     return f"{number(value)} s"
+
+
+def marked(figure: str, doubtful: bool) -> str:
+    return figure + DOUBT_MARK if doubtful else figure
 
 
 def exact_bytes(count: int) -> str:

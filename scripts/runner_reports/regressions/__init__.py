@@ -2,7 +2,6 @@
 
 import argparse
 import math
-from contextlib import closing
 
 from ..compare.layout import Layout
 from ..errors import UsageError
@@ -64,7 +63,7 @@ def main(arguments: list[str]) -> int:
         is_wanted = not wanted or subject.experiment.lower() in wanted
         return nights if is_wanted and subject.predicted == options.predicted else []
 
-    with closing(open_store(options.db)) as store:
+    with open_store(options.db) as store:
         query = "SELECT DISTINCT experiment FROM runs WHERE predicted = ? ORDER BY 1"
         known = [name for (name,) in store.execute(query, (options.predicted,))]
         kind = "predicted" if options.predicted else "measured"

@@ -5,7 +5,7 @@ import sqlite3
 from collections import defaultdict
 from typing import NamedTuple
 
-from ..reading.setup import commit_of, short_hash
+from ..reading.setup import changes_between, commit_of, inputs_of, short_hash
 
 CODE = "code of "
 
@@ -17,8 +17,7 @@ class Suspect(NamedTuple):
 
 
 def differences(before: dict[str, str], after: dict[str, str]) -> list[Suspect]:
-    names = [name for name in {**before, **after} if before.get(name) != after.get(name)]
-    return [Suspect(name, before.get(name, "none"), after.get(name, "none")) for name in names]
+    return [Suspect(what, old or "none", new or "none") for what, (old, new) in changes_between(before, after).items()]
 
 
 class Causes:
@@ -32,10 +31,13 @@ class Causes:
         old, new = self.code(before), self.code(after)
         # A point that failed may have no record of its code.
         code = differences(old, new) if new or self.point(after)["status"] == "ok" else []
-        return code + differences(self.setup(self.run_of(before)), self.setup(self.run_of(after)))
+        # A point without a time has no state.
+        states = self.point(before)["state"], self.point(after)["state"]
+        state = [Suspect("state", *states)] if all(states) and states[0] != states[1] else []
+        return code + state + differences(self.setup(self.run_of(before)), self.setup(self.run_of(after)))
 
     def point(self, point_id: int) -> sqlite3.Row:
-        query = "SELECT run_id, status, coalesce(same_as, point_id) AS measured FROM results WHERE point_id = ?"
+        query = "SELECT *, coalesce(same_as, point_id) AS measured FROM results WHERE point_id = ?"
         row: sqlite3.Row = self.store.execute(query, (point_id,)).fetchone()
         return row
 
@@ -62,6 +64,7 @@ class Causes:
             facts = {
                 "experiment file": short_hash(run["source"]),
                 "source files": " ".join(sorted(f"{path.rpartition('/')[2]}:{hash_[:12]}" for path, hash_ in sources)),
+                **inputs_of(self.store, [run_id]),
                 "commit": commit_of(run),
                 "driver": run["driver"],
                 "toolkit": run["toolkit"],

@@ -82,9 +82,11 @@ class Judge:
             changes.append(levels.streak_change(column, last))
         events = [self.change_event(column, change) for change in changes]
         before_us, now_us = math.exp(changes[0].before), math.exp(self.history.middle[last, column])
-        point = Point(self.history.keys[column], events[0].started_at, before_us, now_us)
-        latest_run = self.causes.run_of(int(self.history.point_ids[last, column]))
-        self.alerts.add(Group(changes[0].kind, confirmed, latest_run, events, [point]), dates_of(changes))
+        latest = self.causes.point(int(self.history.point_ids[last, column]))
+        point = Point(
+            self.history.keys[column], events[0].started_at, before_us, now_us, None, bool(latest["doubtful"])
+        )
+        self.alerts.add(Group(changes[0].kind, confirmed, latest["run_id"], events, [point]), dates_of(changes))
 
     def failure(self, column: int, failure: Failure) -> None:
         fault = failure.fault

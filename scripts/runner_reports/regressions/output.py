@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..compare.layout import Layout
-from ..reading.words import counted, duration, listed, minute
+from ..reading.words import DOUBT_LEGEND, counted, duration, listed, marked, minute
 from ..store import store_arguments
 from .history import Key
 from .nights import Subject
@@ -44,7 +44,8 @@ def point_name(key: Key) -> str:
 def change_of(point: Point) -> str:
     if point.before_us is None or point.now_us is None:
         return point.error or ""
-    return f"{duration(point.before_us)} -> {duration(point.now_us)} ({point.now_us / point.before_us - 1:+.1%})"
+    now = marked(duration(point.now_us), point.doubtful)
+    return f"{duration(point.before_us)} -> {now} ({point.now_us / point.before_us - 1:+.1%})"
 
 
 def when(event: Event) -> str:
@@ -82,7 +83,8 @@ def table_of(points: list[Point], layout: Layout) -> str:
 
 def group_blocks(group: Group, layout: Layout, remark: list[str]) -> list[str]:
     story = layout.titled(title_of(group), layout.items(story_of(group) + remark)).rstrip()
-    return [story, table_of(group.points, layout)]
+    legend = [layout.text(DOUBT_LEGEND)] if any(point.doubtful for point in group.points[:ROWS]) else []
+    return [story, table_of(group.points, layout), *legend]
 
 
 def coverage_of(verdict: Verdict) -> str:
@@ -136,7 +138,7 @@ def in_words(verdicts: list[Verdict], layout: Layout, db: Path) -> list[str]:
 
 def point_fields(point: Point) -> dict[str, Any]:
     params, clock, cache = point.key
-    fields = {name: getattr(point, name) for name in ("since", "before_us", "now_us", "ratio", "error")}
+    fields = {name: getattr(point, name) for name in ("since", "before_us", "now_us", "ratio", "error", "doubtful")}
     return {"params": json.loads(params), "clock": clock, "cache": cache, **fields}
 
 

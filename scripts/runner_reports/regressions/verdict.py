@@ -26,6 +26,7 @@ class Point:
     before_us: float | None = None
     now_us: float | None = None
     error: str | None = None
+    doubtful: bool = False  # whether a finding puts `now_us` in doubt
 
     @property
     def ratio(self) -> float | None:

@@ -5,7 +5,7 @@ import sqlite3
 import numpy as np
 
 from ..reading.points import FAULTS, measured_id, read_points
-from ..reading.setup import Setup, read_setup
+from ..reading.setup import INPUT, Setup, changes_between, read_setup
 from ..reading.sweeps import Sweep, grouped
 from ..reading.words import minute
 from .details import Data, rounded
@@ -17,13 +17,9 @@ WATCHED = ("driver", "toolkit", "commit", "code text", "file text", "GPU UUID", 
 Cell = float | str | None  # a time, how it went wrong, or nothing
 
 
-def earlier_sweeps(sweeps: list[Sweep], current: Sweep) -> list[Sweep]:
+def earlier_sweeps(comparable: list[Sweep], current: Sweep) -> list[Sweep]:
     """Re-measurements are left out: they were chosen for being slow."""
-    alike = [
-        sweep
-        for sweep in sweeps
-        if sweep.order < current.order and sweep.is_comparable_with(current) and not sweep.is_confirmation
-    ]
+    alike = [sweep for sweep in comparable if sweep.order < current.order and not sweep.is_confirmation]
     uuids = current.values("gpu_uuid")
     kept = []
     for name, batch in grouped(alike, lambda sweep: sweep.first["batch"]).items():
@@ -33,18 +29,22 @@ def earlier_sweeps(sweeps: list[Sweep], current: Sweep) -> list[Sweep]:
     return sorted(kept, key=lambda sweep: sweep.order)
 
 
-def cells_of(store: sqlite3.Connection, sweep: Sweep, points: list[sqlite3.Row]) -> list[Cell]:
-    then = read_points(store, sweep, "params, status, median_us, clock, cache")
+def cells_of(store: sqlite3.Connection, sweep: Sweep, points: list[sqlite3.Row]) -> tuple[list[Cell], list[int]]:
+    """A cell for each point, and the places of the doubtful times among them."""
+    then = read_points(store, sweep, "params, status, median_us, clock, cache, doubtful")
     cells: list[Cell] = []
+    doubtful = []
     for point in points:
         old = then.get(point["params"])
         if old is None or old["clock"] != point["clock"] or old["cache"] != point["cache"]:
             cells.append(None)
         elif old["status"] == "ok":
+            if old["doubtful"]:
+                doubtful.append(len(cells))
             cells.append(float(f"{old['median_us']:.5g}"))
         else:
             cells.append(old["status"] if old["status"] in FAULTS else None)
-    return cells
+    return cells, doubtful
 
 
 def spread(cells: list[Cell], latest: dict[int, float]) -> Data:
@@ -55,17 +55,18 @@ def spread(cells: list[Cell], latest: dict[int, float]) -> Data:
 
 
 def changes(before: Setup, after: Setup) -> dict[str, tuple[str, str]]:
-    return {what: (before[what], after[what]) for what in WATCHED if before[what] != after[what]}
+    changed = changes_between(before, after)
+    return {what: changed[what] for what in changed if what in WATCHED or what.startswith(INPUT)}
 
 
 def read_history(
-    store: sqlite3.Connection, sweeps: list[Sweep], current: Sweep, points: list[sqlite3.Row]
+    store: sqlite3.Connection, comparable: list[Sweep], current: Sweep, points: list[sqlite3.Row]
 ) -> Data | None:
-    earlier = earlier_sweeps(sweeps, current)
+    earlier = earlier_sweeps(comparable, current)
     if not earlier or not points:
         return None
     shown = [*earlier, current][-max(MOST_VALUES // len(points), FEWEST_SWEEPS) :]
-    columns = [cells_of(store, sweep, points) for sweep in shown]
+    columns, doubtful = zip(*(cells_of(store, sweep, points) for sweep in shown), strict=True)
     # Points that share a measurement count once.
     distinct = {measured_id(point): i for i, point in enumerate(points)}.values()
     latest = {i: cell for i in distinct if isinstance(cell := columns[-1][i], float) and cell > 0}
@@ -75,6 +76,7 @@ def read_history(
             "name": sweep.name,
             "date": minute(sweep.order[0]),
             "changes": changes(setups[max(i - 1, 0)], setups[i]),
+            "doubtful": doubtful[i],
             **spread(columns[i], latest),
         }
         for i, sweep in enumerate(shown)

@@ -50,7 +50,9 @@ def comment_above(source: str, line: int) -> str:
 
 
 def read_expectations(store: sqlite3.Connection, sweep: Sweep) -> list[Expectation]:
-    query = "SELECT e.*, params FROM expectations AS e LEFT JOIN results USING (point_id) WHERE e.run_id = ?"
+    # For a LEFT JOIN with this view, SQLite would first copy all the points of the store.
+    params = "SELECT params FROM results WHERE point_id = e.point_id"
+    query = f"SELECT e.*, ({params}) AS params FROM expectations AS e WHERE run_id = ?"
     rows = [row for run_id in sweep.run_ids for row in store.execute(query, (run_id,))]
     expectations = []
     for _, found in sorted(grouped(rows, lambda row: row["number"]).items()):

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ..reading.axes import Space, read_space
 from ..reading.points import FAULTS, measured_id, read_points, rows_of_points
-from ..reading.sweeps import Sweep, grouped
+from ..reading.sweeps import Sweep, comparable_sweeps, grouped
 from ..reading.words import listed, minute
 from .details import Data, read_details, rounded
 from .history import read_history
@@ -42,6 +42,10 @@ class Section:
         return sum(self.statuses[status] for status in FAULTS)
 
     @property
+    def doubtful(self) -> int:
+        return sum(point["doubtful"] for point in self.points)
+
+    @property
     def outcomes(self) -> Counter[str]:
         return Counter(expectation.outcome for expectation in self.expectations)
 
@@ -61,11 +65,11 @@ class Section:
         return notices
 
 
-def label_of(sweep: Sweep, batch: list[Sweep]) -> str:
+def label_of(sweep: Sweep, of_experiment: list[Sweep]) -> str:
     def device(of: Sweep) -> str:
         return f"{of.first['gpu']} {listed(uuid[:12] for uuid in of.values('gpu_uuid'))}".strip()
 
-    siblings = [other for other in batch if other is not sweep and other.experiment.lower() == sweep.experiment.lower()]
+    siblings = [other for other in of_experiment if other is not sweep]
     if not siblings:
         return ""
     return f"{device(sweep)}, {sweep.name}" if device(sweep) in map(device, siblings) else device(sweep)
@@ -77,16 +81,22 @@ def point_data(
     metrics = grouped(rows_of_points(store, sweep, "metrics"), lambda row: row["point_id"])
     found = grouped(findings, lambda row: row["point_id"])
     index = {point["params"]: i for i, point in enumerate(points)}
-    query = "SELECT point_id, params FROM results WHERE run_id = ?"
-    index_of_id = {row[0]: index[row[1]] for run_id in sweep.run_ids for row in store.execute(query, (run_id,))}
+    query = "SELECT point_id, params, doubtful FROM results WHERE run_id = ?"
+    # Unlike `points`, these have each shard's own baseline.
+    rows = [row for run_id in sweep.run_ids for row in store.execute(query, (run_id,))]
+    index_of_id = {row["point_id"]: index[row["params"]] for row in rows}
+    doubtful = {row["point_id"] for row in rows if row["doubtful"]}
     pruned = {run["run_id"] for run in sweep.runs if run["pruned_at"]}
     return [
         {
             "place": space.places[point["params"]],
             "measurement": measured_id(point),
             "baseline": index_of_id.get(point["baseline_id"]),
+            "doubtful": bool(point["doubtful"]),
+            "doubtful_baseline": point["baseline_id"] in doubtful,
             "pruned": point["run_id"] in pruned,
-            **{name: point[name] for name in ("status", "error", "clock", "cache", "samples", "stop_reason")},
+            **{name: point[name] for name in ("status", "error", "clock", "cache", "state")},
+            **{name: point[name] for name in ("samples", "stop_reason")},
             **{name: rounded(point[name]) for name in ("median_us", "min_us", "ci_low_us", "ci_high_us", "ideal_us")},
             **{name: rounded(point[name]) for name in ("speedup", "overlap", "concurrency")},
             "metrics": [(row["name"], rounded(row["value"])) for row in metrics.get(point["point_id"], [])],
@@ -106,7 +116,7 @@ def first_shown(points: list[sqlite3.Row], findings: list[Finding]) -> int:
     return max(range(len(points)), key=lambda i: (points[i]["status"] == "ok", points[i]["speedup"] or 0), default=0)
 
 
-def read_section(store: sqlite3.Connection, sweeps: list[Sweep], sweep: Sweep, label: str) -> Section:
+def read_section(store: sqlite3.Connection, comparable: list[Sweep], sweep: Sweep, label: str) -> Section:
     space = read_space(store, sweep)
     by_params = read_points(store, sweep)
     points = [by_params[params] for params in space.places]
@@ -122,7 +132,7 @@ def read_section(store: sqlite3.Connection, sweeps: list[Sweep], sweep: Sweep, l
         "points": point_data(store, sweep, space, points, finding_rows),
         "first": first_shown(points, findings),
         "details": read_details(store, {measured_id(p): p["clock"] for p in points if p["status"] == "ok"}),
-        "history": read_history(store, sweeps, sweep, points),
+        "history": read_history(store, comparable, sweep, points),
     }
     return Section(
         sweep=sweep,
@@ -140,4 +150,7 @@ def read_section(store: sqlite3.Connection, sweeps: list[Sweep], sweep: Sweep, l
 
 def read_sections(store: sqlite3.Connection, sweeps: list[Sweep], batch: list[Sweep]) -> list[Section]:
     experiments = grouped(batch, lambda sweep: sweep.experiment.lower()).values()
-    return [read_section(store, sweeps, sweep, label_of(sweep, batch)) for each in experiments for sweep in each]
+    comparable = comparable_sweeps(sweeps)
+    return [
+        read_section(store, comparable[sweep], sweep, label_of(sweep, each)) for each in experiments for sweep in each
+    ]

@@ -17,6 +17,9 @@ const COLOURS = [
 const [INK, QUIET, RULE, FAULT] = ["#1c2430", "#5d6878", "#e6e9ee", "#c22a21"];
 const AXIS = {gridcolor: RULE, linecolor: "#b8c0cb", zeroline: false, automargin: true, ticks: "outside", ticklen: 3};
 
+// Plotly's symbol for a doubtful point, and for any other.
+const markerSymbol = (doubtful) => (doubtful ? "circle-open" : "circle");
+
 const axisTitle = (text) => ({text: plain(text), standoff: 8, font: {size: 12, color: QUIET}});
 const linearAxis = (title, more = {}) => ({...AXIS, type: "linear", title: axisTitle(title), ...more});
 

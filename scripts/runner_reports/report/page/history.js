@@ -123,16 +123,20 @@ function showPointHistory(data, section, point) {
     y: failed.map(() => range[0]),
     hovertext: failed.map((i) => runHover(runs[i], cells[i])),
   };
+  const doubts = runs.map((run) => run.doubtful.includes(point.index));
   const line = historyLine(
     runs,
     values,
-    cells.map((cell, i) => values[i] !== null && runHover(runs[i], duration(cell, 4))),
+    cells.map((cell, i) => values[i] !== null && runHover(runs[i], marked(duration(cell, 4), doubts[i]))),
   );
+  if (doubts.includes(true))
+    line.marker = {size: doubts.map((doubt) => line.marker.size * (doubt ? 2 : 1)), symbol: doubts.map(markerSymbol)};
   const yaxis = linearAxis(`${data.measures[0].name} (${unit.name})`, {range, showticklabels: times.length > 0});
   return draw(data, section.querySelector(".history-one"), {
     title: describe(data, point),
     caption:
       "The point chosen above, on the same clock, cache and model of GPU." +
+      (doubts.includes(true) ? " A ring is a doubtful time." : "") +
       (failed.length ? " A cross is a run in which it failed." : ""),
     ...withChanges(runs, failed.length ? [line, crosses] : [line], yaxis),
   });

@@ -10,11 +10,16 @@ const alongName = (data, plot) => [plot.along, ...plot.companions].map((axis) =>
 const alongLabels = (data, plot, points) =>
   new Map(points.map((point) => [point.place[plot.along], alongLabel(data, plot, point)]));
 
+// Most metrics are worked out from the time, so a doubtful time shows in the plot of every measure.
+const looksDoubtful = (measure, point) => Boolean(point && (point.doubtful || measure.isDoubtful?.(point)));
+const plotLabel = (measure, point) => marked(measure.show(measure.of(point)), looksDoubtful(measure, point));
+
 function pointHover(data, point, measure) {
   const interval = intervalOf(point);
-  const time = `${duration(point.median_us)}${interval === null ? "" : ` ${plusMinus(interval)}`}`;
-  const value = measure.isMedian ? "" : `${measure.name}: ${measure.show(measure.of(point))}`;
-  return hoverText(describe(data, point), value, data.predicted ? `${time}, predicted` : time);
+  const time = figureOf(data.measures[0], point) + (interval === null ? "" : ` ${plusMinus(interval)}`);
+  const value = measure.isMedian ? "" : `${measure.name}: ${plotLabel(measure, point)}`;
+  const doubt = looksDoubtful(measure, point) && "doubtful";
+  return hoverText(describe(data, point), value, data.predicted ? `${time}, predicted` : time, doubt);
 }
 
 function errorBars(points, measure, size, colour) {
@@ -52,14 +57,14 @@ function bars(data, plot, slice, valued, measure) {
   const traces = series.flatMap(({name, colour, points}, i) => {
     const yOf = (point) => rowOf.get(keyOf(point)) - 0.4 + thickness * (i + 0.5);
     const shown = points.filter((point) => measure.of(point) !== null);
-    const text = points.map((point) => (measure.of(point) !== null ? measure.show(measure.of(point)) : point.status));
+    const text = points.map((point) => (measure.of(point) !== null ? plotLabel(measure, point) : point.status));
     return [
       {
         type: "bar",
         orientation: "h",
         name,
         legendgroup: String(i),
-        marker: {color: colour},
+        marker: {color: colour, opacity: shown.map((point) => (looksDoubtful(measure, point) ? 0.35 : 1))},
         width: Math.min(thickness * 0.92, 0.12 * rows.size + 0.15),
         x: shown.map((point) => measure.of(point) / size),
         y: shown.map(yOf),
@@ -105,7 +110,11 @@ function denseTraces(line, shown, measure, size) {
     ...edge(stretch, "ci_high_us").reverse(),
     [null, null],
   ]);
-  const alone = stretches.filter((stretch) => stretch.length === 1).flat();
+  // A point with no neighbour has no line, and a doubtful one must stand out from it.
+  const dotted = stretches.flatMap((stretch) =>
+    stretch.filter((i) => stretch.length === 1 || looksDoubtful(measure, shown[i])),
+  );
+  const doubts = dotted.map((i) => looksDoubtful(measure, shown[i]));
   const aside = {type: "scatter", legendgroup: line.legendgroup, showlegend: false, hoverinfo: "skip"};
   const band = {
     ...aside,
@@ -120,9 +129,9 @@ function denseTraces(line, shown, measure, size) {
     {
       ...aside,
       mode: "markers",
-      marker: {color: line.line.color, size: 4},
-      x: alone.map((i) => line.x[i]),
-      y: alone.map((i) => line.y[i]),
+      marker: {color: line.line.color, size: doubts.map((doubt) => (doubt ? 7 : 4)), symbol: doubts.map(markerSymbol)},
+      x: dotted.map((i) => line.x[i]),
+      y: dotted.map((i) => line.y[i]),
     },
     ...(measure.isMedian ? [band] : []),
   ];
@@ -150,7 +159,9 @@ function lines(data, plot, slice, valued, measure) {
       customdata: points.map((point) => point.index),
     };
     if (points.length > MOST_MARKERS) return denseTraces(line, shown, measure, size);
-    return [{...line, mode: "lines+markers", marker: {size: 7}, error_y: errorBars(shown, measure, size, colour)}];
+    const doubts = shown.map((point) => looksDoubtful(measure, point));
+    const marker = {size: doubts.map((doubt) => (doubt ? 11 : 7)), symbol: doubts.map(markerSymbol), opacity: 1};
+    return [{...line, mode: "lines+markers", marker, error_y: errorBars(shown, measure, size, colour)}];
   });
   const [ticks, labels] = [valuesAlong(slice, plot.along), alongLabels(data, plot, slice)];
   const xaxis = labelledAxis(
@@ -192,9 +203,15 @@ function heat(data, plot, slice, valued, measure) {
     hovertext: withValue((point) => pointHover(data, point, measure)),
     customdata: withValue((point) => point.index),
   };
+  const labelCells = (label) => {
+    const text = withValue(label).map((row) => row.map((each) => each ?? ""));
+    Object.assign(trace, {text, texttemplate: "%{text}", textfont: {size: 12}});
+  };
   if (columns.length <= 10 && rows.length <= 14) {
-    const text = withValue((point) => measure.show(measure.of(point))).map((row) => row.map((each) => each ?? ""));
-    Object.assign(trace, {xgap: 2, ygap: 2, text, texttemplate: "%{text}", textfont: {size: 12}});
+    Object.assign(trace, {xgap: 2, ygap: 2});
+    labelCells((point) => plotLabel(measure, point));
+  } else if (valued.some((point) => looksDoubtful(measure, point))) {
+    labelCells((point) => marked("", looksDoubtful(measure, point)));
   }
   const axisOf = (title, names) => labelledAxis(title, [...names.keys()], names, {showgrid: false});
   const [names, across] = [alongLabels(data, plot, slice), data.axes[plot.across]];
@@ -214,8 +231,10 @@ function sliceCaption(data, plot, slice, valued, measure) {
   const failed = slice.filter((point) => point.status !== "ok");
   const lacking = slice.length - valued.length - failed.length;
   const hasIntervals = measure.isMedian && plot.kind !== "heat" && valued.some((point) => point.ci_low_us !== null);
+  const doubtful = valued.filter((point) => looksDoubtful(measure, point)).length;
   return [
     hasIntervals && `Medians on the ${valued[0].clock} clock, with 95% intervals.`,
+    doubtful && `${plot.kind === "lines" ? "A ring" : "A ?"} marks ${counted(doubtful, "doubtful point")}.`,
     failed.length &&
       `No time for ${counted(failed.length, "point")}: ${distinct(failed.map((point) => point.status)).join(", ")}.`,
     lacking && `No ${measure.name} for ${counted(lacking, "point")}.`,

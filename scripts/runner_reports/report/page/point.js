@@ -174,13 +174,14 @@ function figuresOf(data, point) {
   const replaced = [...data.axes.keys()].filter((axis) => baseline && baseline.place[axis] !== point.place[axis]);
   const against = replaced.map((axis) => `${data.axes[axis].name}=${labelOf(data, baseline, axis)}`).join(", ");
   return [
-    [time.name, duration(point.median_us, 4)],
+    [time.name, marked(duration(point.median_us, 4), point.doubtful)],
     ...(data.predicted ? [] : sampled),
     ["clock, cache", `${point.clock}, ${point.cache}`],
+    ["state", point.state],
     ...(baseline ? [["baseline", against || "this point"]] : []),
     ...others
       .filter((measure) => measure.of(point) !== null)
-      .map((measure) => [measure.name, measure.show(measure.of(point))]),
+      .map((measure) => [measure.name, figureOf(measure, point)]),
   ];
 }
 
@@ -195,6 +196,10 @@ function remarksOf(data, point) {
       element("span", {className: "remedy"}, `${remedy ?? ""} ${control ?? ""}`),
     ),
   );
+  const doubt = point.doubtful
+    ? "This time is doubtful, for a reason that its findings give."
+    : point.doubtful_baseline && point.speedup !== null && "The speed-up is doubtful, because its baseline's time is.";
+  if (doubt) remarks.unshift(element("p", {className: "notice"}, doubt));
   if (point.error) remarks.unshift(element("pre", {}, point.error));
   if (sharers)
     remarks.push(

@@ -9,11 +9,11 @@ function columnsOf(data) {
     key: (point) => point.place[axis],
     text: (point) => labelOf(data, point, axis),
   });
-  const figure = ({name, of, show}) => ({
-    name,
+  const figure = (measure) => ({
+    name: measure.name,
     numeric: true,
-    key: of,
-    text: (point) => (of(point) === null ? "" : show(of(point))),
+    key: measure.of,
+    text: (point) => (measure.of(point) === null ? "" : figureOf(measure, point)),
   });
   const words = (name, text) => ({name, text, key: (point) => text(point) || null});
   const [time, ...others] = data.measures.filter((measure) => !measure.routine).map(figure);

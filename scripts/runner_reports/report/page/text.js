@@ -59,6 +59,9 @@ function intervalOf(point) {
 
 const plusMinus = (share) => (share < 0.0005 ? "<0.1%" : `±${(share * 100).toFixed(1)}%`);
 
+const marked = (figure, doubtful) => (doubtful ? `${figure}?` : figure);
+const figureOf = (measure, point) => marked(measure.show(measure.of(point)), measure.isDoubtful?.(point));
+
 // What can be plotted and sorted by. `of` gives null for a point without it.
 function measuresOf(data) {
   const column = (name, key, show, isTime = false) => ({name, show, isTime, of: (point) => point[key]});
@@ -71,7 +74,10 @@ function measuresOf(data) {
   };
   const metrics = distinct(data.points.flatMap((point) => [...point.metrics.keys()])).map(metric);
   const others = [
-    column("speed-up", "speedup", (value) => `${number(value)}x`),
+    {
+      ...column("speed-up", "speedup", (value) => `${number(value)}x`),
+      isDoubtful: (point) => point.doubtful || point.doubtful_baseline,
+    },
     column("overlap", "overlap", (value) => value.toFixed(2)),
     column("ideal", "ideal_us", duration, true),
     ...metrics.filter((each) => !each.routine),
@@ -79,7 +85,11 @@ function measuresOf(data) {
     ...metrics.filter((each) => each.routine),
   ];
   return [
-    {...column(data.predicted ? "predicted time" : "time", "median_us", duration, true), isMedian: true},
+    {
+      ...column(data.predicted ? "predicted time" : "time", "median_us", duration, true),
+      isMedian: true,
+      isDoubtful: (point) => point.doubtful,
+    },
     ...others.filter((measure) => data.points.some((point) => measure.of(point) !== null)),
   ];
 }

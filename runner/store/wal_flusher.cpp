@@ -1,0 +1,45 @@
+#include "runner/store/wal_flusher.hpp"
+
+#include <condition_variable>
+#include <mutex>
+
+#include "runner/store/sql.hpp"
+
+namespace runner {
+namespace {
+
+// Returns whether all of the -wal file is in the store now. A reader with an older snapshot can prevent that.
+bool flush_wal(const std::string& path) {
+  constexpr int busy_timeout_ms = 200;
+  try {
+    // Before SQLite 3.51.3, a checkpoint that races with another connection's commit can damage the file. So one
+    // connection holds the write lock, until it is closed, while the other copies.
+    SQLite::Database guard(path, SQLite::OPEN_READWRITE, busy_timeout_ms);
+    guard.exec("BEGIN IMMEDIATE");
+    const SQLite::Database copier(path, SQLite::OPEN_READWRITE);
+    SQLite::Statement checkpoint(copier, "PRAGMA wal_checkpoint(PASSIVE)");
+    bool busy = false;
+    int64_t pages = 0;
+    int64_t copied = 0;
+    return sql::next_row(checkpoint, busy, pages, copied) && !busy && copied == pages;
+  } catch (const SQLite::Exception&) {
+    // The commits are safe in the -wal file. If the cause lasts, the next write reports it.
+    return false;
+  }
+}
+
+}  // namespace
+
+WalFlusher::WalFlusher(std::string path, const StoreFile& file)
+    : path_(std::move(path)), file_(file), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+void WalFlusher::run(const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any timer;
+  while (!timer.wait_for(lock, stop, std::chrono::seconds(2), [&] { return stop.stop_requested(); })) {
+    if (has_new_commits_.exchange(false) && file_.is_in_place() && !flush_wal(path_)) has_new_commits_ = true;
+  }
+}
+
+}  // namespace runner

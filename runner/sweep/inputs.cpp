@@ -1,0 +1,71 @@
+#include "runner/sweep/inputs.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "runner/support/hash.hpp"
+
+namespace runner {
+
+InputHashes hash_inputs(const Sweep& sweep, const std::string& model) {
+  std::set<std::string> paths;
+  for (const BufferDeclaration& buffer : sweep.experiment->buffers) {
+    if (buffer.file) paths.insert(to_text(buffer.file.value));
+  }
+  for (const Verification& verification : sweep.experiment->verifications) {
+    if (verification.file) paths.insert(to_text(verification.file.value));
+  }
+  if (!model.empty() && !equal_ignoring_case(model, "h100")) paths.insert(std::filesystem::absolute(model));
+
+  InputHashes inputs;
+  for (const std::string& path : paths) {
+    // Planning has refused an unreadable file, unless no point uses it.
+    if (const auto hash = hash_file(path)) inputs.emplace(path, *hash);
+  }
+  return inputs;
+}
+
+Words rewritten_inputs(const InputHashes& before, const InputHashes& now) {
+  Words paths;
+  for (const auto& [path, hash] : now) {
+    // The store spells a path as valid UTF-8.
+    const auto old = before.find(valid_utf8(path));
+    if (old != before.end() && old->second != hash) paths.push_back(path);
+  }
+  return paths;
+}
+
+Words changed_inputs(const InputHashes& before, const InputHashes& now) {
+  Words paths = rewritten_inputs(before, now);
+  for (const auto& [side, other] : {std::pair(&before, &now), std::pair(&now, &before)}) {
+    for (const auto& [path, hash] : *side) {
+      const bool has_moved = std::ranges::count(*other, hash, &InputHashes::value_type::second) > 0;
+      if (!other->contains(path) && !has_moved) paths.push_back(path);
+    }
+  }
+  return paths;
+}
+
+InputWatch::InputWatch(InputHashes inputs) : inputs_(std::move(inputs)) {
+  for (const auto& [path, hash] : inputs_) stamps_[path] = stamp_of(path);
+}
+
+InputWatch::Stamp InputWatch::stamp_of(const std::string& path) {
+  std::error_code missing;
+  return {std::filesystem::last_write_time(path, missing), std::filesystem::file_size(path, missing)};
+}
+
+void InputWatch::check() {
+  for (const auto& [path, hash] : inputs_) {
+    const Stamp stamp = stamp_of(path);
+    if (std::exchange(stamps_[path], stamp) == stamp || hash_file(path) == hash) continue;
+    throw InputChanged(fmt::format(
+        "{} has changed during the run, so the run was stopped; start it anew, or put the file back and add --resume",
+        path));
+  }
+}
+
+}  // namespace runner
