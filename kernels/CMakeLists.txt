@@ -1,4 +1,4 @@
-add_library(kernels STATIC builtin.cu fill.cu gate.cu host.cpp)
+add_library(kernels STATIC builtin.cu fill.cu gate.cu memory.cu host.cpp)
 target_link_libraries(kernels PUBLIC CUDA::cudart_static)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS builtin.cu)

@@ -5,6 +5,10 @@
 #include "kernels/device_clock.cuh"
 #include "kernels/kernels.hpp"
 
+// nvcc puts this file's device code into the object under this name.
+// NOLINTNEXTLINE(readability-identifier-naming, modernize-avoid-c-arrays)
+extern "C" const unsigned long long fatbinData[];
+
 namespace kernels {
 namespace {
 
@@ -54,6 +58,8 @@ __global__ void add(const int* a, const int* b, int* c, int n, int rounds) {
 }
 
 }  // namespace
+
+const void* builtin_image() { return static_cast<const void*>(fatbinData); }
 
 const void* builtin(std::string_view name) {
   if (name == "empty") return reinterpret_cast<const void*>(empty);

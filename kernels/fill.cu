@@ -7,17 +7,9 @@
 namespace kernels {
 namespace {
 
-__device__ double widened(double value) { return value; }
-__device__ double widened(float value) { return value; }
-__device__ double widened(__half value) { return __half2float(value); }
-__device__ double widened(__nv_bfloat16 value) { return __bfloat162float(value); }
-
-// Rounding can carry a random value up to the high end, which is excluded.
 template <class Real>
 __device__ void store_real(void* out, uint64_t at, const FillPattern& pattern, uint64_t index) {
-  const auto value = static_cast<Real>(real_element(pattern, index));
-  const bool too_high = pattern.kind == FillPattern::Kind::random && widened(value) >= pattern.real_high;
-  static_cast<Real*>(out)[at] = too_high ? static_cast<Real>(pattern.real_low) : value;
+  static_cast<Real*>(out)[at] = static_cast<Real>(real_element(pattern, index));
 }
 
 __device__ void store_whole(void* out, uint64_t at, int bytes, uint64_t value) {

@@ -21,9 +21,12 @@ struct FillPattern {
   int element_bytes = 1;
   // A constant is the low end. Whole numbers are in two's complement.
   uint64_t whole_low = 0;
-  uint64_t whole_range = 0;
+  uint64_t whole_range = 0;  // 0 stands for 2^64
   double real_low = 0;
   double real_high = 0;
+  // The least and the most that the buffer's type can hold in [real_low, real_high).
+  double real_least = 0;
+  double real_most = 0;
   uint64_t seed = 0;
 };
 
@@ -62,16 +65,18 @@ KERNELS_ANYWHERE inline uint64_t shuffled(uint64_t value, uint64_t count, uint64
 KERNELS_ANYWHERE inline uint64_t whole_element(const FillPattern& pattern, uint64_t index, uint64_t count) {
   if (pattern.kind == FillPattern::Kind::constant) return pattern.whole_low;
   if (pattern.kind == FillPattern::Kind::random) {
-    return pattern.whole_low + random_bits(pattern.seed, index) % pattern.whole_range;
+    const uint64_t bits = random_bits(pattern.seed, index);
+    return pattern.whole_low + (pattern.whole_range == 0 ? bits : bits % pattern.whole_range);
   }
   return shuffled((shuffled(index, count, pattern.seed, true) + 1) % count, count, pattern.seed, false);
 }
 
-// Before it is rounded to the buffer's type.
+// Before it is rounded to the buffer's type. A random one is clamped so that rounding can't take it out of its range.
 KERNELS_ANYWHERE inline double real_element(const FillPattern& pattern, uint64_t index) {
   if (pattern.kind == FillPattern::Kind::constant) return pattern.real_low;
   const double share = static_cast<double>(random_bits(pattern.seed, index) >> 11U) / 9007199254740992.0;
-  return fma(share, pattern.real_high, fma(-share, pattern.real_low, pattern.real_low));
+  const double value = fma(share, pattern.real_high, fma(-share, pattern.real_low, pattern.real_low));
+  return fmin(fmax(value, pattern.real_least), pattern.real_most);
 }
 
 }  // namespace kernels

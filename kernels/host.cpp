@@ -7,7 +7,7 @@ namespace kernels {
 const char* builtin_hash() { return KERNELS_HASH; }
 const char* builtin_compiler() { return KERNELS_COMPILER; }
 
-void add_cpu(void** arguments) {
+int64_t add_cpu(void** arguments) {
   const int* a = *static_cast<const int**>(arguments[0]);
   const int* b = *static_cast<const int**>(arguments[1]);
   int* c = *static_cast<int**>(arguments[2]);
@@ -19,6 +19,7 @@ void add_cpu(void** arguments) {
     // Keeps the optimiser from seeing that one round would do.
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
+  return 0;
 }
 
 }  // namespace kernels

@@ -23,6 +23,8 @@ int run_program(const Words& arguments, const Gpus& gpus);
 int run_command(const Options& options);
 // Starts a runner for each GPU of a list.
 int run_on_several(const Options& options, const Gpus& gpus);
+// `runner FILE --once`: a pass of each point, for a profiler or a sanitizer to look at.
+int once_command(const Options& options);
 int check_command(const Options& options, const Gpus& gpus);
 
 void explain_command(const Options& options);
@@ -52,6 +54,7 @@ std::vector<ExperimentFile> read_files(const Words& paths);
 std::optional<std::vector<Sweep>> prepare_sweeps(const std::vector<ExperimentFile>& files, const Filters& filters,
                                                  const DeviceInfo& device);
 
+// Notes on standard error about what is valid, but probably not what the user meant.
 void print_hints(const Sweep& sweep);
 
 }  // namespace runner

@@ -61,21 +61,4 @@ std::optional<std::vector<Sweep>> prepare_sweeps(const std::vector<ExperimentFil
   return sweeps;
 }
 
-void print_hints(const Sweep& sweep) {
-  const Experiment& experiment = *sweep.experiment;
-  // A forgotten axis would otherwise look like one that makes no difference.
-  for (const size_t number : sweep.space.replicate_axes()) {
-    const Axis& axis = experiment.axes[number];
-    if (axis.chosen_rows.size() < 2) continue;
-    print_note(fmt::format("note: {} doesn't use '{}', so its values are replicates: the same steps, measured again",
-                           experiment.name, experiment.parameters[axis.parameters[0]].name));
-  }
-  const bool clock_is_default = experiment.measure.clock_span.source == nullptr;
-  if (sweep.points.empty() || !sweep.only_single_launches || !clock_is_default) return;
-  print_note(fmt::format(
-      "hint: {} times single launches on the wall clock, which includes microseconds of launching and waiting; "
-      "for the kernel's own time, add 'measure: {{clock: gpu}}'",
-      experiment.name));
-}
-
 }  // namespace runner

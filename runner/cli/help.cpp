@@ -13,6 +13,7 @@ std::string help_footer(const std::string& command) {
   runner overlap_sweep.yaml --device model:h100
   runner overlap_sweep.yaml --shard 1/4 --batch 2026-03-14
   runner overlap_sweep.yaml --fail-on race,noisy
+  compute-sanitizer runner my_kernel.yaml --once
 
 Exit codes: 0 all went well, 1 a point, a verification or an expectation failed, there is a regression,
 or a finding of --fail-on was made, 2 bad file or usage, 3 no usable GPU or store,

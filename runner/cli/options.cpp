@@ -90,6 +90,9 @@ class CommandLine {
         ->group("");
     app_.add_flag("--resume", options_.resume, "Finish the same command's interrupted runs");
     app_.add_flag("--verbose", options_.verbose, "Print where the time went");
+    app_.add_flag("--once", options_.filters.once,
+                  "Make one pass of each point and store nothing, for ncu, nsys or compute-sanitizer")
+        ->excludes("--tag", "--batch", "--resume");
   }
 
   void add_experiment_commands() {
@@ -225,6 +228,9 @@ void check_device(const std::string& device) {
 }
 
 void check_devices(const Options& options) {
+  if (options.filters.once &&
+      (options.command != Command::run || names_several(options.device) || model_named_by(options.device)))
+    throw UsageError("--once is for a run on one real GPU");
   if (!names_several(options.device)) return check_device(options.device);
   if (options.command != Command::run) throw UsageError("only a run takes several GPUs; give --device one");
   if (equal_ignoring_case(options.device, "all")) return;

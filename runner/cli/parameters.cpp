@@ -22,7 +22,8 @@ std::string exact_time(double seconds) {
 
 std::string shown(const Json& value, const std::string& unit) {
   if (value.is_string()) return value.get<std::string>();
-  if (value.is_number_integer() && unit == "bytes") return format_exact_bytes(value.get<int64_t>());
+  if (value.is_number_integer() && value.get<double>() < 0x1p63 && unit == "bytes")
+    return format_exact_bytes(value.get<int64_t>());
   if (value.is_number() && unit == "seconds") return exact_time(value.get<double>());
   return json_text(value);
 }

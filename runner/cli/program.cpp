@@ -65,22 +65,26 @@ void devices_command(const Options& options, const Gpus& gpus) {
 
 void tell_of_interrupt(const Words& arguments) {
   if (arguments[0] == one_of_several) return;
-  if (parse_stored_options(arguments).command != Options::Command::run) return complain("interrupted");
+  const Options options = parse_stored_options(arguments);
+  if (options.command != Options::Command::run || options.filters.once) return complain("interrupted");
   complain("interrupted; the finished points are stored, and this goes on: " + resume_command(arguments));
 }
 
+[[noreturn]] void become_worker(const std::string& device, Schedule schedule, Worker::Use use, const Gpus& gpus) {
+  const auto model = model_named_by(device);
+  const auto find_device = [&] {
+    if (model) return Hello{load_model(*model).device, ""};
+    const std::vector<DeviceInfo> all = gpus.list();
+    const size_t index = find_gpu(all, device);
+    return Hello{all[index], "", all.size() > 1 ? std::optional(index) : std::nullopt};
+  };
+  serve(find_device, [&] { return model ? open_model_device(load_model(*model)) : gpus.open(device, schedule); }, use);
+}
+
 int dispatch(const Words& arguments, const Gpus& gpus) {
-  if (arguments.size() == 3 && arguments[0] == worker_command) {
-    const auto model = model_named_by(arguments[1]);
-    const auto find_device = [&] {
-      if (model) return load_model(*model).device;
-      const std::vector<DeviceInfo> all = gpus.list();
-      return all[find_gpu(all, arguments[1])];
-    };
-    serve(find_device, [&] {
-      return model ? open_model_device(load_model(*model))
-                   : gpus.open(arguments[1], static_cast<Schedule>(std::stoi(arguments[2])));
-    });
+  if (arguments.size() == 4 && arguments[0] == worker_command) {
+    become_worker(arguments[1], static_cast<Schedule>(std::stoi(arguments[2])),
+                  static_cast<Worker::Use>(std::stoi(arguments[3])), gpus);
   }
   if (arguments.size() == 3 && arguments[0] == copy_store_command) {
     Store(arguments[1], Store::Access::read).copy_to(arguments[2]);
@@ -93,6 +97,7 @@ int dispatch(const Words& arguments, const Gpus& gpus) {
   if (!options) return success;
   switch (options->command) {
     case Options::Command::run:
+      if (options->filters.once) return once_command(*options);
       return names_several(options->device) ? run_on_several(*options, gpus) : run_command(*options);
     case Options::Command::check: return check_command(*options, gpus);
     case Options::Command::calibrate: return calibrate_command(*options);

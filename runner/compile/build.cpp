@@ -5,35 +5,34 @@
 
 #include <fmt/format.h>
 
+#include "runner/compile/agreement.hpp"
 #include "runner/compile/cubin.hpp"
+#include "runner/compile/describe.hpp"
+#include "runner/compile/messages.hpp"
 #include "runner/compile/names.hpp"
 #include "runner/compile/prebuilt.hpp"
 #include "runner/compile/probe.hpp"
-#include "runner/compile/ptx.hpp"
 #include "runner/compile/scan.hpp"
-#include "runner/support/files.hpp"
-#include "runner/support/hash.hpp"
+#include "runner/compile/target.hpp"
+#include "runner/support/process.hpp"
 
 namespace runner {
 namespace {
 
-bool is_in_toolkit(const std::string& path, const Toolchain& tools) {
-  return !tools.root.empty() && path.starts_with(tools.root + "/");
-}
+using Standing = BuildResult::Standing;
 
-std::map<std::string, std::string> own_sources(const std::set<std::string>& inputs, const Toolchain& tools) {
-  std::map<std::string, std::string> sources;
-  for (const std::string& path : inputs) {
-    if (path.starts_with("/usr/include/") || path.starts_with("/usr/lib/") || is_in_toolkit(path, tools)) continue;
-    if (auto text = read_file(path); text && text->find('\0') == std::string::npos) sources[path] = std::move(*text);
-  }
-  return sources;
-}
+bool mentions(const CompileError& error, const char* part) { return error.log.find(part) != std::string::npos; }
+
+bool starts_in_our_source(const CompileError& error) { return first_lines(error.log).starts_with("<experiment>"); }
+
+std::string first_line_of(const CompileError& error) { return split(first_lines(error.log), "\n").at(0); }
 
 // The text has the templates and the unused static kernels; the binary has those that macros make.
 Words kernels_of(const CodeFile& file, const Built& built, const Toolchain& tools) {
   Words kernels = scan_source(file.inline_source.value_or("")).kernels;
-  for (const auto& [path, text] : own_sources(built.inputs, tools)) {
+  Compiled described;
+  describe_inputs(built, tools, described);
+  for (const auto& [path, text] : described.sources) {
     for (std::string& kernel : scan_source(text).kernels) {
       if (!contains(kernels, kernel)) kernels.push_back(std::move(kernel));
     }
@@ -47,8 +46,9 @@ Words kernels_of(const CodeFile& file, const Built& built, const Toolchain& tool
 
 // If the file compiles alone, the mistake is in what the experiment names.
 void throw_for_name(const Recipe& recipe, const Toolchain& tools, const CompileError& error) {
-  if (tools.nvcc.empty() || error.log.find("<experiment>") == std::string::npos) return;
-  const Built alone = build_with_nvcc({recipe.file, {}, {}}, tools);
+  if (tools.nvcc.empty() || !starts_in_our_source(error)) return;
+  Built alone;
+  build_with_nvcc({recipe.file, {}, {}}, "", tools, alone);
   const Words kernels = kernels_of(recipe.file, alone, tools);
   const std::string& name = recipe.routines[0];
   if (contains(kernels, name + "<...>") && !contains(kernels, name)) {
@@ -57,7 +57,7 @@ void throw_for_name(const Recipe& recipe, const Toolchain& tools, const CompileE
   if (!contains(kernels, bare_name(name)) && !contains(kernels, bare_name(name) + "<...>")) {
     throw CompileError(no_such("kernel", name, recipe.file.path, kernels));
   }
-  if (!recipe.variables.empty() && error.log.find("dynamic initialization") != std::string::npos) {
+  if (!recipe.variables.empty() && mentions(error, "dynamic initialization")) {
     throw CompileError("'symbols' can set __device__ and __constant__ variables, but not a __managed__ one");
   }
   Words overloads;
@@ -68,114 +68,173 @@ void throw_for_name(const Recipe& recipe, const Toolchain& tools, const CompileE
   if (overloads.size() > 1)
     throw CompileError(fmt::format("'{}' is overloaded; as its 'name', give one of {}", name, joined(overloads)));
   // The later errors are only about our own source.
-  if (error.log.starts_with("<experiment>")) throw CompileError("", error.log.substr(0, error.log.find('\n')));
+  throw CompileError("", first_line_of(error));
 }
 
-Built build_kernels(const Recipe& recipe, const Toolchain& tools, bool may_use_nvrtc) {
-  if (is_prebuilt(recipe.file)) return load_prebuilt(recipe, tools);
-  if (may_use_nvrtc) {
-    if (auto built = build_with_nvrtc(recipe, tools)) return std::move(*built);
+void throw_for_function_name(const Recipe& recipe, const CompileError& error) {
+  if (!starts_in_our_source(error)) return;
+  const std::string& name = recipe.routines[0];
+  if (mentions(error, "overloaded") || mentions(error, "no instance of function template")) {
+    throw CompileError(
+        fmt::format("'{0}' is overloaded or a template; give its 'template', or a 'name' with its parameters: "
+                    "\"{0}(float*, int)\"",
+                    name));
   }
+  throw CompileError(fmt::format("'{}' can't be called", name), first_line_of(error));
+}
+
+// Instructions such as wgmma exist only for the GPU's own architecture, which has an `a` after its number.
+void throw_for_architecture(const Recipe& recipe, const Toolchain& tools, const CompileError& error) {
+  const std::string specific = fmt::format("{}a", tools.compute_capability);
+  const bool is_missing = mentions(error, "not supported on .target") || mentions(error, "requires .target");
+  if (!is_missing || is_prebuilt(recipe.file)) return;
+  Recipe other = recipe;
+  other.file.options = choose_target(recipe.file.options, tools.compute_capability).other_options;
+  other.file.options.push_back("-arch=sm_" + specific);
   try {
-    return build_with_nvcc(recipe, tools);
-  } catch (const CompileError& error) {
-    throw_for_name(recipe, tools, error);
-    throw;
+    Built built;
+    recipe.file.on_host ? build_shared_object(other, tools, built) : build_with_nvcc(other, "", tools, built);
+  } catch (const CompileError&) {
+    return;
   }
+  throw CompileError(fmt::format("'{}' uses instructions that only sm_{} has; add -arch=sm_{} to its 'options'",
+                                 recipe.routines[0], specific, specific),
+                     error.log);
 }
 
-Built build_functions(const Recipe& recipe, const Toolchain& tools) {
+// Throws an error that names the cause, where the compiler's words don't.
+void explain(const Recipe& recipe, const Toolchain& tools, const CompileError& error) {
+  if (error.log.empty()) return;
+  if (const std::string cause = unfitness_in(error.log); !cause.empty()) throw UnfitCode(cause);
+  for (const auto& [path, text] : OwnHeaders(recipe.file).text_of_path) refuse_utf16(path, text);
+  throw_for_architecture(recipe, tools, error);
+  if (mentions(error, "argument to the unroll pragma")) {
+    throw CompileError(
+        fmt::format("'{}' doesn't compile. nvcc expands no macro in '#pragma unroll'; put its value into a "
+                    "'constexpr int' first",
+                    recipe.routines[0]),
+        error.log);
+  }
+  if (recipe.file.on_host) return throw_for_function_name(recipe, error);
+  if (recipe.file.compiler != Compiler::nvrtc) throw_for_name(recipe, tools, error);
+}
+
+void note_failure(const Recipe& recipe, const std::exception& error, Compiled& compiled) {
+  compiled = {};
+  compiled.error = error.what();
+  if (compiled.error.empty()) compiled.error = fmt::format("'{}' doesn't compile", joined(recipe.routines, "' with '"));
+  if (const auto* with_log = dynamic_cast<const CompileError*>(&error)) compiled.log = first_lines(with_log->log);
+  compiled.unfit = dynamic_cast<const UnfitCode*>(&error) != nullptr;
+}
+
+// `run` fills in a Built. `explains` spends more compiles on a failure, to find its cause.
+template <class Run>
+BuildResult build_by(const Recipe& recipe, const Toolchain& tools, bool explains, const Run& run) {
+  Built built;
+  BuildResult result;
+  Compiled& compiled = result.compiled;
   try {
-    return build_shared_object(recipe, tools);
-  } catch (const CompileError& error) {
-    const auto says = [&](const char* part) { return error.log.find(part) != std::string::npos; };
-    const std::string& name = recipe.routines[0];
-    // Otherwise the first error is in the file itself.
-    if (!error.log.starts_with("<experiment>")) throw;
-    if (says("overloaded") || says("no instance of function template")) {
-      throw CompileError(
-          fmt::format("'{0}' is overloaded or a template; give its 'template', or a 'name' with its parameters: "
-                      "\"{0}(float*, int)\"",
-                      name));
+    try {
+      run(built);
+      if (!recipe.file.on_host && Elf(built.binary).is_relocatable) link_device_code(recipe.file, tools, built);
+    } catch (const CompileError& error) {
+      if (explains || !unfitness_in(error.log).empty()) explain(recipe, tools, error);
+      throw;
     }
-    throw CompileError(fmt::format("'{}' can't be called", name), error.log.substr(0, error.log.find('\n')));
+    describe_inputs(built, tools, compiled);
+    describe_routines(recipe, built, compiled);
+  } catch (const std::exception& error) {
+    note_failure(recipe, error, compiled);
+    if (compiled.unfit) describe_inputs(built, tools, compiled);
   }
+  if (const auto lost = redefinition_in(built.log, macros_of(recipe.file))) {
+    note_failure(recipe,
+                 CompileError(fmt::format(
+                     "{0} defines {1} too, and its value would win; put '#ifndef {1}' around that definition",
+                     lost->place.empty() ? "the file" : lost->place, lost->macro)),
+                 compiled);
+    compiled.lost_macro = lost->macro;
+  }
+  if (!compiled.error.empty() && !compiled.unfit) return result;
+  compiled.warnings = warnings_in(built.log);
+  if (built.inputs_complete) result.inputs = rival_paths(recipe.file, compiled.sources);
+  if (result.inputs) result.inputs->merge(built.inputs);
+  return result;
 }
 
-void describe_kernels(const Recipe& recipe, const Built& built, Compiled& compiled) {
-  const Elf cubin(built.binary);
-  const bool probed = !is_prebuilt(recipe.file);
-  for (size_t i = 0; i < recipe.routines.size(); ++i) {
-    if (!contains(kernels_in(cubin), built.symbols[i])) {
-      throw CompileError(
-          fmt::format("'{}' isn't a __global__ function; a host function goes under 'functions'", recipe.routines[i]));
-    }
-    Routine& kernel = compiled.routines.emplace_back(read_kernel(cubin, built.symbols[i], built.log));
-    kernel.signature.name = recipe.routines[i];
-    read_ptx(built.ptx, writable_variables_in(cubin), kernel);
-    if (probed) kernel.signature.parameters = described_types(cubin, i);
-    if (!probed) infer_types(kernel, built.ptx);
-  }
-  for (size_t i = recipe.routines.size(); i < built.symbols.size(); ++i) {
-    const auto bytes = static_cast<int64_t>(cubin.symbol(built.symbols[i]).size);
-    compiled.variables.push_back({built.symbols[i], bytes, probed ? described_types(cubin, i).at(0) : Formal()});
-  }
-  compiled.has_state = !variables_in(cubin).empty();
+BuildResult by_nvcc(const Recipe& recipe, const Toolchain& tools, const std::string& preamble = "") {
+  return build_by(recipe, tools, preamble.empty(),
+                  [&](Built& built) { build_with_nvcc(recipe, preamble, tools, built); });
 }
 
-void describe_functions(const Recipe& recipe, const Built& built, Compiled& compiled) {
-  const Elf library(built.binary);
-  CodeFacts facts;
-  std::string parts;
-  for (const char* name : {".text", ".rodata", ".data", ".nv_fatbin"}) parts += library.section(name).bytes;
-  // nvcc puts eight digits from the temporary folder's name into those of static kernels, just before this.
-  for (size_t at = parts.find("_8_probe_cu", 8); at != std::string::npos; at = parts.find("_8_probe_cu", at + 1))
-    parts.replace(at - 8, 8, 8, '0');
-  facts.hash = hash_text(parts);
-  for (size_t i = 0; i < recipe.routines.size(); ++i) {
-    compiled.routines.push_back({call_symbol(i), {recipe.routines[i], described_types(library, i)}, facts});
+BuildResult by_nvrtc(const Recipe& recipe, const Toolchain& tools, const OwnHeaders& headers,
+                     const std::string& preamble = "") {
+  return build_by(recipe, tools, preamble.empty(),
+                  [&](Built& built) { build_with_nvrtc(recipe, headers, preamble, tools, built); });
+}
+
+BuildResult by_either(const Recipe& recipe, const Toolchain& tools, Attempt attempt) {
+  const auto is_set = [](const char* name) { return !environment_variable(name).empty(); };
+  const OwnHeaders headers(recipe.file);
+  if (attempt == Attempt::nvcc || tools.nvrtc.empty() || !headers.complete || options_name_headers(recipe.file) ||
+      std::ranges::any_of(std::array{"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}, is_set)) {
+    return by_nvcc(recipe, tools);
   }
-  compiled.has_state = true;
-  compiled.uses_cuda = std::ranges::any_of(built.inputs, [](const std::string& path) {
-    return path.ends_with("/driver_types.h") || path.ends_with("/cuda.h");
+  const std::string refusal = refusing_predefined_macros(recipe.file, headers);
+  BuildResult quick = by_nvrtc(recipe, tools, headers, refusal + refusing_mixed_arithmetic());
+  if (!quick.compiled.error.empty() && !quick.compiled.unfit) return by_nvcc(recipe, tools);
+  quick.standing = Standing::unconfirmed;
+  if (attempt == Attempt::nvrtc) return quick;
+
+  BuildResult exact = by_nvcc(recipe, tools, refusal);
+  const bool both_unfit = quick.compiled.unfit && exact.compiled.unfit;
+  if (both_unfit) return exact;
+  if (exact.compiled.error.empty() && have_same_code(quick.compiled, exact.compiled)) {
+    quick.standing = Standing::agreed;
+    return quick;
+  }
+  if (!exact.compiled.error.empty() && !refusal.empty()) exact = by_nvcc(recipe, tools);
+  exact.standing = Standing::disagreed;
+  return exact;
+}
+
+BuildResult build_kernels(const Recipe& recipe, const Toolchain& tools, Attempt attempt) {
+  const CodeFile& file = recipe.file;
+  if (is_prebuilt(file))
+    return build_by(recipe, tools, true, [&](Built& built) { load_prebuilt(recipe, tools, built); });
+  if (file.compiler == Compiler::nvcc) return by_nvcc(recipe, tools);
+  if (file.compiler == Compiler::nvrtc) return by_nvrtc(recipe, tools, OwnHeaders(file));
+  const bool names_host_compiler = std::ranges::any_of(file.options, [](const std::string& option) {
+    return option.starts_with("-ccbin") || option.starts_with("--compiler-bindir");
   });
-}
-
-std::string first_lines(const std::string& log) {
-  constexpr size_t most_lines = 20;
-  constexpr size_t longest_line = 400;
-  Words lines = split(log, "\n");
-  std::erase_if(lines, [](const std::string& line) {
-    return line.starts_with("ptxas info") || line.find("\"probe.cu\"") != std::string::npos;
-  });
-  if (lines.empty()) lines = split(log, "\n");
-  lines.resize(std::min(lines.size(), most_lines));
-  for (std::string& line : lines) line.resize(character_start(line, longest_line));
-  return joined(lines, "\n");
+  if (tools.nvrtc.empty() || (!tools.nvcc.empty() && (tools.has_gcc || names_host_compiler)))
+    return by_either(recipe, tools, attempt);
+  BuildResult result = by_nvrtc(recipe, tools, OwnHeaders(file));
+  const std::string missing = tools.nvcc.empty() ? "nvcc" : "gcc, which nvcc needs,";
+  if (!result.compiled.log.empty()) result.compiled.error += fmt::format(" with NVRTC, and {} wasn't found", missing);
+  result.compiled.warnings.push_back(
+      fmt::format("{} wasn't found, so NVRTC compiled this, and its code may differ from nvcc's", missing));
+  return result;
 }
 
 }  // namespace
 
-BuildResult build(const Recipe& recipe, const Toolchain& tools, bool may_use_nvrtc) {
-  Compiled compiled;
+BuildResult build(const Recipe& recipe, const Toolchain& tools, Attempt attempt) {
+  // Warnings tell of a macro that the file redefines, so they are dropped here and not by the compiler.
+  Recipe heard = recipe;
+  const bool quiet = std::erase_if(heard.file.options, [](const std::string& option) {
+                       return option == "-w" || option == "--disable-warnings";
+                     }) > 0;
+  BuildResult result;
   try {
-    std::filesystem::current_path(recipe.file.folder);
-    Built built = recipe.file.on_host ? build_functions(recipe, tools) : build_kernels(recipe, tools, may_use_nvrtc);
-    (recipe.file.on_host ? describe_functions : describe_kernels)(recipe, built, compiled);
-    compiled.compiler = built.compiler;
-    compiled.binary = std::move(built.binary);
-    compiled.sources = own_sources(built.inputs, tools);
-    return {std::move(compiled), std::move(built.inputs)};
-  } catch (const CompileError& error) {
-    compiled = {};
-    compiled.error = error.what();
-    compiled.log = first_lines(error.log);
+    result = heard.file.on_host
+                 ? build_by(heard, tools, true, [&](Built& built) { build_shared_object(heard, tools, built); })
+                 : build_kernels(heard, tools, attempt);
   } catch (const std::exception& error) {
-    compiled = {};
-    compiled.error = error.what();
+    note_failure(recipe, error, result.compiled);
   }
-  if (compiled.error.empty()) compiled.error = fmt::format("'{}' doesn't compile", joined(recipe.routines, "' with '"));
-  return {std::move(compiled), {}};
+  if (quiet) result.compiled.warnings.clear();
+  return result;
 }
 
 }  // namespace runner

@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 
 #include "runner/compile/code_wire.hpp"
+#include "runner/compile/place.hpp"
 #include "runner/compile/probe.hpp"
 #include "runner/support/files.hpp"
 #include "runner/support/hash.hpp"
@@ -16,32 +17,15 @@ namespace runner {
 namespace {
 
 // Raise it when `Compiled` changes, or what a recipe is compiled to.
-constexpr int entry_format = 4;
+constexpr int entry_format = 5;
 constexpr size_t checksum_size = 16;
 
 struct CacheEntry {
   std::map<std::string, std::string> inputs;
   Compiled compiled;
+  std::string folder;  // the only one that it suits, if it holds the real path of a library
 };
-RUNNER_WIRE_FIELDS(CacheEntry, inputs, compiled)
-
-// A header that appears in one of these places would be included in place of one that was read.
-std::set<std::string> rival_paths(const Recipe& recipe, const Compiled& compiled) {
-  constexpr size_t most_folders = 32;
-  std::set<std::string> folders;
-  for (const std::string& folder : include_folders(recipe.file)) folders.insert(folder);
-  for (const auto& [path, text] : compiled.sources) {
-    if (folders.size() < most_folders) folders.insert(std::filesystem::path(path).parent_path());
-  }
-  std::set<std::string> rivals;
-  for (const auto& [path, text] : compiled.sources) {
-    for (const std::string& home : folders) {
-      if (!path.starts_with(home + "/")) continue;
-      for (const std::string& other : folders) rivals.insert(other + path.substr(home.size()));
-    }
-  }
-  return rivals;
-}
+RUNNER_WIRE_FIELDS(CacheEntry, inputs, compiled, folder)
 
 // Code for "native" suits only the machine that compiled it.
 std::string machine_for(const CodeFile& file) {
@@ -68,9 +52,11 @@ const std::string& CodeCache::hash_of_file(const std::string& path) {
 }
 
 std::filesystem::path CodeCache::entry_of(const Recipe& recipe) {
-  static const std::string probe = probing_source({{true, "", "", "", 0, {}, {}, {}, {}}, {"f"}, {}});
+  static const Recipe example{{true, "", "", "", 0, {}, {}, {}, {}}, {"f"}, {}};
+  static const std::string probe = prelude_source(example.file) + probing_source(example);
   const std::string source = recipe.file.inline_source ? "" : hash_of_file(recipe.file.path);
-  return folder_ / hash_text(to_wire(entry_format, probe, tools_.identity, machine_for(recipe.file), recipe, source));
+  return folder_ / hash_text(to_wire(entry_format, probe, tools_.identity, machine_for(recipe.file),
+                                     relocatable(recipe), source));
 }
 
 std::optional<Compiled> CodeCache::find(const Recipe& recipe) {
@@ -79,19 +65,27 @@ std::optional<Compiled> CodeCache::find(const Recipe& recipe) {
   std::string body = bytes->substr(checksum_size);
   if (!bytes->starts_with(hash_text(body))) return std::nullopt;
   auto entry = from_wire<CacheEntry>(std::move(body));
+  if (!entry.folder.empty() && entry.folder != recipe.file.folder) return std::nullopt;
   for (const auto& [path, hash] : entry.inputs) {
-    if (hash_of_file(path) != hash) return std::nullopt;
+    if (hash_of_file(path_from(recipe.file.folder, path)) != hash) return std::nullopt;
   }
   return std::move(entry.compiled);
 }
 
 void CodeCache::keep(const Recipe& recipe, const BuildResult& result, std::filesystem::file_time_type started) {
-  CacheEntry entry{{}, result.compiled};
-  for (const std::string& path : rival_paths(recipe, result.compiled)) entry.inputs[path] = hash_of_file(path);
-  for (const std::string& path : result.inputs) {
-    entry.inputs[path] = hash_of_file(path);
+  if (!result.inputs) return;
+  CacheEntry entry{{}, result.compiled, result.compiled.libraries.empty() ? "" : recipe.file.folder};
+  Words paths(result.inputs->begin(), result.inputs->end());
+  // A link may come to lead to another version of a library.
+  for (const std::string& library : relocatable(recipe).file.libraries) {
+    if (library.starts_with('/')) paths.push_back(library);
+  }
+  for (const std::string& name : paths) {
+    const std::string path = path_from(recipe.file.folder, name);
+    const bool exists = !(entry.inputs[name] = hash_of_file(path)).empty();
     std::error_code gone;
-    if (std::filesystem::last_write_time(path, gone) > started || gone) return;
+    const bool was_read = result.compiled.sources.contains(name) || result.compiled.binaries.contains(name);
+    if (exists ? std::filesystem::last_write_time(path, gone) > started || gone : was_read) return;
   }
   const std::string body = to_wire(entry);
   const std::filesystem::path path = entry_of(recipe);

@@ -1,6 +1,6 @@
 // Compiled code on disk. An entry is named for its recipe, its source and the compilers, and lists the other files that
 // it was made from, with their hashes. It is written under another name and then renamed, so any number of runners can
-// share the folder; one that is damaged or out of date counts as missing.
+// share the folder; one that is damaged or out of date counts as missing. Its paths are relocatable (place.hpp).
 #pragma once
 
 #include <filesystem>

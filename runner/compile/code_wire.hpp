@@ -5,14 +5,19 @@
 
 namespace runner {
 
-RUNNER_WIRE_FIELDS(Formal, name, form, type, size, alignment, read_only, extent, fields, field_alignments)
+RUNNER_WIRE_FIELDS(Formal, name, form, type, size, alignment, read_only, extent, fields, field_alignments, to_pointers)
 RUNNER_WIRE_FIELDS(Signature, name, parameters)
-RUNNER_WIRE_FIELDS(CodeFile, on_host, folder, path, inline_source, first_line, defines, include, options, libraries)
-RUNNER_WIRE_FIELDS(Recipe, file, routines, variables)
-RUNNER_WIRE_FIELDS(CodeFacts, hash, registers, shared_bytes, local_bytes, spill_bytes, max_threads,
-                   ignores_thread_index, ignores_block_index, only_plain_arithmetic, may_write_variables)
-RUNNER_WIRE_FIELDS(Routine, symbol, signature, facts)
+RUNNER_WIRE_FIELDS(CodeFile, on_host, folder, path, inline_source, first_line, defines, include, options, libraries,
+                   compiler)
+RUNNER_WIRE_FIELDS(Recipe, file, routines, variables, kernels)
+RUNNER_WIRE_FIELDS(PointerUse, reads, writes, escapes)
+RUNNER_WIRE_FIELDS(CodeFacts, hash, registers, shared_bytes, local_bytes, spill_bytes, max_threads, cluster,
+                   needs_cluster, ignores_thread_index, ignores_block_index, only_plain_arithmetic, may_write_variables,
+                   uses_dynamic_shared, uses_heap, pointer_uses)
+RUNNER_WIRE_FIELDS(Routine, symbol, signature, facts, returns)
 RUNNER_WIRE_FIELDS(Variable, symbol, bytes, element)
-RUNNER_WIRE_FIELDS(Compiled, error, log, compiler, binary, routines, variables, has_state, uses_cuda, sources)
+RUNNER_WIRE_FIELDS(SharedLibrary, path, soname)
+RUNNER_WIRE_FIELDS(Compiled, error, log, unfit, lost_macro, compiler, binary, routines, variables, has_state,
+                   writable_variables, has_device_variables, uses_cuda, warnings, libraries, sources, binaries)
 
 }  // namespace runner

@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "runner/compile/place.hpp"
 #include "runner/compile/probe.hpp"
+#include "runner/compile/target.hpp"
 #include "runner/compile/tools.hpp"
 #include "runner/support/files.hpp"
 #include "runner/support/process.hpp"
@@ -34,10 +36,18 @@ Words prerequisites(const std::string& rule) {
   return paths;
 }
 
-// A temporary folder, and the commands that are run on what is in it.
+// The text of a file that gcc and the linker read options from, when they are given @FILE.
+std::string option_file(const Words& options) {
+  std::string text;
+  for (const std::string& option : options)
+    text += '"' + replace_all(replace_all(option, "\\", "\\\\"), "\"", "\\\"") + "\"\n";
+  return text;
+}
+
+// A temporary folder, and the commands that are run on what is in it. What they print and read goes into `built`.
 class Workbench {
  public:
-  explicit Workbench(const CodeFile& file) : file_(file) {}
+  Workbench(const CodeFile& file, const Toolchain& tools, Built& built) : file_(file), tools_(tools), built_(built) {}
 
   [[nodiscard]] std::string path(const char* name) const { return folder_.path() / name; }
   std::string write(const char* name, std::string_view text) const {
@@ -46,36 +56,51 @@ class Workbench {
   }
   [[nodiscard]] std::string read(const char* name) const { return read_file(path(name)).value_or(""); }
 
-  // Returns what it printed. Include folders go through CPATH, since nvcc would hand an -I to a shell.
-  std::string run(const Words& command) const {  // NOLINT(modernize-use-nodiscard): few callers need the output
-    const Words folders = include_folders(file_);
-    for (const std::string& folder : folders) {
-      if (folder.find(':') != std::string::npos)
-        throw CompileError("a folder to include from can't have ':' in its path: " + folder);
-    }
-    const std::string search = joined(folders + split(environment_variable("CPATH"), ":"), ":");
-    Process process(command, {1, Wiring::Errors::to_socket, {{"CPATH", search}, {"TMPDIR", folder_.path()}}});
+  // The options that read the user's source. Paths and macros go to the host's preprocessor in a file, since nvcc would
+  // hand them to a shell. They come before the toolkit's own folders, as an -I does.
+  [[nodiscard]] Words source_options(bool for_nvcc) const {
+    Words options = early_defines(file_);
+    for (const std::string& folder : include_folders(file_)) options.push_back("-I" + folder);
+    options.push_back(fmt::format("-fmacro-prefix-map={}/=", working_folder));
+    return {(for_nvcc ? "-Xcompiler=@" : "@") + write("options", option_file(options)),
+            "-include",
+            write("prelude.h", prelude_source(file_)),
+            "-MD",
+            "-MF",
+            path("read")};
+  }
+
+  void run(const Words& command) const {
+    // The messages are read, so they must be in English.
+    Process process(command, {1, Wiring::Errors::to_socket, {{"TMPDIR", folder_.path()}, {"LC_ALL", "C"}}});
     const std::string output = replace_all(process.read_all(), path(""), "");
     const int status = process.wait();
-    if (status == 0) return output;
+    built_.log += output;
+    note_inputs(prerequisites(read("read")));
+    if (status == 0) return;
     throw CompileError("", output.empty() ? fmt::format("{} {}", command[0], describe_exit(status)) : output);
   }
 
-  void note_inputs(const Words& paths, Built& built) const {
+  // A path that the compiler reached from the working folder stays relative to that.
+  void note_inputs(const Words& paths) const {
     for (const std::string& input : paths) {
       std::error_code missing;
       if (input.starts_with(path("")) || !std::filesystem::is_regular_file(input, missing)) continue;
-      const auto whole = std::filesystem::absolute(input);
-      built.inputs.insert(std::filesystem::canonical(whole.parent_path()) / whole.filename());
+      const std::filesystem::path whole = working_folder / std::filesystem::path(input);
+      const std::string real = canonical(whole.parent_path()) / whole.filename();
+      built_.inputs.insert(tools_.provides(real) ? real : whole.string());
     }
   }
 
  private:
   const CodeFile& file_;
+  const Toolchain& tools_;
+  Built& built_;
   TemporaryFolder folder_;
 };
 
-Words nvcc_command(const CodeFile& file, const Toolchain& tools) {
+// `ours` go before the user's options.
+Words nvcc_command(const CodeFile& file, const Toolchain& tools, const Words& ours = {}) {
   if (tools.nvcc.empty())
     throw CompileError("nvcc wasn't found; put it on the PATH, or set CUDA_HOME to a CUDA toolkit");
   for (const std::string& word : file.options + file.libraries) {
@@ -83,8 +108,8 @@ Words nvcc_command(const CodeFile& file, const Toolchain& tools) {
     throw CompileError(fmt::format("nvcc would hand '{}' to a shell; a macro can have any text under 'defines'", word));
   }
   // Without a seed, the names of static kernels have a random part.
-  return Words{tools.nvcc, "-w", "--forward-unknown-to-host-compiler", "--frandom-seed=1"} +
-         device_options(file, tools);
+  return Words{tools.nvcc, "--forward-unknown-to-host-compiler", "--frandom-seed=1"} + ours +
+         choose_target(file.options, tools.compute_capability).options();
 }
 
 // Reads each "runner_address_N = SYMBOL;" and takes the initialiser out, so that ptxas sees no address taken.
@@ -102,102 +127,123 @@ Words take_symbols(std::string& ptx, size_t count) {
   return symbols;
 }
 
+// A library that a -L option leads to is linked by its path, so that the loader needn't find it again.
+std::string library_file(const std::string& library, const Words& options) {
+  if (library.find('/') != std::string::npos) return library;
+  for (size_t i = 0; i < options.size(); ++i) {
+    if (!options[i].starts_with("-L")) continue;
+    const std::filesystem::path folder =
+        options[i] == "-L" && i + 1 < options.size() ? options[i + 1] : options[i].substr(2);
+    if (const auto path = working_folder / folder / ("lib" + library + ".so"); exists(path)) return path;
+  }
+  return "";
+}
+
 Words link_options(const CodeFile& file, const Toolchain& tools, const Workbench& bench) {
   // `main` and whatever only it needs are dropped, so they may refer to what isn't linked.
-  const Words own{"--version-script=" + bench.write("exports", "{ global: runner_*; local: *; };\n"),
-                  "--gc-sections",
-                  "--no-undefined",
-                  "--strip-all",
-                  "--build-id=none",
-                  "--dependency-file=" + bench.path("linked")};
+  const Words own{
+      "--version-script=" + bench.write("exports", "{ global: runner_*; _ZN12runner_probe7returns*; local: *; };\n"),
+      "--gc-sections",
+      "--no-undefined",
+      "--strip-all",
+      "--build-id=none",
+      "--dependency-file=" + bench.path("linked")};
   Words options;
   for (const std::string& option : own) options = options + Words{"-Xlinker", option};
-  Words folders;
-  if (!tools.root.empty()) folders = {tools.root + "/lib64", tools.root + "/lib"};
   for (const std::string& library : file.libraries) {
-    const bool is_path = library.find('/') != std::string::npos;
-    options.push_back(is_path ? library : "-l" + library);
+    const std::string path = library_file(library, file.options);
+    if (path.empty() || path.ends_with(".a") || path.ends_with(".o")) {
+      options.push_back(path.empty() ? "-l" + library : path);
+      continue;
+    }
+    // The loader looks for a library that has no soname under the path that it was linked by, so that is the real one.
+    // nvcc doesn't know a name such as libfoo.so.1, so it goes past nvcc.
+    const std::string name = fmt::format("library{}", options.size());
+    options =
+        options + Words{"-Xlinker", "@" + bench.write(name.c_str(), option_file({std::filesystem::canonical(path)}))};
   }
-  for (const std::string& folder : folders) options = options + Words{"-L" + folder, "-Xlinker", "-rpath=" + folder};
+  if (tools.root.empty()) return options;
+  for (const std::string& folder : {tools.root + "/lib64", tools.root + "/lib"})
+    options = options + Words{"-L" + folder, "-Xlinker", "-rpath=" + folder};
   return options;
 }
 
-Built link_functions(const Recipe& recipe, const Toolchain& tools, bool with_nvcc) {
+// Inline source has no file name to tell whether it has device code.
+bool needs_nvcc(const Recipe& recipe) {
   const CodeFile& file = recipe.file;
-  const Workbench bench(file);
-  const std::string source = bench.write(with_nvcc ? "probe.cu" : "probe.cpp", probing_source(recipe));
-  Words command{tools.host, "-w", "-std=gnu++17"};
-  // C converts from void* without a cast.
-  if (file.path.ends_with(".c")) command.emplace_back("-fpermissive");
-  if (with_nvcc) command = nvcc_command(file, tools) + Words{"--no-compress"};
-  if (!with_nvcc && tools.host_version.empty())
-    throw CompileError(fmt::format("{} wasn't found; install it, or set CXX", tools.host));
-  if (!with_nvcc) command = command + file.options;
-  if (std::ranges::none_of(file.options, [](const std::string& option) { return option.starts_with("-O"); }))
-    command.emplace_back("-O2");
-  command = command +
-            Words{"-shared",
-                  "-fPIC",
-                  "-ffunction-sections",
-                  "-fdata-sections",
-                  "-fno-semantic-interposition",
-                  "-MD",
-                  "-MF",
-                  bench.path("read"),
-                  source,
-                  "-o",
-                  bench.path("out")} +
-            link_options(file, tools, bench);
-  if (!with_nvcc && !tools.root.empty()) {
-    command = command + Words{"-idirafter", tools.root + "/include", "-lcudart_static", "-ldl", "-lrt", "-pthread"};
-  }
-  bench.run(command);
-
-  Built built{with_nvcc ? tools.nvcc_version : tools.host_version, bench.read("out"), "", "", {}, {}};
-  Words archives = prerequisites(bench.read("linked"));
-  std::erase_if(archives, [&](const std::string& input) {
-    return !(input.ends_with(".a") || input.ends_with(".o")) || input.starts_with("/usr/lib") ||
-           (!tools.root.empty() && input.starts_with(tools.root));
-  });
-  bench.note_inputs(prerequisites(bench.read("read")) + archives + file.options, built);
-  return built;
+  if (!recipe.kernels.empty()) return true;
+  if (!file.inline_source) return file.path.ends_with(".cu") || file.path.ends_with(".cuh");
+  const auto mentions = [&](const char* word) { return file.inline_source->find(word) != std::string::npos; };
+  return std::ranges::any_of(
+      std::array{"__global__", "__device__", "__constant__", "__managed__", "<<<", "thrust", ".cuh", ".cu\""},
+      mentions);
 }
 
 }  // namespace
 
-Built assemble_ptx(const CodeFile& file, const std::string& ptx, const Toolchain& tools) {
-  const Workbench bench(file);
-  const std::string log =
-      bench.run(nvcc_command(file, tools) +
-                Words{"-Xptxas=-v", "-cubin", bench.write("kernels.ptx", ptx), "-o", bench.path("out")});
-  return {tools.nvcc_version, bench.read("out"), log, ptx, {}, {}};
+void assemble_ptx(const CodeFile& file, const Toolchain& tools, Built& built) {
+  const Workbench bench(file, tools, built);
+  bench.run(nvcc_command(file, tools) +
+            Words{"-Xptxas=-v", "-cubin", bench.write("kernels.ptx", built.ptx), "-o", bench.path("out")});
+  built.binary = bench.read("out");
 }
 
-Built build_with_nvcc(const Recipe& recipe, const Toolchain& tools) {
-  const Workbench bench(recipe.file);
+void link_device_code(const CodeFile& file, const Toolchain& tools, Built& built) {
+  const Workbench bench(file, tools, built);
+  CodeFile bare;
+  bare.options = {"-arch=sm_" + choose_target(file.options, tools.compute_capability).machine_code};
+  bench.run(nvcc_command(bare, tools) +
+            Words{"-dlink", "-cubin", bench.write("kernels.cubin", built.binary), "-o", bench.path("out")});
+  built.binary = bench.read("out");
+}
+
+void build_with_nvcc(const Recipe& recipe, const std::string& preamble, const Toolchain& tools, Built& built) {
+  const Workbench bench(recipe.file, tools, built);
   const Words addresses = address_expressions(recipe);
-  std::string source = addresses.empty() ? plain_source(recipe.file) : probing_source(recipe);
+  std::string source = preamble + probing_source(recipe);
   for (size_t i = 0; i < addresses.size(); ++i)
     source += fmt::format("__device__ auto runner_address_{} = {};\n", i, addresses[i]);
-  bench.run(nvcc_command(recipe.file, tools) +
-            Words{"-ptx", "-MD", "-MF", bench.path("read"), bench.write("probe.cu", source), "-o", bench.path("out")});
-  std::string ptx = bench.read("out");
-  Words symbols = take_symbols(ptx, addresses.size());
-  Built built = assemble_ptx(recipe.file, ptx, tools);
-  built.symbols = std::move(symbols);
-  bench.note_inputs(prerequisites(bench.read("read")), built);
-  return built;
+  built.compiler = tools.nvcc_version;
+  bench.run(nvcc_command(recipe.file, tools, bench.source_options(true)) +
+            Words{"-ptx", bench.write("probe.cu", source), "-o", bench.path("out")});
+  built.ptx = bench.read("out");
+  built.symbols = take_symbols(built.ptx, addresses.size());
+  assemble_ptx(recipe.file, tools, built);
 }
 
-// Inline source has no file name to tell whether it has device code.
-Built build_shared_object(const Recipe& recipe, const Toolchain& tools) {
+void build_shared_object(const Recipe& recipe, const Toolchain& tools, Built& built) {
   const CodeFile& file = recipe.file;
-  if (!file.inline_source)
-    return link_functions(recipe, tools, file.path.ends_with(".cu") || file.path.ends_with(".cuh"));
-  const auto mentions = [&](const char* word) { return file.inline_source->find(word) != std::string::npos; };
-  return link_functions(
-      recipe, tools,
-      std::ranges::any_of(std::array{"__global__", "__device__", "<<<", "thrust", ".cuh", ".cu\""}, mentions));
+  const bool with_nvcc = needs_nvcc(recipe);
+  if (!with_nvcc && tools.host_version.empty())
+    throw CompileError(fmt::format("{} wasn't found; install it, or set CXX", tools.host));
+  const Workbench bench(file, tools, built);
+  Words command{tools.host, "-std=gnu++17"};
+  // C converts from void* without a cast.
+  if (file.path.ends_with(".c")) command.emplace_back("-fpermissive");
+  command = with_nvcc ? nvcc_command(file, tools, bench.source_options(true)) + Words{"--no-compress"}
+                      : command + bench.source_options(false) + file.options;
+  if (std::ranges::none_of(file.options, [](const std::string& option) { return option.starts_with("-O"); }))
+    command.emplace_back("-O2");
+  const std::string source = bench.write(with_nvcc ? "probe.cu" : "probe.cpp", probing_source(recipe));
+  command = command +
+            Words{"-shared", "-fPIC", "-ffunction-sections", "-fdata-sections", "-fno-semantic-interposition"} +
+            Words{source, "-o", bench.path("out")} + link_options(file, tools, bench);
+  if (!with_nvcc && !tools.root.empty()) {
+    command = command + Words{"-idirafter", tools.root + "/include", "-lcudart_static", "-ldl", "-lrt", "-pthread"};
+  }
+  built.compiler = with_nvcc ? tools.nvcc_version : tools.host_version;
+  bench.run(command);
+  built.binary = bench.read("out");
+
+  // The linker doesn't escape the blanks in a path, but gives each a line of its own as well.
+  Words linked = file.options;
+  for (const std::string& line : split(bench.read("linked"), "\n")) {
+    std::error_code missing;
+    const std::string path = line.substr(0, line.size() - 1);
+    if (line.ends_with(':') && !tools.provides(std::filesystem::weakly_canonical(path, missing)))
+      linked.push_back(path);
+  }
+  bench.note_inputs(linked);
 }
 
 }  // namespace runner

@@ -1,20 +1,20 @@
 #include "runner/compile/compile.hpp"
 
+#include <cereal/types/set.hpp>
 #include <fmt/format.h>
 
+#include "runner/compile/agreement.hpp"
 #include "runner/compile/cache.hpp"
 #include "runner/compile/code_wire.hpp"
+#include "runner/compile/place.hpp"
 #include "runner/support/parallel.hpp"
 #include "runner/support/phases.hpp"
 
 namespace runner {
-namespace {
 
-struct Answer {
-  Compiled compiled;
-  std::string cache_problem;
-};
-RUNNER_WIRE_FIELDS(Answer, compiled, cache_problem)
+RUNNER_WIRE_FIELDS(BuildResult, compiled, standing, inputs)
+
+namespace {
 
 class Batch {
  public:
@@ -30,20 +30,17 @@ class Batch {
     }
   }
 
-  // In processes, since NVRTC hardly scales over threads.
-  void compile_missing(bool may_use_nvrtc) {
-    const std::vector<size_t> jobs = std::exchange(missing, {});
-    auto answers =
-        run_in_children(jobs.size(), [&](size_t job) { return to_wire(answer(recipes_[jobs[job]], may_use_nvrtc)); });
-    for (size_t job = 0; job < jobs.size(); ++job) {
-      auto& bytes = answers[job];
-      if (!bytes) {
-        missing.push_back(jobs[job]);
-        continue;
-      }
-      auto received = from_wire<Answer>(std::move(*bytes));
-      results[jobs[job]] = std::move(received.compiled);
-      if (cache_problem.empty()) cache_problem = received.cache_problem;
+  // NVRTC's results wait until a variant of their family has been compared with nvcc's. That takes longest, so it
+  // starts first.
+  void compile_missing() {
+    std::vector<Job> jobs;
+    std::set<Recipe> families;
+    for (const size_t i : missing)
+      jobs.push_back({i, families.insert(family_of(recipes_[i])).second ? Attempt::compare : Attempt::nvrtc});
+    std::ranges::stable_partition(jobs, [](const Job& job) { return job.attempt == Attempt::compare; });
+    while (!jobs.empty()) {
+      jobs = run(jobs);
+      settle(jobs);
     }
   }
 
@@ -52,15 +49,64 @@ class Batch {
   std::string cache_problem;
 
  private:
-  Answer answer(const Recipe& recipe, bool may_use_nvrtc) {
-    BuildResult result = build(recipe, tools_, may_use_nvrtc);
-    std::string problem;
-    try {
-      if (result.compiled.error.empty()) cache_.keep(recipe, result, started_);
-    } catch (const std::system_error& error) {
-      problem = error.code().message();
+  using Standing = BuildResult::Standing;
+  struct Job {
+    size_t recipe;
+    Attempt attempt;
+  };
+
+  // In processes, since NVRTC hardly scales over threads. Returns the jobs to do next.
+  std::vector<Job> run(const std::vector<Job>& jobs) {
+    auto answers = run_in_children(jobs.size(), [&](size_t job) {
+      const Recipe& recipe = recipes_[jobs[job].recipe];
+      std::filesystem::current_path(recipe.file.folder);
+      return to_wire(build(relocatable(recipe), tools_, jobs[job].attempt));
+    });
+    std::vector<Job> again;
+    for (size_t job = 0; job < jobs.size(); ++job) {
+      const size_t i = jobs[job].recipe;
+      auto& bytes = answers[job];
+      // What crashes NVRTC takes its process along. nvcc's crash is an error like any other.
+      if (!bytes && jobs[job].attempt != Attempt::nvcc) again.push_back({i, Attempt::nvcc});
+      results[i].error = "the process that compiled it died";
+      if (!bytes) continue;
+      auto result = from_wire<BuildResult>(std::move(*bytes));
+      if (result.standing == Standing::agreed || result.standing == Standing::disagreed)
+        verdicts_[family_of(recipes_[i])] = result.standing;
+      if (result.standing == Standing::unconfirmed) {
+        unconfirmed_.emplace(i, std::move(result));
+      } else {
+        accept(i, std::move(result));
+      }
     }
-    return {std::move(result.compiled), problem};
+    return again;
+  }
+
+  // Takes NVRTC's results where their family has agreed, and adds the jobs that the others need.
+  void settle(std::vector<Job>& jobs) {
+    std::set<Recipe> being_compared;
+    for (auto& [i, result] : std::exchange(unconfirmed_, {})) {
+      const Recipe family = family_of(recipes_[i]);
+      const auto verdict = verdicts_.find(family);
+      if (verdict != verdicts_.end() && verdict->second == Standing::agreed) {
+        accept(i, std::move(result));
+      } else if (verdict != verdicts_.end() || result.compiled.unfit) {
+        jobs.push_back({i, Attempt::nvcc});
+      } else if (being_compared.insert(family).second) {
+        jobs.push_back({i, Attempt::compare});
+      } else {
+        unconfirmed_.emplace(i, std::move(result));
+      }
+    }
+  }
+
+  void accept(size_t i, BuildResult result) {
+    try {
+      cache_.keep(recipes_[i], result, started_);
+    } catch (const std::system_error& error) {
+      cache_problem = error.code().message();
+    }
+    results[i] = std::move(result.compiled);
   }
 
   const std::vector<Recipe>& recipes_;
@@ -68,6 +114,8 @@ class Batch {
   std::filesystem::file_time_type started_ = std::filesystem::file_time_type::clock::now();
   Toolchain tools_;
   CodeCache cache_;
+  std::map<size_t, BuildResult> unconfirmed_;
+  std::map<Recipe, Standing> verdicts_;  // by family
 };
 
 }  // namespace
@@ -76,18 +124,16 @@ std::vector<Compiled> compile_all(const std::vector<Recipe>& recipes, int64_t co
                                   const std::function<void(const std::string&)>& notice) {
   const InPhase phase(Phase::compile);
   Batch batch(recipes, compute_capability);
-  if (batch.missing.empty()) return std::move(batch.results);
-  const size_t cached = recipes.size() - batch.missing.size();
-  notice(fmt::format("compiling {}{}\n", counted(std::ssize(batch.missing), "variant"),
-                     cached > 0 ? fmt::format("; {} more came from the cache", cached) : ""));
-  batch.compile_missing(true);
-  // What crashes NVRTC takes its process along. nvcc's crash is an error like any other.
-  batch.compile_missing(false);
-  for (const size_t lost : batch.missing) batch.results[lost].error = "the process that compiled it died";
+  if (const size_t cached = recipes.size() - batch.missing.size(); cached < recipes.size()) {
+    notice(fmt::format("compiling {}{}\n", counted(std::ssize(batch.missing), "variant"),
+                       cached > 0 ? fmt::format("; {} more came from the cache", cached) : ""));
+  }
+  batch.compile_missing();
   if (!batch.cache_problem.empty()) {
     notice(fmt::format("warning: compiled code can't be kept in {}: {}; RUNNER_CACHE names another folder\n",
                        printable(cache_folder().string()), batch.cache_problem));
   }
+  for (size_t i = 0; i < recipes.size(); ++i) put_in_folder(recipes[i].file.folder, batch.results[i]);
   return std::move(batch.results);
 }
 

@@ -17,6 +17,7 @@ enum class Attribute : uint8_t {
   kparam_info = 0x17,
   reqntid = 0x10,
   cta_per_cluster = 0x3D,
+  explicit_cluster = 0x3E,
   regcount = 0x2F,
   kparam_info_v2 = 0x45
 };
@@ -87,8 +88,9 @@ bool is_data(const Elf::Symbol& symbol) {
 }
 
 bool is_users_variable(const Elf::Symbol& symbol) {
-  return is_data(symbol) && !symbol.name.starts_with("__cudart_") && !symbol.name.starts_with("__unnamed_") &&
-         !symbol.name.starts_with("$str");
+  const auto starts_it = [&](const char* prefix) { return symbol.name.starts_with(prefix); };
+  return is_data(symbol) && symbol.name.find("cuda_device_runtime") == std::string::npos &&
+         std::ranges::none_of(std::array{"__cudart_", "cudartError", "__CNPRT", "__unnamed_", "$str"}, starts_it);
 }
 
 std::string code_hash(const Elf& cubin, const std::string& symbol, const CodeFacts& facts) {
@@ -141,6 +143,9 @@ Routine read_kernel(const Elf& cubin, const std::string& symbol, std::string_vie
     facts.max_threads =
         int64_t{read_at<uint16_t>(value, 0)} * read_at<uint16_t>(value, 4) * read_at<uint16_t>(value, 8);
   }
+  for (const std::string_view value : values_of(info, Attribute::cta_per_cluster))
+    facts.cluster = {read_at<uint16_t>(value, 0), read_at<uint16_t>(value, 4), read_at<uint16_t>(value, 8)};
+  facts.needs_cluster = !values_of(info, Attribute::explicit_cluster).empty();
   facts.hash = code_hash(cubin, symbol, facts);
   return {symbol, {"", sized_parameters(info)}, facts};
 }

@@ -23,6 +23,9 @@ Elf::Elf(std::string_view binary) {
   if (!binary.starts_with(ELFMAG "\2")) throw CompileError("this isn't a cubin, as 'nvcc -cubin' writes one");
   const auto file = read_at<Elf64_Ehdr>(binary, 0);
   is_cubin = file.e_machine == EM_CUDA;
+  is_relocatable = file.e_type == ET_REL;
+  // Version 8 of the format moved it up by a byte.
+  architecture = (file.e_flags >> (file.e_ident[EI_ABIVERSION] >= 8 ? 8U : 0U)) & 0xFFU;
   const auto header = [&](size_t index) {
     return read_at<Elf64_Shdr>(binary, file.e_shoff + index * sizeof(Elf64_Shdr));
   };
@@ -54,6 +57,15 @@ Elf::Elf(std::string_view binary) {
 Elf::Section Elf::section(std::string_view name) const {
   const auto found = std::ranges::find(sections, name, &Section::name);
   return found != sections.end() ? *found : Section();
+}
+
+std::string Elf::soname() const {
+  const std::string_view entries = section(".dynamic").bytes;
+  for (size_t at = 0; at < entries.size(); at += sizeof(Elf64_Dyn)) {
+    const auto [tag, offset] = read_at<std::array<uint64_t, 2>>(entries, at);
+    if (tag == DT_SONAME) return string_at(section(".dynstr").bytes, offset);
+  }
+  return "";
 }
 
 const Elf::Symbol& Elf::symbol(std::string_view name) const {

@@ -42,8 +42,12 @@ struct Elf {
   // An empty one if there is none.
   [[nodiscard]] Section section(std::string_view name) const;
   [[nodiscard]] const Symbol& symbol(std::string_view name) const;
+  // Of a shared library. Empty if it has none.
+  [[nodiscard]] std::string soname() const;
 
   bool is_cubin = false;
+  bool is_relocatable = false;  // it has yet to be linked
+  int64_t architecture = 0;     // of a cubin: 90 for sm_90
   std::vector<Section> sections;
   std::vector<Symbol> symbols;
 };

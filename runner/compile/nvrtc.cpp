@@ -1,17 +1,14 @@
 // NVRTC compiles a variant in a tenth of nvcc's time, but takes no host code. It doesn't say which headers it read, so
-// it is handed the user's as text, and can open only the toolkit's.
+// it is handed the user's as text where those are known, and can then open only the toolkit's.
 #include <algorithm>
-#include <filesystem>
 #include <memory>
 
 #include <fmt/format.h>
 
 #include "runner/compile/probe.hpp"
-#include "runner/compile/scan.hpp"
+#include "runner/compile/target.hpp"
 #include "runner/compile/tools.hpp"
-#include "runner/support/files.hpp"
 #include "runner/support/library.hpp"
-#include "runner/support/process.hpp"
 
 namespace runner {
 namespace {
@@ -42,116 +39,82 @@ struct Nvrtc {
   }
 };
 
-// The user's files, under the names by which they are included.
-class Headers {
- public:
-  explicit Headers(const CodeFile& file) : folders_(include_folders(file)) { follow(plain_source(file), file.folder); }
-
-  bool complete = true;
-  std::map<std::string, std::string> path_of_name;
-  std::map<std::string, std::string> text_of_path;
-
- private:
-  [[nodiscard]] std::string locate(const Scanned::Include& include, const std::string& beside) const {
-    Words folders = folders_;
-    if (include.quoted) folders.insert(folders.begin(), beside);
-    for (const std::string& folder : folders) {
-      std::error_code missing;
-      if (auto path = std::filesystem::path(folder) / include.name; is_regular_file(path, missing)) {
-        return std::filesystem::canonical(path.parent_path()) / path.filename();
-      }
-    }
-    return "";
-  }
-
-  void follow(const std::string& text, const std::string& folder) {
-    const Scanned scanned = scan_source(text);
-    if (scanned.includes_by_macro) complete = false;
-    for (const Scanned::Include& include : scanned.includes) {
-      const std::string path = locate(include, folder);
-      if (path_of_name.try_emplace(include.name, path).first->second != path) complete = false;
-      if (path.empty() || text_of_path.contains(path)) continue;
-      const auto header = read_file(path);
-      if (!header) complete = false;
-      follow(text_of_path[path] = header.value_or(""), std::filesystem::path(path).parent_path());
-    }
-  }
-
-  Words folders_;
-};
-
-bool reads_other_files(const Words& options) {
-  const auto names_a_file = [](const std::string& option) {
-    return option.starts_with("-I") || option.starts_with("-i") || option.find("include") != std::string::npos;
-  };
-  const auto is_set = [](const char* name) { return !environment_variable(name).empty(); };
-  return std::ranges::any_of(options, names_a_file) || is_set("NVCC_PREPEND_FLAGS") || is_set("NVCC_APPEND_FLAGS");
-}
-
 std::vector<const char*> c_strings(const Words& words) {
   std::vector<const char*> pointers;
   for (const std::string& word : words) pointers.push_back(word.c_str());
   return pointers;
 }
 
-Words nvrtc_options(const CodeFile& file, const Toolchain& tools, int version) {
-  Words options = device_options(file, tools);
-  // To nvcc these concern host code alone. NVRTC refuses them.
-  std::erase_if(options, [](const std::string& option) { return option == "-O2" || option == "-O3"; });
-  options.insert(options.end(), {"-w", "--no-source-include", "--ptxas-options=-v", "-I" + tools.root + "/include",
-                                 "-I" + tools.root + "/include/cccl"});
+Words nvrtc_options(const CodeFile& file, const Target& target, bool opens_files, const Toolchain& tools, int version) {
+  Words options = early_defines(file);
+  options.emplace_back("--pre-include=prelude.h");
+  for (const std::string& folder : opens_files ? include_folders(file) : Words()) options.push_back("-I" + folder);
+  if (!opens_files) options.emplace_back("--no-source-include");
+  // To nvcc these two concern host code alone. NVRTC refuses them.
+  std::ranges::copy_if(target.other_options, std::back_inserter(options),
+                       [](const std::string& option) { return option != "-O2" && option != "-O3"; });
+  options.insert(options.end(),
+                 {(target.ptx == target.machine_code ? "-arch=sm_" : "-arch=compute_") + target.ptx,
+                  "--ptxas-options=-v", "-I" + tools.root + "/include", "-I" + tools.root + "/include/cccl"});
   // Its own cache starts the driver, and has no log to give.
   if (version >= 1209) options.emplace_back("--no-cache");
   return options;
 }
 
-std::optional<Built> run_nvrtc(const Nvrtc& nvrtc, const Recipe& recipe, const Headers& headers,
-                               const Toolchain& tools) {
-  Built built;
-  Words names;
-  Words texts;
-  for (const auto& [name, path] : headers.path_of_name) {
-    if (path.empty()) continue;
-    names.push_back(name);
-    texts.push_back(headers.text_of_path.at(path));
-    built.inputs.insert(path);
-  }
-  int major = 0;
-  int minor = 0;
-  nvrtc.version(&major, &minor);
-  built.compiler = fmt::format("nvrtc {}.{}", major, minor);
-
-  Nvrtc::Program program = nullptr;
-  if (nvrtc.create(&program, probing_source(recipe).c_str(), "probe.cu", static_cast<int>(names.size()),
-                   c_strings(texts).data(), c_strings(names).data()) != 0) {
-    return std::nullopt;
-  }
-  const std::unique_ptr<Nvrtc::Program, int (*)(Nvrtc::Program*)> owner(&program, nvrtc.destroy);
-  const Words addresses = address_expressions(recipe, true);
-  for (const std::string& address : addresses) nvrtc.add_name(program, address.c_str());
-  const Words options = nvrtc_options(recipe.file, tools, major * 100 + minor);
-  if (nvrtc.compile(program, static_cast<int>(options.size()), c_strings(options).data()) != 0) return std::nullopt;
-
-  for (const std::string& address : addresses) {
-    const char* symbol = nullptr;
-    if (nvrtc.lowered(program, address.c_str(), &symbol) != 0) return std::nullopt;
-    built.symbols.emplace_back(symbol);
-  }
-  built.binary = nvrtc.output(program, "CUBIN");
-  built.ptx = nvrtc.output(program, "PTX");
-  built.log = nvrtc.output(program, "ProgramLog");
-  if (built.binary.empty()) return std::nullopt;
-  return built;
+std::string without_terminator(std::string text) {
+  if (text.ends_with('\0')) text.pop_back();
+  return text;
 }
 
 }  // namespace
 
-std::optional<Built> build_with_nvrtc(const Recipe& recipe, const Toolchain& tools) {
-  if (tools.nvrtc.empty() || reads_other_files(recipe.file.options)) return std::nullopt;
-  const Headers headers(recipe.file);
-  if (!headers.complete) return std::nullopt;
+bool options_name_headers(const CodeFile& file) {
+  return std::ranges::any_of(file.options, [](const std::string& option) {
+    return option.starts_with("-I") || option.starts_with("-i") || option.find("include") != std::string::npos;
+  });
+}
+
+void build_with_nvrtc(const Recipe& recipe, const OwnHeaders& headers, const std::string& preamble,
+                      const Toolchain& tools, Built& built) {
+  if (tools.nvrtc.empty()) throw CompileError("NVRTC wasn't found; set CUDA_HOME to a CUDA toolkit that has it");
   static const Nvrtc nvrtc{Library(tools.nvrtc)};
-  return run_nvrtc(nvrtc, recipe, headers, tools);
+  int major = 0;
+  int minor = 0;
+  nvrtc.version(&major, &minor);
+  built.compiler = fmt::format("nvrtc {}.{}", major, minor);
+  built.inputs_complete = headers.complete && !options_name_headers(recipe.file);
+
+  Words names{"prelude.h"};
+  Words texts{prelude_source(recipe.file)};
+  for (const auto& [name, path] : headers.path_of_name) {
+    if (path.empty()) continue;
+    built.inputs.insert(path);
+    if (!built.inputs_complete) continue;
+    names.push_back(name);
+    texts.push_back(headers.text_of_path.at(path));
+  }
+  Nvrtc::Program program = nullptr;
+  if (nvrtc.create(&program, (preamble + probing_source(recipe)).c_str(), "probe.cu", static_cast<int>(names.size()),
+                   c_strings(texts).data(), c_strings(names).data()) != 0) {
+    throw CompileError("NVRTC doesn't take this file");
+  }
+  const std::unique_ptr<Nvrtc::Program, int (*)(Nvrtc::Program*)> owner(&program, nvrtc.destroy);
+  const Words addresses = address_expressions(recipe, true);
+  for (const std::string& address : addresses) nvrtc.add_name(program, address.c_str());
+  const Target target = choose_target(recipe.file.options, tools.compute_capability);
+  const Words options = nvrtc_options(recipe.file, target, !built.inputs_complete, tools, major * 100 + minor);
+  const int result = nvrtc.compile(program, static_cast<int>(options.size()), c_strings(options).data());
+  built.log = without_terminator(nvrtc.output(program, "ProgramLog"));
+  if (result != 0) throw CompileError("", built.log);
+
+  for (const std::string& address : addresses) {
+    const char* symbol = nullptr;
+    if (nvrtc.lowered(program, address.c_str(), &symbol) != 0) throw CompileError("NVRTC has no name for " + address);
+    built.symbols.emplace_back(symbol);
+  }
+  built.ptx = without_terminator(nvrtc.output(program, "PTX"));
+  if (target.ptx != target.machine_code) return assemble_ptx(recipe.file, tools, built);
+  built.binary = nvrtc.output(program, "CUBIN");
 }
 
 }  // namespace runner

@@ -5,6 +5,7 @@
 #include "runner/compile/cubin.hpp"
 #include "runner/compile/names.hpp"
 #include "runner/compile/ptx.hpp"
+#include "runner/compile/target.hpp"
 #include "runner/support/files.hpp"
 
 namespace runner {
@@ -38,21 +39,28 @@ bool is_prebuilt(const CodeFile& file) {
   return !file.inline_source && (file.path.ends_with(".ptx") || file.path.ends_with(".cubin"));
 }
 
-Built load_prebuilt(const Recipe& recipe, const Toolchain& tools) {
+void load_prebuilt(const Recipe& recipe, const Toolchain& tools, Built& built) {
   const std::string& path = recipe.file.path;
   const auto bytes = read_file(path);
   if (!bytes) throw CompileError("can't read " + path);
-  Built built;
-  built.binary = *bytes;
-  if (path.ends_with(".ptx")) built = assemble_ptx(recipe.file, *bytes, tools);
   built.inputs.insert(path);
+  built.binary = *bytes;
+  if (path.ends_with(".ptx")) {
+    refuse_utf16(path, *bytes);
+    built.compiler = tools.nvcc_version;
+    built.ptx = without_byte_order_mark(*bytes);
+    assemble_ptx(recipe.file, tools, built);
+  }
   const Elf cubin(built.binary);
   if (!cubin.is_cubin) throw CompileError(path + " holds host code, and is no cubin");
+  if (!runs_machine_code(std::to_string(cubin.architecture), tools.compute_capability)) {
+    throw UnfitCode(fmt::format("{} has code for sm_{}, which this GPU, an sm_{}, can't run", path, cubin.architecture,
+                                tools.compute_capability));
+  }
   for (const std::string& name : recipe.routines)
     built.symbols.push_back(find_symbol("kernel", name, kernels_in(cubin), path));
   for (const std::string& name : recipe.variables)
     built.symbols.push_back(find_symbol("variable", name, variables_in(cubin), path));
-  return built;
 }
 
 // Without a type, a whole number would reach a float parameter as an integer's bits.
@@ -69,6 +77,8 @@ void infer_types(Routine& kernel, const std::string& ptx) {
     }
     if (spelt.size() == parameters.size()) {
       if (spelt[i].ends_with('*')) parameters[i] = pointer_formal(ElementType::bytes, spelt[i].ends_with(" const*"));
+      if (spelt[i].ends_with("**") || spelt[i].ends_with("* const*"))
+        parameters[i] = pointer_to_pointers(parameters[i].read_only);
       if (!type) type = find_element_type(spelt[i]);
     }
     if (type && traits_of(*type).size == parameters[i].size) parameters[i] = number_formal(*type);

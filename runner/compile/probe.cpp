@@ -51,7 +51,9 @@ Formal formal_of(const Description& description) {
   Formal formal;
   formal.size = description.size;
   formal.alignment = description.alignment;
-  if (description.type == pointer_code) {
+  if (description.type == pointer_code && description.pointee == pointer_code) {
+    formal = pointer_to_pointers(description.pointee_is_const != 0);
+  } else if (description.type == pointer_code) {
     formal = pointer_formal(element_of(description.pointee), description.pointee_is_const != 0);
     formal.alignment = description.pointee_alignment;
   } else if (description.type == opaque_code) {
@@ -77,60 +79,120 @@ std::string routine_address(const std::string& name, bool among_kernels) {
   return among_kernels ? fmt::format("runner_probe::kernel({})", address_of(name)) : address_of(name);
 }
 
-// A macro from -D, such as T or P, must not reach our own source.
-std::string without_macros_of(const Words& options, std::string text) {
-  for (const std::string& option : options) {
-    const std::string name = option.starts_with("-D") ? option.substr(2, option.find('=') - 2) : "";
-    if (is_name(name))
-      text = fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n{1}#pragma pop_macro(\"{0}\")\n", name, text);
+// The macros in -D options, each with its value.
+std::map<std::string, std::string> option_defines(const Words& options) {
+  std::map<std::string, std::string> defines;
+  for (size_t i = 0; i < options.size(); ++i) {
+    if (!options[i].starts_with("-D")) continue;
+    const std::string text = options[i] == "-D" && i + 1 < options.size() ? options[i + 1] : options[i].substr(2);
+    const size_t equals = text.find('=');
+    const std::string name = text.substr(0, equals);
+    if (is_name("x" + name) && !name.empty())
+      defines[name] = equals != std::string::npos ? text.substr(equals + 1) : "1";
+  }
+  return defines;
+}
+
+bool is_read_by_system_headers(const std::string& name) {
+  return name == "NDEBUG" || name.starts_with('_') || name.starts_with("CUDA_");
+}
+
+// If the file has changed one of the experiment's macros, even after an #undef, the compiler warns of this.
+std::string defined_again(const CodeFile& file) {
+  std::string text;
+  for (const auto& [name, value] : option_defines(file.options)) {
+    // To nvcc, a comma starts another macro.
+    if (!is_read_by_system_headers(name) && !file.defines.contains(name) && value.find(',') == std::string::npos)
+      text += fmt::format("#define {} {}\n", name, value);
+  }
+  for (const auto& [name, value] : file.defines) {
+    if (!is_read_by_system_headers(name)) text += fmt::format("#define {} {}\n", name, value);
+  }
+  return text;
+}
+
+std::string exported_functions(const Recipe& recipe, const Words& addresses) {
+  std::string text(statuses_source);
+  for (size_t i = 0; i < recipe.routines.size(); ++i) {
+    text += fmt::format(
+        "extern \"C\" long long {}(void** runner_arguments) {{ return runner_probe::invoke<{}>({}, runner_arguments); "
+        "}}\n",
+        call_symbol(i), i, addresses[i]);
+  }
+  for (size_t i = 0; i < recipe.kernels.size(); ++i) {
+    text += fmt::format("extern \"C\" void* {}() {{ return runner_probe::handle_of({}); }}\n", kernel_symbol(i),
+                        routine_address(recipe.kernels[i], true));
+  }
+  for (size_t i = 0; i < recipe.variables.size(); ++i) {
+    text += fmt::format("extern \"C\" void* {}() {{ return runner_probe::address_of({}); }}\n", variable_symbol(i),
+                        address_of(recipe.variables[i]));
   }
   return text;
 }
 
 }  // namespace
 
-// Macros and paths go here and not on a command line, where nvcc would hand them to a shell.
-std::string plain_source(const CodeFile& file) {
-  std::string text;
-  for (const auto& [name, value] : file.defines) text += fmt::format("#define {} {}\n", name, value);
+Words macros_of(const CodeFile& file) {
+  Words names;
+  for (const auto& defines : {file.defines, option_defines(file.options)}) {
+    for (const auto& [name, value] : defines) names.push_back(name);
+  }
+  return names;
+}
+
+Words early_defines(const CodeFile& file) {
+  Words options;
+  for (const auto& [name, value] : file.defines) {
+    if (is_read_by_system_headers(name)) options.push_back(fmt::format("-D{}={}", name, value));
+  }
+  return options;
+}
+
+// Macros go here and not on a command line, so that one such as T or N can't reach the toolkit's headers or ours.
+std::string prelude_source(const CodeFile& file) {
+  std::string text = fmt::format("{}{}", describe_source, file.on_host ? invoke_source : "");
+  for (const auto& [name, value] : option_defines(file.options)) {
+    if (!is_read_by_system_headers(name))
+      text = fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n{1}#pragma pop_macro(\"{0}\")\n", name, text);
+  }
+  for (const auto& [name, value] : file.defines) {
+    if (!is_read_by_system_headers(name)) text += fmt::format("#undef {0}\n#define {0} {1}\n", name, value);
+  }
   if (file.path.ends_with(".c")) text += "#define restrict __restrict__\n";
+  return "#ifndef __CUDACC_RTC__\n#pragma GCC system_header\n#endif\n" + text;
+}
+
+std::string users_source(const CodeFile& file) {
   if (file.inline_source) {
     const std::string name = replace_all(replace_all(printable(file.path), "\\", "\\\\"), "\"", "\\\"");
-    return text + fmt::format("#line {} \"{}\"\n{}\n\n", file.first_line, name, *file.inline_source);
+    return fmt::format("#line {} \"{}\"\n{}\n\n", file.first_line, name, *file.inline_source);
   }
   if (file.path.find_first_of("\"\n") != std::string::npos) {
     throw CompileError("C++ can't include a path that has a double quote or a line break in it");
   }
-  return text + fmt::format("#include \"{}\"\n", file.path);
+  return fmt::format("#include \"{}\"\n", file.path);
 }
 
 Words address_expressions(const Recipe& recipe, bool plain) {
   Words addresses;
   for (const std::string& name : recipe.routines)
     addresses.push_back(routine_address(name, !plain && !recipe.file.on_host));
+  if (recipe.file.on_host) return addresses;
   for (const std::string& name : recipe.variables) addresses.push_back(address_of(name));
   return addresses;
 }
 
 std::string probing_source(const Recipe& recipe) {
   const bool on_host = recipe.file.on_host;
-  std::string text =
-      without_macros_of(recipe.file.options, fmt::format("{}{}", describe_source, on_host ? invoke_source : ""));
-  text += plain_source(recipe.file) + "#line 1 \"<experiment>\"\n";
+  std::string text = users_source(recipe.file) + "#line 1 \"<experiment>\"\n";
   const Words addresses = address_expressions(recipe);
   for (size_t i = 0; i < addresses.size(); ++i) {
     text +=
         fmt::format("{} auto runner_types_{} = runner_probe::{}({});\n", on_host ? "extern constexpr" : "__device__", i,
                     i < recipe.routines.size() ? "parameters" : "element", addresses[i]);
   }
-  if (!on_host) return text;
-  text += statuses_source;
-  for (size_t i = 0; i < addresses.size(); ++i) {
-    text +=
-        fmt::format("extern \"C\" void {}(void** runner_arguments) {{ runner_probe::invoke({}, runner_arguments); }}\n",
-                    call_symbol(i), addresses[i]);
-  }
-  return text;
+  if (on_host) text += exported_functions(recipe, addresses);
+  return text + defined_again(recipe.file);
 }
 
 std::vector<Formal> described_types(const Elf& binary, size_t number) {
@@ -142,6 +204,20 @@ std::vector<Formal> described_types(const Elf& binary, size_t number) {
   return formals;
 }
 
+// A type from an unnamed namespace makes the symbol private.
+std::string returned_type(const Elf& library, size_t number) {
+  const std::string start = fmt::format("void runner_probe::returns<{}, ", number);
+  for (const Elf::Symbol& symbol : library.symbols) {
+    const std::string name = demangled(symbol.name);
+    if (!name.starts_with(start)) continue;
+    const std::string_view type = trimmed(std::string_view(name).substr(start.size(), name.rfind('>') - start.size()));
+    return type == "void" ? "" : std::string(type);
+  }
+  return "value";
+}
+
 std::string call_symbol(size_t number) { return fmt::format("runner_call_{}", number); }
+std::string kernel_symbol(size_t number) { return fmt::format("runner_kernel_{}", number); }
+std::string variable_symbol(size_t number) { return fmt::format("runner_variable_{}", number); }
 
 }  // namespace runner

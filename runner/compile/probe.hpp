@@ -6,8 +6,19 @@
 
 namespace runner {
 
-// The macros and the file alone.
-std::string plain_source(const CodeFile& file);
+// The file alone: an #include of it, or the inline source.
+std::string users_source(const CodeFile& file);
+
+// A header that goes before all of the user's code, also before what an -include option names. It has the runner's
+// templates and the experiment's macros.
+std::string prelude_source(const CodeFile& file);
+// -D options for those of the macros that the toolkit's and the system's headers read, such as NDEBUG. nvcc includes
+// some of them before the prelude.
+Words early_defines(const CodeFile& file);
+// The names of the macros under `defines`, and in -D options.
+Words macros_of(const CodeFile& file);
+
+// What is compiled after the prelude.
 std::string probing_source(const Recipe& recipe);
 
 // A C++ expression for the address of each routine and variable. NVRTC's names have to be `plain`.
@@ -16,9 +27,17 @@ Words address_expressions(const Recipe& recipe, bool plain = false);
 // A function's parameters, or a variable's one element.
 std::vector<Formal> described_types(const Elf& binary, size_t number);
 
-// The functions of a shared object. The first calls a routine; the second gives what has gone wrong since it was last
-// asked, or null.
+// A function's result type, as C++ spells it. Empty for void.
+std::string returned_type(const Elf& library, size_t number);
+
+// What a shared object exports. `call_symbol` calls a routine, and returns its status or 0. The next two return the
+// handle of one of the recipe's kernels, and the address of one of its variables.
 std::string call_symbol(size_t number);
+std::string kernel_symbol(size_t number);
+std::string variable_symbol(size_t number);
+// Returns what has gone wrong since it was last asked, or null.
 constexpr const char* problem_symbol = "runner_problem";
+// Returns the handle of a kernel. Only an object that nvcc built has it.
+constexpr const char* any_kernel_symbol = "runner_any_kernel";
 
 }  // namespace runner

@@ -1,8 +1,11 @@
 #include "runner/compile/ptx.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
+
+#include "runner/compile/pointer_uses.hpp"
 
 namespace runner {
 namespace {
@@ -20,9 +23,61 @@ std::vector<std::string_view> ptx_routines(std::string_view ptx) {
   return routines;
 }
 
+// Empty for a routine that is only declared. Declarations of variables may follow either kind.
+std::string_view body_of(std::string_view routine) {
+  const size_t open = routine.find_first_of("{;", routine.find(')'));
+  if (open == std::string_view::npos || routine[open] == ';') return "";
+  size_t end = open + 1;
+  for (int depth = 1; end < routine.size() && depth > 0; ++end)
+    depth += static_cast<int>(routine[end] == '{') - static_cast<int>(routine[end] == '}');
+  return routine.substr(open, end - open);
+}
+
 bool is_entry(std::string_view routine, const std::string& symbol) {
   const Words words = split(routine.substr(0, routine.find_first_of("(;{")), " \t\r\n");
   return words.size() >= 2 && words[0] == ".entry" && words[1] == symbol;
+}
+
+std::set<std::string> names_in(std::string_view text) {
+  const Words names = split(text, " \t\r\n,;+()[]{}");
+  return {names.begin(), names.end()};
+}
+
+// A function's name is the word before its parameters, which may follow its result's: ".func (.param .b32 r) f(".
+std::string function_name(std::string_view routine) {
+  std::string_view rest = trimmed(routine.substr(std::string_view(".func").size()));
+  if (rest.starts_with('(')) rest.remove_prefix(rest.find(')') + 1);
+  return std::string(trimmed(rest.substr(0, rest.find_first_of("(;{"))));
+}
+
+// The names in a kernel's body, and in those of the functions that it calls by name.
+std::set<std::string> reachable_names(std::string_view body, const std::vector<std::string_view>& routines) {
+  std::set<std::string> names = names_in(body);
+  for (size_t known = 0; std::exchange(known, names.size()) != names.size();) {
+    for (const std::string_view routine : routines) {
+      if (routine.starts_with(".func") && names.contains(function_name(routine)))
+        names.merge(names_in(body_of(routine)));
+    }
+  }
+  return names;
+}
+
+// ".extern .shared .align 16 .b8 NAME[];"
+bool names_dynamic_shared(std::string_view ptx, const std::set<std::string>& names) {
+  constexpr std::string_view start = ".extern .shared";
+  for (size_t at = ptx.find(start); at != std::string_view::npos; at = ptx.find(start, at + 1)) {
+    if (names.contains(split(ptx.substr(at, ptx.find_first_of("[;", at) - at), " \t").back())) return true;
+  }
+  return false;
+}
+
+// ".param .align 8 .b8 NAME[16]"
+Words names_of_parameters(Words declarations) {
+  for (std::string& text : declarations) {
+    const Words words = split(text.substr(0, text.find('[')), " \t\r\n");
+    text = words.empty() ? "" : words.back();
+  }
+  return declarations;
 }
 
 }  // namespace
@@ -40,11 +95,17 @@ void read_ptx(std::string_view ptx, const Words& writable_variables, Routine& ke
   kernel.facts.may_write_variables = !writable_variables.empty();
   const std::vector<std::string_view> routines = ptx_routines(ptx);
   // A static kernel is declared before it is defined.
-  std::string text;
+  std::string_view body;
   for (const std::string_view routine : routines) {
-    if (is_entry(routine, kernel.symbol)) text += replace_all(routine, kernel.symbol, "");
+    if (body.empty() && is_entry(routine, kernel.symbol)) body = body_of(routine);
   }
-  if (text.find('{') == std::string::npos) return;
+  if (body.empty()) return;
+  const std::set<std::string> names = reachable_names(body, routines);
+  kernel.facts.uses_dynamic_shared = names_dynamic_shared(ptx, names);
+  kernel.facts.uses_heap = names.contains("malloc");
+  kernel.facts.pointer_uses = pointer_uses(body, names_of_parameters(ptx_parameters(ptx, kernel.symbol)));
+
+  std::string text = replace_all(body, kernel.symbol, "");
   // If it calls anything, it may be any function of the file.
   const bool calls = text.find("call") != std::string::npos;
   for (const std::string_view routine : routines) {

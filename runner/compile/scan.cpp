@@ -1,6 +1,7 @@
 #include "runner/compile/scan.hpp"
 
 #include <algorithm>
+#include <optional>
 
 namespace runner {
 namespace {
@@ -34,9 +35,7 @@ std::vector<std::string_view> source_tokens(std::string_view text) {
 
 class Scanner {
  public:
-  explicit Scanner(std::string_view text) : tokens_(source_tokens(text)) {
-    scanned_.includes_by_macro = text.find("__has_include") != std::string_view::npos;
-  }
+  explicit Scanner(std::string_view text) : tokens_(source_tokens(text)) {}
 
   Scanned scan() {
     while (!done()) {
@@ -56,16 +55,33 @@ class Scanner {
   [[nodiscard]] std::string_view peek() const { return done() ? "\n" : tokens_[next_]; }
   std::string_view take() { return done() ? "\n" : tokens_[next_++]; }
 
+  // Nothing if a macro stands for the name.
+  std::optional<Scanned::Include> header_name() {
+    std::string name;
+    while (peek() != "\n" && !(name.size() > 1 && (name.back() == '"' || name.back() == '>'))) name += take();
+    if (name.size() <= 2 || (name[0] != '"' && name[0] != '<')) return std::nullopt;
+    return Scanned::Include{name.substr(1, name.size() - 2), name[0] == '"'};
+  }
+
   void directive() {
-    if (peek().starts_with("include")) {
-      take();
-      std::string name;
-      while (peek() != "\n") name += take();
-      const bool spelt_out = name.size() > 2 && (name[0] == '"' || name[0] == '<');
-      if (spelt_out) scanned_.includes.push_back({name.substr(1, name.size() - 2), name[0] == '"'});
-      if (!spelt_out) scanned_.includes_by_macro = true;
+    const std::string_view kind = peek();
+    if (kind != "\n") take();
+    if (kind.starts_with("include")) {
+      const auto include = header_name();
+      if (include) scanned_.includes.push_back(*include);
+      if (!include) scanned_.includes_by_macro = true;
     }
-    while (peek() != "\n") take();
+    while (peek() != "\n") {
+      const std::string_view token = take();
+      if (token.starts_with("__has_include") && peek() == "(") {
+        take();
+        const auto tested = header_name();
+        if (tested) scanned_.tested_headers.push_back(tested->name);
+        if (!tested) scanned_.tests_by_macro = true;
+      } else if ((kind.starts_with("if") || kind.starts_with("elif")) && (is_letter(token[0]) || token[0] == '_')) {
+        scanned_.tested_macros.emplace_back(token);
+      }
+    }
   }
 
   void open_namespace() {

@@ -14,7 +14,10 @@ struct Scanned {
   };
 
   std::vector<Include> includes;
-  bool includes_by_macro = false;  // or asks __has_include, so that the list may lack some
+  bool includes_by_macro = false;  // so that the list lacks some
+  Words tested_headers;            // by __has_include
+  bool tests_by_macro = false;     // so that this list lacks some
+  Words tested_macros;             // the names in #if, #ifdef and the like
   Words kernels;                   // with their namespaces, and "<...>" after a template
 };
 

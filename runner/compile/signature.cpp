@@ -6,6 +6,7 @@ namespace runner {
 
 std::string Formal::text() const {
   const std::string_view element = type == ElementType::bytes ? "void" : traits_of(type).name;
+  if (to_pointers) return "void**";
   switch (form) {
     case Form::number: return std::string(element);
     case Form::boolean: return "bool";
@@ -24,6 +25,12 @@ Formal number_formal(ElementType type, std::string name) {
 Formal pointer_formal(ElementType type, bool read_only, std::string name) {
   return {std::move(name), Formal::Form::pointer,   type, sizeof(void*), traits_of(type).size,
           read_only,       Formal::Extent::unknown, {}};
+}
+
+Formal pointer_to_pointers(bool read_only) {
+  Formal formal = pointer_formal(ElementType::u64, read_only);
+  formal.to_pointers = true;
+  return formal;
 }
 
 std::string Signature::text() const {

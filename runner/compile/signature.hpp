@@ -34,12 +34,14 @@ struct Formal {
   Extent extent = Extent::unknown;
   Words fields;  // a record's innermost ones, if they are known: a type's name, "bool", "ptr" or "?"
   std::vector<uint8_t> field_alignments = {};  // NOLINT(readability-redundant-member-init): most leave it out
+  bool to_pointers = false;                    // as `float**`; its `type` is then u64
 
   [[nodiscard]] std::string text() const;
 };
 
 Formal number_formal(ElementType type, std::string name = "");
 Formal pointer_formal(ElementType type, bool read_only, std::string name = "");
+Formal pointer_to_pointers(bool read_only);
 
 struct Signature {
   std::string name;

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <filesystem>
 
 #include <fmt/format.h>
@@ -45,6 +44,12 @@ Toolchain find_toolchain(int64_t compute_capability) {
     tools.nvcc_version = "nvcc " + release.substr(release.rfind('V') + 1);
     break;
   }
+  for (const std::string& root : tools.root.empty() ? toolkit_roots() : Words()) {
+    tools.nvrtc = find_nvrtc(root);
+    if (tools.nvrtc.empty()) continue;
+    tools.root = std::filesystem::canonical(root);
+    break;
+  }
 
   tools.host = environment_variable("CXX");
   if (tools.host.empty()) tools.host = "g++";
@@ -52,6 +57,7 @@ Toolchain find_toolchain(int64_t compute_capability) {
   tools.host_version = first_line_with(host_text, "");
   // nvcc preprocesses with this one, whatever $CXX is.
   const std::string gcc_text = output_of({"gcc", "--version"}).value_or("");
+  tools.has_gcc = !gcc_text.empty() || !environment_variable("NVCC_CCBIN").empty();
 
   std::error_code missing;
   tools.identity = fmt::format("{}\n{}\n{}{}{}{} {}\n", compute_capability, tools.root, nvcc_text, host_text, gcc_text,
@@ -63,21 +69,9 @@ Toolchain find_toolchain(int64_t compute_capability) {
   return tools;
 }
 
-Words device_options(const CodeFile& file, const Toolchain& tools) {
-  Words options = file.options;
-  const auto names_architecture = [](const std::string& option) {
-    return option.starts_with("-arch") || option.starts_with("--gpu-architecture") || option.starts_with("-gencode") ||
-           option.starts_with("--generate-code");
-  };
-  if (std::ranges::none_of(options, names_architecture))
-    options.push_back(fmt::format("-arch=sm_{}", tools.compute_capability));
-  return options;
-}
-
-Words include_folders(const CodeFile& file) {
-  Words folders = file.include;
-  if (file.inline_source) folders.insert(folders.begin(), file.folder);
-  return folders;
+bool Toolchain::provides(const std::string& path) const {
+  return path.starts_with("/usr/include/") || path.starts_with("/usr/lib") || path.starts_with("/lib") ||
+         (!root.empty() && path.starts_with(root + "/"));
 }
 
 }  // namespace runner

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "runner/compile/code.hpp"
+#include "runner/compile/headers.hpp"
 
 namespace runner {
 
@@ -13,30 +13,36 @@ struct Toolchain {
   // What is missing is empty.
   std::string root, nvcc, nvrtc, host;
   std::string nvcc_version, host_version;
+  bool has_gcc = false;  // or another host compiler for nvcc, without which it compiles nothing
   // Differs if any of the tools does, or anything in the environment that they read.
   std::string identity;
+
+  // Whether a file is the toolkit's or the system's, and not the user's.
+  [[nodiscard]] bool provides(const std::string& path) const;
 };
 
 Toolchain find_toolchain(int64_t compute_capability);
 
+// What the compilers made. They fill it in as they go, so after an error it has what was known until then.
 struct Built {
   std::string compiler, binary, log;
   std::string ptx;
   Words symbols;                 // of a recipe's kernels, then its variables
   std::set<std::string> inputs;  // the files that were read
+  bool inputs_complete = true;
 };
 
-// Nothing if NVRTC is missing, or doesn't take the file or the options.
-std::optional<Built> build_with_nvrtc(const Recipe& recipe, const Toolchain& tools);
+// `preamble` goes before the user's file.
+void build_with_nvrtc(const Recipe& recipe, const OwnHeaders& headers, const std::string& preamble,
+                      const Toolchain& tools, Built& built);
+void build_with_nvcc(const Recipe& recipe, const std::string& preamble, const Toolchain& tools, Built& built);
+// Turns `built.ptx` into a cubin.
+void assemble_ptx(const CodeFile& file, const Toolchain& tools, Built& built);
+// Links a cubin of relocatable device code, as -rdc gives, into one that can be loaded.
+void link_device_code(const CodeFile& file, const Toolchain& tools, Built& built);
+void build_shared_object(const Recipe& recipe, const Toolchain& tools, Built& built);
 
-// With no routines in the recipe, this builds the file as it is.
-Built build_with_nvcc(const Recipe& recipe, const Toolchain& tools);
-Built assemble_ptx(const CodeFile& file, const std::string& ptx, const Toolchain& tools);
-Built build_shared_object(const Recipe& recipe, const Toolchain& tools);
-
-// The file's own, and the device's architecture unless they name one.
-Words device_options(const CodeFile& file, const Toolchain& tools);
-// `include`, and for inline source the experiment's folder.
-Words include_folders(const CodeFile& file);
+// Whether NVRTC could read headers that OwnHeaders doesn't know of.
+bool options_name_headers(const CodeFile& file);
 
 }  // namespace runner

@@ -53,9 +53,23 @@ struct TracedOperation {
   double start_us = 0;
   double end_us = 0;
   std::optional<DeviceWork> part = std::nullopt;  // a graph or a function can have many
-  double issued_us = 0;  // when the call returned; or began, if it was still going at the start
+  double issued_us = 0;    // when the call returned; or began, if it was still going at the start
+  uint32_t stream_id = 0;  // as CUPTI numbers streams
 };
 using Trace = std::vector<TracedOperation>;
+
+// What a pass of the comparison between kept and fresh state starts from.
+enum class Start : uint8_t {
+  saved_data,   // the values that save_state() found
+  fresh_data,   // the values that `setup` left
+  fresh_pages,  // the values as they are, with managed pages where `setup` left them
+};
+
+// What the steps may carry from one pass to the next, in a way that could change the time.
+struct Carried {
+  bool data = false;
+  bool pages = false;
+};
 
 // A plan with its memory filled and its setup done. Each function of the first group makes one pass, `before_each`
 // included.
@@ -81,7 +95,18 @@ class PreparedPlan {
   // Also does `before_verify`.
   virtual void run_for_outputs() = 0;
 
+  // Only where something is carried, and after save_state().
+  virtual Sample sample_from(Start /*start*/) { return sample(); }
+  // The only pass of a plan whose method is `once`.
+  virtual void run_once() { warm_up(); }
+  // Throws PointError if the passes so far wrote outside a buffer, or if the clock misses work that it should cover.
+  // It may make a pass, and leave tracing on.
+  virtual void check_passes() {}
+
   // These make no pass.
+  [[nodiscard]] virtual Carried carried() const { return {}; }
+  // Keeps a copy of the carried data. Returns whether it differs from what `setup` left.
+  virtual bool save_state() { return false; }
   virtual void fill_again() = 0;
   virtual void read(const Address& from, std::span<char> into) = 0;
   virtual std::vector<CodeUse> code() = 0;
@@ -93,6 +118,13 @@ struct Telemetry {
   std::optional<double> temperature_c, power_w, energy_j;
   Words throttle_reasons;
   double read_at_s = 0;
+};
+
+// What the user's code has left behind in a process.
+enum class Wear : uint8_t {
+  none,
+  some,   // functions have run, and may hold a little memory
+  spent,  // no other point may run in it
 };
 
 class Device {
@@ -115,6 +147,9 @@ class Device {
   // Tracing slows every call, so nothing is sampled between these two. Either may be repeated.
   virtual void start_tracing() = 0;
   virtual void stop_tracing() = 0;
+
+  // Ask when no plan is prepared.
+  [[nodiscard]] virtual Wear wear() const { return Wear::none; }
 };
 
 }  // namespace runner

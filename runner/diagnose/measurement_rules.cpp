@@ -10,7 +10,7 @@ namespace runner {
 namespace {
 
 void untouched_output(const Evidence& evidence, Findings& findings) {
-  for (const std::string& name : evidence.measurement->untouched) {
+  for (const std::string& name : evidence.measurement->verified.untouched) {
     const Buffer& buffer = *std::ranges::find(evidence.plan.buffers, name, &Buffer::name);
     findings.push_back(
         {"untouched_output", buffer.line,
@@ -83,6 +83,38 @@ void noisy(const Measurement& measurement, const Method& method, Findings& findi
        fmt::format("Raise '{}' under 'measure', or quiet the machine.", method.samples ? "samples" : "max_time")});
 }
 
+void two_modes(const Measurement& measurement, Findings& findings) {
+  if (!measurement.distant_mean_us || !measurement.median_us) return;
+  findings.push_back(
+      {"two_modes", 0,
+       fmt::format("the median is {}, but the mean is {}, since some passes are much {} than most. Over many passes, "
+                   "it is the mean that adds up.",
+                   format_time(*measurement.median_us), format_time(*measurement.distant_mean_us),
+                   *measurement.distant_mean_us > *measurement.median_us ? "slower" : "faster"),
+       "To compare what many passes cost, time a 'repeat' of the steps. The table 'samples' has each pass."});
+}
+
+void state_drift(const Measurement& measurement, Findings& findings) {
+  if (!measurement.drift) return;
+  const Drift& drift = *measurement.drift;
+  const std::string fresh = format_time(drift.fresh_us.value_or(0));
+  const std::string kept = format_time(drift.kept_us.value_or(0));
+  if (drift.only_pages) {
+    findings.push_back({"state_drift", 0,
+                        fmt::format("the steps move managed pages. The time, {}, is that with the pages where the last "
+                                    "pass left them; the first pass takes {}.",
+                                    kept, fresh),
+                        "To time the first pass, set 'state: fresh' under 'measure'."});
+    return;
+  }
+  findings.push_back(
+      {"state_drift", 0,
+       fmt::format("the steps change their own input, so it was restored before each pass. From fresh data a pass "
+                   "takes {}; on what earlier passes left, {}.",
+                   fresh, drift.kept_us ? "it takes " + kept : "it fails: " + drift.kept_problem),
+       "'state: fresh' under 'measure' skips this comparison, and 'state: kept' times the later passes."});
+}
+
 }  // namespace
 
 void check_measurement(const Evidence& evidence, Findings& findings) {
@@ -94,6 +126,8 @@ void check_measurement(const Evidence& evidence, Findings& findings) {
     throttled(*state, findings);
     gpu_shared(*state, findings);
   }
+  state_drift(*evidence.measurement, findings);
+  two_modes(*evidence.measurement, findings);
   noisy(*evidence.measurement, evidence.plan.method, findings);
 }
 

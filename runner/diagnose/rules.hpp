@@ -20,7 +20,8 @@ void check_streams(const Evidence& evidence, std::optional<double> avoidable_us,
 // Where the time went: queue_sharing, launch_bound, transfer_bound.
 void check_trace(const Evidence& evidence, const std::vector<Delay>& delays, std::optional<double> avoidable_us,
                  Findings& findings);
-// Whether the number can be trusted: untouched_output, no_work, throttled, gpu_shared, noisy.
+// Whether the number can be trusted: untouched_output, no_work, throttled, gpu_shared, state_drift, two_modes,
+// noisy.
 void check_measurement(const Evidence& evidence, Findings& findings);
 
 // The times that a step of the file makes the host wait in a loop, with nothing on the host to use the result.

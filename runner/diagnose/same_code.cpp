@@ -42,14 +42,11 @@ SameCode::SameCode(const Sweep& sweep) : sweep_(sweep) {
       for (const size_t parameter : experiment.axes[axis].parameters)
         names.push_back(experiment.parameters[parameter].name);
       by_declaration_.emplace_back(
-          declaration,
-          Finding{
-              "same_code", code.span.line(),
-              fmt::format("'{}' (line {}) compiles to the same bytes for every value of '{}'.", code.name,
-                          code.span.line(), joined(names, "' and '")),
-              code.defines.empty()
-                  ? "Check that the code uses its template arguments."
-                  : "If the file defines the macro itself, put #ifndef around that; and check the macro's spelling."});
+          declaration, Finding{"same_code", code.span.line(),
+                               fmt::format("'{}' (line {}) compiles to the same bytes for every value of '{}'.",
+                                           code.name, code.span.line(), joined(names, "' and '")),
+                               code.defines.empty() ? "Check that the code uses its template arguments."
+                                                    : "Check that the code uses the macro, and how it is spelt."});
     }
   }
 }

@@ -127,6 +127,7 @@ bool Binder::bind_symbol(Expr& expr, Reach reach) {
     if (const Symbol* metric = experiment_.find(expr.name, Symbol::Kind::metric)) {
       return bound(Kind::metric, metric->slot);
     }
+    if (contains(rate_words(), expr.name) && parameter == nullptr && let == nullptr) return bound(Kind::result, 0);
     if (contains(result_words(), expr.name) || experiment_.find(expr.name, Symbol::Kind::timer) != nullptr) {
       warn_if_never_measured(expr);
       if (parameter == nullptr && let == nullptr) return bound(Kind::result, 0);
@@ -172,6 +173,7 @@ Words Binder::visible_names(Reach reach) const {
   append(names, loop_variables_);
   if (reach != Reach::results) return names;
   append(names, result_words());
+  append(names, rate_words());
   append(names, experiment_.timers);
   append(names, experiment_.names_of(Symbol::Kind::metric));
   return names;
@@ -200,7 +202,7 @@ std::string Binder::unknown_name_message(const std::string& name, const Expected
                        name);
   }
   if (name == "gpu" && reach == Reach::results) return "unknown name 'gpu'; the time on the clock is called 'time'";
-  if (contains(result_words(), name)) {
+  if (contains(result_words(), name) || contains(rate_words(), name)) {
     return fmt::format("'{}' can't be used here: it is {}", name, noun_for(Symbol::Kind::timer));
   }
   for (const Parameter& parameter : experiment_.parameters) {

@@ -19,6 +19,7 @@ struct Parameter {
   std::vector<Value> values;  // one for each row of its axis
   Unit unit = Unit::none;
   bool referred_to = false;
+  std::map<size_t, Notation> notations = {};  // by row; plain for the others. NOLINT(readability-redundant-member-init)
 };
 
 // Several parameters on one axis move in lockstep. Rows past `rows_in_file` were added by --set.
@@ -66,10 +67,12 @@ struct CodeDeclaration {
   Span span;
   bool on_host = false;
   bool broken = false;
+  Span origin_span;  // of its `file` or `source`
   std::string path;  // absolute; for inline source, the experiment's
   std::optional<std::string> source;
   int source_line = 0;
   Expr source_name;
+  Expr compiler;
   std::optional<std::vector<Expr>> template_arguments;
   std::vector<Definition> defines;
   std::vector<std::string> include, options, libraries;
@@ -157,7 +160,7 @@ struct Step {
 struct MeasureDeclaration {
   std::string clock = "wall";
   Span clock_span;  // has no source when the clock is the default
-  Expr cache, precision, min_samples, max_time, samples, warmup, timeout, trace;
+  Expr cache, state, precision, min_samples, max_time, samples, warmup, timeout, trace;
 };
 
 struct ProcessDeclaration {

@@ -25,6 +25,7 @@ void load_measure(Binder& binder, const Node* node) {
   const Fields fields(node, "'measure'", keys_of("measure"), binder.diagnostics());
   MeasureDeclaration& measure = binder.experiment().measure;
   measure.cache = binder.read(fields.find("cache"), {"state of the cache", {}, cache_words()});
+  measure.state = binder.read(fields.find("state"), {"state", {}, state_words()});
   measure.precision = binder.read(fields.find("precision"));
   measure.min_samples = binder.read(fields.find("min_samples"));
   measure.max_time = binder.read(fields.find("max_time"));

@@ -44,6 +44,7 @@ Words load_words(const Node* node, std::string_view what) {
 void load_origin(Binder& binder, const Fields& fields, CodeDeclaration& code) {
   fields.require_one("file", "source");
   if (const Node* source = fields.find("source")) {
+    code.origin_span = source->span;
     code.source = text_of(*source, "'source'");
     code.path = std::filesystem::absolute(binder.experiment().file().name()).lexically_normal();
     const bool starts_below = source->span.source->text()[source->span.offset] == '|';
@@ -51,10 +52,11 @@ void load_origin(Binder& binder, const Fields& fields, CodeDeclaration& code) {
     return;
   }
   const Node& file = fields.require("file");
+  code.origin_span = file.span;
   code.path = load_path(binder, file);
   if (!code.path.ends_with(".ptx") && !code.path.ends_with(".cubin")) return;
   if (code.on_host) throw InputError(file.span, "this file holds device code, so it goes under 'kernels'");
-  for (const char* key : {"defines", "include"}) {
+  for (const char* key : {"defines", "include", "compiler"}) {
     if (const Node* node = fields.find(key))
       throw InputError(node->span, fmt::format("'{}' can't change a file that is compiled already", key));
   }
@@ -69,12 +71,14 @@ void load_declaration(Binder& binder, const Node& node, CodeDeclaration& code) {
     std::vector<Expr>& texts = code.template_arguments.emplace();
     for (const Node* item : items_of(arguments)) texts.push_back(binder.read_text(*item));
   }
+  code.compiler = binder.read(fields.find("compiler"), {"compiler", {}, compiler_words()});
   code.defines = load_defines(binder, fields.find("defines"));
   for (const Node* item : items_of(fields.find("include"))) code.include.push_back(load_path(binder, *item, true));
   code.options = load_words(fields.find("options"), "an option");
   for (const Node* item : items_of(fields.find("libraries"))) {
     const std::string& library = text_of(*item, "a library");
-    const bool is_path = library.find('/') != std::string::npos || library.ends_with(".a") || library.ends_with(".so");
+    const bool is_path = library.find('/') != std::string::npos || library.ends_with(".a") || library.ends_with(".o") ||
+                         library.ends_with(".so") || library.find(".so.") != std::string::npos;
     code.libraries.push_back(is_path ? load_path(binder, *item) : library.substr(library.starts_with("-l") ? 2 : 0));
   }
   for (const Entry& entry : entries_of(fields.find("symbols"), "'symbols'")) {

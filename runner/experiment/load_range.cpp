@@ -3,18 +3,18 @@
 #include <fmt/format.h>
 
 #include "runner/experiment/sections.hpp"
-#include "runner/expression/evaluate.hpp"
+#include "runner/expression/notation.hpp"
 
 namespace runner {
 namespace {
 
-// Wide enough for every int64_t, so one loop serves whole and fractional ranges.
+// Wide enough for every integer, so one loop serves whole and fractional ranges.
 using Number = long double;
 
 Number constant(const Expr& expr) {
   Scope constants;
   const Value value = evaluate(expr, constants);
-  if (const auto whole = whole_of(value)) return static_cast<Number>(*whole);
+  if (const auto whole = integer_of(value)) return static_cast<Number>(*whole);
   return require_number(value, expr.span);
 }
 
@@ -26,7 +26,8 @@ Number tidied(Number value, bool whole, Number scale) {
 }
 
 Value to_value(Number number) {
-  if (std::trunc(number) == number && std::abs(number) < 0x1p63L) return static_cast<int64_t>(number);
+  if (std::trunc(number) == number && number > -0x1p63L && number < 0x1p64L)
+    return integer_value(static_cast<Wide>(number)).value_or(Value());
   return static_cast<double>(number);
 }
 
@@ -84,6 +85,11 @@ void load_range(Binder& binder, const Node& node, Parameter& parameter) {
                                             static_cast<double>(std::floor(strides) + 1), most_axis_values));
   }
   parameter.values = values_of({from, to, by, multiplies}, node.span);
+  Scope constants;
+  const Notation notation = std::max({notation_of(first, constants), notation_of(last, constants),
+                                      multiplies ? Notation::plain : notation_of(stride, constants)});
+  for (size_t row = 0; notation != Notation::plain && row < parameter.values.size(); ++row)
+    parameter.notations[row] = notation;
 }
 
 }  // namespace runner

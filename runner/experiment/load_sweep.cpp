@@ -6,7 +6,7 @@
 
 #include "runner/experiment/sections.hpp"
 #include "runner/expression/element_type.hpp"
-#include "runner/expression/evaluate.hpp"
+#include "runner/expression/notation.hpp"
 
 namespace runner {
 namespace {
@@ -55,7 +55,7 @@ class SweepLoader {
       if (items.empty())
         throw InputError(entry.value->span, fmt::format("no points: '{}' has no values", parameter.name));
       if (is_range(*entry.value)) return load_range(binder_, *entry.value, parameter);
-      for (const Node* item : items) parameter.values.push_back(value_of(*item, parameter));
+      for (const Node* item : items) add_value(*item, parameter);
       refuse_repeats(first, items);
     });
     for (size_t i = first; !loaded && i < experiment_.parameters.size(); ++i) {
@@ -94,9 +94,12 @@ class SweepLoader {
     Axis& axis = experiment_.axes[parameter.axis];
     std::vector<Value> wanted;
     for (const ExpressionText& text : split_values(option, equals + 1)) {
-      wanted.push_back(value_of(text, parameter));
-      if (std::ranges::find(parameter.values, wanted.back()) == parameter.values.end())
-        add_row(parameter, wanted.back(), text.span);
+      const auto [value, notation] = value_of(text, parameter);
+      const auto row = static_cast<size_t>(std::ranges::find(parameter.values, value) - parameter.values.begin());
+      if (row == parameter.values.size()) add_row(parameter, value, text.span);
+      // `--set alpha=2` picks the file's 2.0f, and a bare 0.5 its 0.5f.
+      if (notation > parameter.notations[row]) parameter.notations[row] = notation;
+      wanted.push_back(value);
     }
     std::erase_if(axis.chosen_rows,
                   [&](size_t row) { return std::ranges::find(wanted, parameter.values[row]) == wanted.end(); });
@@ -161,7 +164,7 @@ class SweepLoader {
       const Fields fields(row, fmt::format("each row of '{}'", axis.key->text), keys, binder_.diagnostics());
       for (size_t i = first; i < experiment_.parameters.size(); ++i) {
         Parameter& parameter = experiment_.parameters[i];
-        parameter.values.push_back(value_of(fields.require(parameter.name), parameter));
+        add_value(fields.require(parameter.name), parameter);
       }
     }
     refuse_repeats(first, rows);
@@ -184,12 +187,19 @@ class SweepLoader {
     }
   }
 
-  Value value_of(const Node& node, Parameter& parameter) {
-    if (node.kind == Node::Kind::scalar) return value_of(ExpressionText{node.text, node.span}, parameter);
-    return evaluated(binder_.read(&node, {}, Reach::constants));
+  struct Written {
+    Value value;
+    Notation notation = Notation::plain;
+  };
+
+  void add_value(const Node& node, Parameter& parameter) {
+    Written written = node.kind == Node::Kind::scalar ? value_of({node.text, node.span}, parameter)
+                                                      : evaluated(binder_.read(&node, {}, Reach::constants));
+    if (written.notation != Notation::plain) parameter.notations[parameter.values.size()] = written.notation;
+    parameter.values.push_back(std::move(written.value));
   }
 
-  Value value_of(const ExpressionText& text, Parameter& parameter) {
+  Written value_of(const ExpressionText& text, Parameter& parameter) {
     const std::string_view word = trimmed(text.text);
     const bool spaced_type = word.find(' ') != std::string_view::npos && find_element_type(word);
     const bool qualified = word.find("::") != std::string_view::npos && is_name(replace_all(word, "::", "_"));
@@ -201,20 +211,21 @@ class SweepLoader {
     // `on` and `off` stay words, as in YAML 1.2; they work as conditions all the same.
     const std::string lower = lowercase(word);
     const auto boolean = boolean_word(word);
-    if (boolean && lower != "on" && lower != "off" && parameter.name != "case") return *boolean;
-    return contains(fixed_word_parameters_, parameter.name) ? lower : std::string(word);
+    if (boolean && lower != "on" && lower != "off" && parameter.name != "case") return {*boolean};
+    return {contains(fixed_word_parameters_, parameter.name) ? lower : std::string(word)};
   }
 
-  [[nodiscard]] Value evaluated(const Expr& expr) const {
-    Value value;
+  [[nodiscard]] Written evaluated(const Expr& expr) const {
+    Written written;
     binder_.diagnostics().attempt([&] {
       Scope constants;
       const Value result = evaluate(expr, constants);
       if (std::holds_alternative<Reference>(result))
         throw InputError(expr.span, "a word can't be added to or indexed here");
-      value = canonical(result);
+      if (integer_of(result) > UINT64_MAX) throw InputError(expr.span, "2^64 doesn't fit in 64 bits");
+      written = {canonical(result), notation_of(expr, constants)};
     });
-    return value;
+    return written;
   }
 
   Binder& binder_;

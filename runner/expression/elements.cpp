@@ -63,7 +63,7 @@ void with_storage(ElementType type, const Work& work) {
 }  // namespace
 
 std::optional<Exact> exact_of(const Value& value) {
-  if (const auto* whole = std::get_if<int64_t>(&value)) return static_cast<Exact>(*whole);
+  if (const auto whole = integer_of(value)) return static_cast<Exact>(*whole);
   if (const auto* boolean = std::get_if<bool>(&value)) return static_cast<Exact>(*boolean);
   return real_of(value);
 }
@@ -96,6 +96,21 @@ void load_elements(ElementType type, const char* in, std::span<Exact> numbers) {
   if (const auto format = short_float(type)) {
     for (Exact& number : numbers) number = format->decode(static_cast<uint16_t>(number));
   }
+}
+
+// Floats of one sign are in the order of their bits, so the neighbour of one is a step away.
+Exact float_beside(ElementType type, Exact number, Side side) {
+  uint64_t bits = 0;
+  const auto stored = [&] {
+    Exact value = 0;
+    load_elements(type, reinterpret_cast<const char*>(&bits), {&value, 1});
+    return value;
+  };
+  store_element(type, number == 0 && side == Side::below ? -0.0L : number, reinterpret_cast<char*>(&bits));
+  if ((stored() < number) == (side == Side::below)) return stored();
+  const bool away_from_zero = std::signbit(stored()) == (side == Side::below);
+  bits = away_from_zero ? bits + 1 : bits - 1;
+  return stored();
 }
 
 std::string element_text(ElementType type, Exact number) {

@@ -21,6 +21,10 @@ std::string misfit(ElementType type, Exact number);
 void store_element(ElementType type, Exact number, char* out);
 void load_elements(ElementType type, const char* in, std::span<Exact> numbers);
 
+// The value of a float type that is nearest to a number in its range, on one side of it.
+enum class Side : uint8_t { below, at_or_above };
+Exact float_beside(ElementType type, Exact number, Side side);
+
 // With the fewest digits that tell it from its neighbours in that type.
 std::string element_text(ElementType type, Exact number);
 

@@ -33,6 +33,10 @@ enum class Operator : uint8_t {
 // How a number was written. Tables show a parameter the same way.
 enum class Unit : uint8_t { none, bytes, seconds };
 
+// The form of a literal, which in C++ decides its type: 2, 0x2, 2.0 or 2.0f. It matters only where a number goes into
+// the user's code as text.
+enum class Notation : uint8_t { plain, hexadecimal, real, single };
+
 struct Expr {
   enum class Kind : uint8_t {
     absent,  // the key wasn't given
@@ -63,6 +67,7 @@ struct Expr {
   std::string name;
   size_t slot = 0;
   Unit unit = Unit::none;
+  Notation notation = Notation::plain;
   std::vector<Operator> operators;
   std::vector<Expr> operands;
 

@@ -38,7 +38,7 @@ Value absolute(const Arguments& arguments, Span span) {
 
 template <bool up>
 Value rounded(const Arguments& arguments, Span span) {
-  if (std::holds_alternative<int64_t>(arguments[0])) return arguments[0];
+  if (integer_of(arguments[0])) return arguments[0];
   const double value = require_number(arguments[0], span);
   return canonical(up ? std::ceil(value) : std::floor(value));
 }

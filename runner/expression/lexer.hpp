@@ -25,6 +25,7 @@ struct Token {
   Span span;
   Value value;
   Unit unit = Unit::none;
+  Notation notation = Notation::plain;
 };
 
 constexpr size_t most_tokens = 1000;

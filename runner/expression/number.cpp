@@ -55,6 +55,7 @@ class NumberReader {
     token.text = so_far();
     token.span = input_.locate(start_, position_ - start_);
     token.unit = unit_;
+    token.notation = notation_;
     return token;
   }
 
@@ -84,8 +85,9 @@ class NumberReader {
     return found;
   }
 
-  [[nodiscard]] int64_t integer(const std::string& text, int base = 10) const {
-    int64_t value = 0;
+  template <class Integer = int64_t>
+  [[nodiscard]] Integer integer(const std::string& text, int base = 10) const {
+    Integer value = 0;
     if (text.empty()) fail(fmt::format("'{}' isn't a number", so_far()));
     if (std::from_chars(text.data(), text.data() + text.size(), value, base).ec != std::errc()) overflow();
     return value;
@@ -93,7 +95,8 @@ class NumberReader {
 
   Value hexadecimal() {
     position_ += 2;
-    return integer(digits(is_hex_digit), 16);
+    notation_ = Notation::hexadecimal;
+    return integer_value(integer<uint64_t>(digits(is_hex_digit), 16)).value_or(Value());
   }
 
   Value shape(int64_t first) {
@@ -155,12 +158,12 @@ class NumberReader {
   }
 
   // Nothing if the product is past 64 bits.
-  static std::optional<int64_t> scaled(int64_t value, int64_t decimal, int binary) {
+  static std::optional<Value> scaled(uint64_t value, int64_t decimal, int binary) {
     for (; decimal > 0 && value != 0; --decimal) {
       if (__builtin_mul_overflow(value, 10, &value)) return std::nullopt;
     }
-    if (__builtin_mul_overflow(value, int64_t{1} << binary, &value)) return std::nullopt;
-    return value;
+    if (__builtin_mul_overflow(value, uint64_t{1} << binary, &value)) return std::nullopt;
+    return integer_value(value);
   }
 
   // The unit's power of ten goes into the text, so that 10us is the very same double as 1e-5.
@@ -185,13 +188,17 @@ class NumberReader {
     if ((peek() == 'f' || peek() == 'F') && !is_name_character(peek(1))) {
       ++position_;
       whole = false;
+      notation_ = Notation::single;
     }
     const Suffix scale = suffix();
     unit_ = scale.unit;
     if (whole && power + scale.decimal >= 0) {
-      if (const auto exact = scaled(integer(mantissa), power + scale.decimal, scale.binary)) return *exact;
+      const auto exact = scaled(integer<uint64_t>(mantissa), power + scale.decimal, scale.binary);
+      // With an exponent, a number past 2^63 is a real, as in 1e19 * 1e19.
+      if (exact && (power == 0 || whole_of(*exact))) return *exact;
       if (power == 0) overflow();
     }
+    if (notation_ == Notation::plain && scale.name.empty()) notation_ = Notation::real;
     return real(mantissa, power + scale.decimal, scale.binary);
   }
 
@@ -199,6 +206,7 @@ class NumberReader {
   size_t start_;
   size_t position_;
   Unit unit_ = Unit::none;
+  Notation notation_ = Notation::plain;
 };
 
 }  // namespace

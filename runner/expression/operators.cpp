@@ -13,23 +13,18 @@ std::string subject(Span span) { return span.source != nullptr ? fmt::format("'{
 
 struct Overflow : std::exception {};
 
-int64_t exact_sum(int64_t a, int64_t b) {
-  if (__builtin_add_overflow(a, b, &a)) throw Overflow();
-  return a;
+Value in_range(Wide number) {
+  if (auto value = integer_value(number)) return std::move(*value);
+  throw Overflow();
 }
 
-int64_t exact_difference(int64_t a, int64_t b) {
-  if (__builtin_sub_overflow(a, b, &a)) throw Overflow();
-  return a;
-}
-
-int64_t exact_product(int64_t a, int64_t b) {
+Wide exact_product(Wide a, Wide b) {
   if (__builtin_mul_overflow(a, b, &a)) throw Overflow();
   return a;
 }
 
-int64_t exact_power(int64_t base, int64_t exponent) {
-  int64_t result = 1;
+Wide exact_power(Wide base, Wide exponent) {
+  Wide result = 1;
   for (; exponent > 0; exponent /= 2) {
     if (exponent % 2 == 1) result = exact_product(result, base);
     if (exponent > 1) base = exact_product(base, base);
@@ -55,31 +50,29 @@ double calculate_reals(Operator meaning, double a, double b) {
   }
 }
 
-Value divide_wholes(Operator meaning, int64_t a, int64_t b) {
-  // The hardware traps on the lowest integer divided by -1.
-  if (b == -1) return meaning == Operator::modulo ? 0 : exact_difference(0, a);
-  const int64_t remainder = floored(a % b, b);
-  if (meaning == Operator::modulo) return remainder;
+Value divide_wholes(Operator meaning, Wide a, Wide b) {
+  const Wide remainder = floored(a % b, b);
+  if (meaning == Operator::modulo) return in_range(remainder);
   if (meaning == Operator::divide && remainder != 0) return static_cast<double>(a) / static_cast<double>(b);
-  return a / b - (remainder != a % b ? 1 : 0);
+  return in_range((a - remainder) / b);
 }
 
-Value calculate_wholes(Operator meaning, int64_t a, int64_t b) {
+Value calculate_wholes(Operator meaning, Wide a, Wide b) {
   switch (meaning) {
-    case Operator::add: return exact_sum(a, b);
-    case Operator::subtract: return exact_difference(a, b);
-    case Operator::multiply: return exact_product(a, b);
+    case Operator::add: return in_range(a + b);
+    case Operator::subtract: return in_range(a - b);
+    case Operator::multiply: return in_range(exact_product(a, b));
     case Operator::power:
-      return b >= 0 ? Value(exact_power(a, b)) : std::pow(static_cast<double>(a), static_cast<double>(b));
+      return b >= 0 ? in_range(exact_power(a, b)) : std::pow(static_cast<double>(a), static_cast<double>(b));
     default: return divide_wholes(meaning, a, b);
   }
 }
 
-int64_t calculate_bits(Operator meaning, int64_t a, int64_t b, Span span) {
+Wide calculate_bits(Operator meaning, Wide a, Wide b, Span span) {
   if (meaning == Operator::bit_and) return a & b;
   if (meaning == Operator::bit_or) return a | b;
   if (b < 0) throw InputError(span, fmt::format("can't shift by {}, which is negative", b));
-  if (meaning == Operator::shift_right) return a >> std::min<int64_t>(b, 63);
+  if (meaning == Operator::shift_right) return a >> std::min<Wide>(b, 65);
   return a == 0 ? 0 : exact_product(a, exact_power(2, b));
 }
 
@@ -88,9 +81,9 @@ bool names_a_buffer(const Value& value) {
   return reference != nullptr ? !reference->subscript : std::holds_alternative<std::string>(value);
 }
 
-Value moved(const Value& buffer, int64_t elements, Span span) {
+Value moved(const Value& buffer, Wide elements, Span span) {
   Reference reference = require_reference(buffer, span, "a buffer");
-  reference.number = exact_sum(reference.number, elements);
+  if (__builtin_add_overflow(reference.number, elements, &reference.number)) throw Overflow();
   return reference;
 }
 
@@ -102,25 +95,25 @@ Value calculate_known(Operator meaning, const Value& left, const Value& right, S
   }
   if (meaning == Operator::bit_and || meaning == Operator::bit_or || meaning == Operator::shift_left ||
       meaning == Operator::shift_right) {
-    return calculate_bits(meaning, require_whole(left, span), require_whole(right, span), span);
+    return in_range(calculate_bits(meaning, require_wide(left, span), require_wide(right, span), span));
   }
   const double a = require_number(left, span);
   const double b = require_number(right, span);
   const bool divides = meaning == Operator::divide || meaning == Operator::floor_divide || meaning == Operator::modulo;
   if (divides && b == 0) throw InputError(span, fmt::format("{} is divided by zero", to_text(left)));
 
-  const bool wholes = std::holds_alternative<int64_t>(left) && std::holds_alternative<int64_t>(right);
-  Value result = wholes ? calculate_wholes(meaning, std::get<int64_t>(left), std::get<int64_t>(right))
-                        : calculate_reals(meaning, a, b);
+  const auto whole_a = integer_of(left);
+  const auto whole_b = integer_of(right);
+  Value result = whole_a && whole_b ? calculate_wholes(meaning, *whole_a, *whole_b) : calculate_reals(meaning, a, b);
   if (!std::isfinite(require_number(result, span))) {
     throw InputError(span, fmt::format("{} has no finite value, from {} and {}", subject(span), a, b));
   }
   return result;
 }
 
-// A long double holds every int64_t and every double exactly.
+// A long double holds every integer and every double exactly.
 long double widened(const Value& value, Span span) {
-  if (const auto* whole = std::get_if<int64_t>(&value)) return static_cast<long double>(*whole);
+  if (const auto whole = integer_of(value)) return static_cast<long double>(*whole);
   return require_number(value, span);
 }
 

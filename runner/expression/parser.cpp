@@ -235,6 +235,7 @@ class Parser {
       ++position_;
       Expr expr = literal(token.value, token.span);
       expr.unit = token.unit;
+      expr.notation = token.notation;
       return expr;
     }
     if (token.kind != Token::Kind::name || is_expression_keyword(token.text)) unexpected();

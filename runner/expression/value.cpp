@@ -10,6 +10,8 @@
 namespace runner {
 namespace {
 
+constexpr Wide first_large = Wide{1} << 63;
+
 [[noreturn]] void refuse(const Value& value, Span span, std::string_view expected) {
   if (is_unknown(value)) throw AlreadyReported();
   throw InputError(span, fmt::format("expected {}, but this is {}", expected, describe(value)));
@@ -17,9 +19,22 @@ namespace {
 
 }  // namespace
 
+std::optional<Wide> integer_of(const Value& value) {
+  if (const auto* whole = std::get_if<int64_t>(&value)) return *whole;
+  if (const auto* large = std::get_if<Large>(&value)) return first_large + large->excess;
+  return std::nullopt;
+}
+
+std::optional<Value> integer_value(Wide number) {
+  if (number < -first_large || number > 2 * first_large) return std::nullopt;
+  if (number < first_large) return static_cast<int64_t>(number);
+  return Large{static_cast<uint64_t>(number - first_large)};
+}
+
 std::optional<double> real_of(const Value& value) {
   if (const auto* whole = std::get_if<int64_t>(&value)) return static_cast<double>(*whole);
   if (const auto* real = std::get_if<double>(&value)) return *real;
+  if (const auto* large = std::get_if<Large>(&value)) return static_cast<double>(first_large + large->excess);
   return std::nullopt;
 }
 
@@ -44,6 +59,7 @@ Value canonical(Value value) {
 
 std::string to_text(const Value& value) {
   return std::visit(Overloaded{[](Unknown) { return std::string("unknown"); },
+                               [](Large large) { return fmt::format("{}", first_large + large.excess); },
                                [](const Shape& shape) {
                                  return fmt::format(
                                      "{}", fmt::join(shape.extents.begin(), shape.extents.begin() + shape.rank, "x"));
@@ -74,8 +90,15 @@ int64_t require_whole(const Value& value, Span span) {
   if (const auto whole = whole_of(value)) return *whole;
   const auto real = real_of(value);
   if (!real) refuse(value, span, "a whole number");
+  if (std::holds_alternative<Large>(value))
+    throw InputError(span, fmt::format("{} is too large here; the limit is {}", to_text(value), INT64_MAX));
   if (std::abs(*real) > 0x1p53) throw InputError(span, fmt::format("{} is too large for an exact whole number", *real));
   throw InputError(span, fmt::format("{} isn't a whole number; divide with // or ceil_div(a, b) to round", *real));
+}
+
+Wide require_wide(const Value& value, Span span) {
+  const auto integer = integer_of(value);
+  return integer ? *integer : require_whole(value, span);
 }
 
 bool require_boolean(const Value& value, Span span) {

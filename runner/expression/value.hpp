@@ -31,7 +31,20 @@ struct Reference {
   bool operator==(const Reference&) const = default;
 };
 
-using Value = std::variant<Unknown, int64_t, double, bool, std::string, Shape, Reference>;
+// An integer from 2^63 to 2^64: the upper half of u64, and the end of its range. Smaller ones are int64_t.
+struct Large {
+  uint64_t excess = 0;  // over 2^63
+  bool operator==(const Large&) const = default;
+};
+
+using Value = std::variant<Unknown, int64_t, double, bool, std::string, Shape, Reference, Large>;
+
+// Holds either kind of integer.
+__extension__ using Wide = __int128;
+// Nothing for a value that is no integer, such as the real 2.0.
+std::optional<Wide> integer_of(const Value& value);
+// Nothing for a number below -2^63 or above 2^64.
+std::optional<Value> integer_value(Wide number);
 
 inline bool is_unknown(const Value& value) { return std::holds_alternative<Unknown>(value); }
 std::optional<double> real_of(const Value& value);
@@ -54,6 +67,7 @@ std::string describe(const Value& value);
 // Each throws InputError for a value of another kind, and AlreadyReported for Unknown.
 double require_number(const Value& value, Span span);
 int64_t require_whole(const Value& value, Span span);
+Wide require_wide(const Value& value, Span span);  // a whole number, which may be Large
 bool require_boolean(const Value& value, Span span);
 std::string require_word(const Value& value, Span span);
 Shape require_shape(const Value& value, Span span);

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "runner/measure/verify.hpp"
+#include "runner/measure/drift.hpp"
 #include "runner/plan/gating.hpp"
 #include "runner/support/phases.hpp"
 #include "runner/support/stopwatch.hpp"
@@ -49,10 +49,15 @@ bool clock_is_on_device(const Plan& plan) {
 }
 
 // A launch between two events takes one of a few times, about 0.2 µs apart, and each process favours others among
-// them. No samples of one process show that, so it is a constant: docs/performance.md has the measurements.
+// them. The time to fetch a buffer from memory also depends on where it lies. No samples of one process show either,
+// so these are constants: docs/performance.md has the measurements.
 Resolution resolution_us(Device& device, const Plan& plan) {
   constexpr double event_bias_us = 0.15;
-  return clock_is_on_device(plan) ? Resolution{device.timer_tick_us(), event_bias_us} : Resolution{host_tick_us(), 0};
+  constexpr double placement_bias_us = 0.25;
+  constexpr double least_placed_bytes = 2 << 20;
+  if (!clock_is_on_device(plan)) return {host_tick_us(), 0};
+  const bool fetches = plan.method.cache != Cache::warm && device_bytes(plan) >= least_placed_bytes;
+  return {device.timer_tick_us(), fetches ? placement_bias_us : event_bias_us};
 }
 
 // Any other `elapsed` may be negative: it tells which of two streams came first.
@@ -75,6 +80,118 @@ std::optional<Telemetry> telemetry_since(const std::optional<Telemetry>& before,
       counted ? std::optional((*after->energy_j - *before->energy_j) * seconds / (after->read_at_s - before->read_at_s))
               : std::nullopt;
   return after;
+}
+
+// One point on a real device.
+class Sampler {
+ public:
+  Sampler(Device& device, const Plan& plan) : device_(device), plan_(plan), resolution_(resolution_us(device, plan)) {}
+
+  Measurement measure() {
+    if (!plan_.checks.empty()) measurement_.verified = verify(device_, plan_);
+    prepared_ = device_.prepare(plan_);
+    // If what goes wrong may be due to the state that a pass started from, the other state gets a try.
+    std::optional<State> other_state;
+    try {
+      take_samples([&] { other_state = State::fresh; });
+      check_passes();
+      other_state = State::kept;
+      if (chooses_state()) look_for_drift();
+    } catch (const PointError& error) {
+      if (!chooses_state() || !prepared_->carried().data || !other_state) throw;
+      Measurement failure = unmeasured(error.status, error.what());
+      if (other_state == State::fresh) failure.drift = {false, std::nullopt, std::nullopt, error.what()};
+      // Without room for the comparison, fresh state is the one that is sure to be right.
+      failure.again_with = error.status == Status::skipped ? State::fresh : other_state;
+      return failure;
+    }
+    return std::move(measurement_);
+  }
+
+ private:
+  [[nodiscard]] bool chooses_state() const { return plan_.method.state == State::automatic; }
+
+  void take_samples(const std::function<void()>& after_pass) {
+    measurement_.series = empty_series(plan_);
+    const Series& clock = *std::ranges::find(measurement_.series, plan_.method.clock, &Series::name);
+    const auto before = device_.telemetry();
+    const Stopwatch since_before;
+    for (int64_t pass = 0; pass < warm_up_passes(plan_); ++pass) {
+      prepared_->warm_up();
+      after_pass();
+    }
+    StoppingRule rule(plan_.method, resolution_);
+    for (const Stopwatch stopwatch; !measurement_.stop_reason; after_pass()) {
+      append(prepared_->sample(), plan_, measurement_.series);
+      measurement_.stop_reason = rule.after(clock.samples_us, stopwatch.seconds());
+    }
+    measurement_.telemetry = telemetry_since(before, since_before.seconds(), device_);
+    // Only now, since asking for a kernel's attributes loads it.
+    measurement_.code = prepared_->code();
+    for (Series& series : measurement_.series) series.median_us = median(series.samples_us);
+    measurement_.median_us = time_on(clock);
+    measurement_.min_us = std::ranges::min(clock.samples_us);
+    measurement_.interval_us = median_interval(clock.samples_us, resolution_);
+    measurement_.distant_mean_us = distant_mean(clock.samples_us, most_stray_samples);
+    measurement_.state = chooses_state() ? State::kept : plan_.method.state;
+  }
+
+  void check_passes() {
+    try {
+      prepared_->check_passes();
+    } catch (const TraceUnavailable&) {
+      return;  // the point's trace says why
+    }
+    device_.stop_tracing();
+  }
+
+  [[nodiscard]] std::function<double()> times_of(std::function<Sample()> take) const {
+    return [this, take = std::move(take)] {
+      std::vector<Series> series = empty_series(plan_);
+      append(take(), plan_, series);
+      return std::ranges::find(series, plan_.method.clock, &Series::name)->samples_us[0];
+    };
+  }
+
+  [[nodiscard]] std::function<double()> times_from(Start start) const {
+    return times_of([this, start] { return prepared_->sample_from(start); });
+  }
+
+  void look_for_drift() {
+    const double usual_us = measurement_.median_us.value_or(0);
+    const double seconds = std::min(std::max(plan_.method.max_time_s, 1.0), plan_.method.timeout_s / 10);
+    const Carried carried = prepared_->carried();
+    if (carried.data && prepared_->save_state()) {
+      const TwoStarts starts{times_from(Start::saved_data), times_from(Start::fresh_data)};
+      if (const auto fresh_us = differing_fresh_time(starts, usual_us, seconds)) {
+        measurement_.drift = {false, usual_us, fresh_us, ""};
+        measurement_.again_with = State::fresh;
+        return;
+      }
+    }
+    if (!carried.pages) return;
+    const TwoStarts starts{times_of([this] { return prepared_->sample(); }), times_from(Start::fresh_pages)};
+    if (const auto fresh_us = differing_fresh_time(starts, usual_us, seconds / 4))
+      measurement_.drift = {true, usual_us, fresh_us, ""};
+  }
+
+  Device& device_;
+  const Plan& plan_;
+  Resolution resolution_;
+  std::unique_ptr<PreparedPlan> prepared_;
+  Measurement measurement_;
+};
+
+Measurement predict(Device& device, const Plan& plan) {
+  Measurement measurement;
+  measurement.series = empty_series(plan);
+  const auto prepared = device.prepare(plan);
+  measurement.code = prepared->code();
+  append(prepared->sample(), plan, measurement.series);
+  for (Series& series : measurement.series) series.median_us = std::exchange(series.samples_us, {}).front();
+  measurement.median_us = time_on(*std::ranges::find(measurement.series, plan.method.clock, &Series::name));
+  measurement.state = plan.method.state == State::fresh ? State::fresh : State::kept;
+  return measurement;
 }
 
 }  // namespace
@@ -119,34 +236,7 @@ void warm_up_device(Device& device) {
 
 Measurement measure(Device& device, const Plan& plan) {
   const InPhase phase(Phase::sample);
-  Measurement measurement;
-  measurement.series = empty_series(plan);
-  const Series& clock = *std::ranges::find(measurement.series, plan.method.clock, &Series::name);
-  const Resolution resolution = resolution_us(device, plan);
-  if (!plan.checks.empty() && !device.info().predicted) measurement.untouched = verify(device, plan);
-  const auto prepared = device.prepare(plan);
-  measurement.code = prepared->code();
-  if (device.info().predicted) {
-    append(prepared->sample(), plan, measurement.series);
-    for (Series& series : measurement.series) series.median_us = std::exchange(series.samples_us, {}).front();
-    measurement.median_us = time_on(clock);
-    return measurement;
-  }
-
-  const auto before = device.telemetry();
-  const Stopwatch since_before;
-  for (int64_t pass = 0; pass < warm_up_passes(plan); ++pass) prepared->warm_up();
-  StoppingRule rule(plan.method, resolution);
-  for (const Stopwatch stopwatch; !measurement.stop_reason;) {
-    append(prepared->sample(), plan, measurement.series);
-    measurement.stop_reason = rule.after(clock.samples_us, stopwatch.seconds());
-  }
-  measurement.telemetry = telemetry_since(before, since_before.seconds(), device);
-  for (Series& series : measurement.series) series.median_us = median(series.samples_us);
-  measurement.median_us = time_on(clock);
-  measurement.min_us = std::ranges::min(clock.samples_us);
-  measurement.interval_us = median_interval(clock.samples_us, resolution);
-  return measurement;
+  return device.info().predicted ? predict(device, plan) : Sampler(device, plan).measure();
 }
 
 }  // namespace runner

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "runner/device/device.hpp"
 #include "runner/measure/statistics.hpp"
 #include "runner/measure/stopping.hpp"
+#include "runner/measure/verify.hpp"
 
 namespace runner {
 
@@ -15,6 +17,13 @@ struct Series {
   std::string name;
   double median_us = 0;
   std::vector<double> samples_us;
+};
+
+// The steps change their own input, and the time with it.
+struct Drift {
+  bool only_pages = false;  // the values don't matter, but where managed pages lie does
+  std::optional<double> kept_us, fresh_us;
+  std::string kept_problem;  // why there is no time from kept state, if so
 };
 
 // Only `ok` has times. The figures are those of the plan's clock.
@@ -28,7 +37,13 @@ struct Measurement {
   std::optional<StopReason> stop_reason;
   std::vector<CodeUse> code;
   std::optional<Telemetry> telemetry;  // at the end of sampling, with the energy of the sampling alone
-  Words untouched;                     // verified buffers that still equal their fills
+  Verified verified;
+  State state = State::automatic;  // `kept` or `fresh`, if there is a time
+  std::optional<Drift> drift;
+  std::optional<double> distant_mean_us;  // the samples' mean, if it is far from their median
+  std::map<std::string, double> rates;    // `gb_per_s` and `gflop_per_s`; the supervisor works them out
+  // `auto` has found that the point has to be measured again, with this state. This measurement then doesn't count.
+  std::optional<State> again_with;
 
   [[nodiscard]] std::optional<double> median_of(std::string_view name) const;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace runner {
 namespace {
@@ -33,6 +34,21 @@ double median(std::span<const double> values) {
   std::ranges::nth_element(copy, middle);
   if (copy.size() % 2 == 1) return *middle;
   return (*std::max_element(copy.begin(), middle) + *middle) / 2;
+}
+
+std::optional<double> distant_mean(std::span<const double> samples_us, size_t ignored) {
+  constexpr double least_us = 1;
+  if (samples_us.size() < fewest_samples_for_interval) return std::nullopt;
+  std::vector<double> sorted(samples_us.begin(), samples_us.end());
+  std::ranges::sort(sorted);
+  const auto mean_of = [&](size_t count) {
+    return std::reduce(sorted.begin(), sorted.begin() + static_cast<std::ptrdiff_t>(count)) /
+           static_cast<double>(count);
+  };
+  const double centre = median(sorted);
+  const auto is_far = [&](double mean) { return std::abs(mean - centre) > std::max(std::abs(centre) / 4, least_us); };
+  const double mean = mean_of(sorted.size());
+  return is_far(mean) && is_far(mean_of(sorted.size() - ignored)) ? std::optional(mean) : std::nullopt;
 }
 
 std::optional<Interval> median_interval(std::span<const double> samples, Resolution resolution) {

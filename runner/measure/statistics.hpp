@@ -23,6 +23,13 @@ constexpr size_t fewest_samples_for_interval = 6;
 // `values` isn't empty.
 double median(std::span<const double> values);
 
+// The mean of the samples but the `ignored` slowest, if it is far from their median: by a quarter, and by more than a
+// clock's own modes lie apart.
+std::optional<double> distant_mean(std::span<const double> samples_us, size_t ignored);
+
+// So many slow samples may be the host's hiccups. More are a mode of the steps' own.
+constexpr size_t most_stray_samples = 2;
+
 // The median's 95% interval, from ranks alone. Neighbouring samples are correlated, so the ranks are those of the
 // medians of consecutive blocks. It holds the median of all samples, is at least a tick wide, and reaches the bias on
 // both sides.

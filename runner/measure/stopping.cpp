@@ -18,6 +18,9 @@ std::optional<StopReason> StoppingRule::look_at(std::span<const double> samples_
   constexpr double rounding = 1.001;
   const auto scatter = median_interval(samples_us, {resolution_.tick, 0});
   if (!scatter) return std::nullopt;
+  // One or two very slow samples may be strays or a rare mode. More samples tell which.
+  const bool may_have_two_modes = distant_mean(samples_us, 0) && !distant_mean(samples_us, most_stray_samples);
+  if (may_have_two_modes && samples_us.size() < 8 * first_look_) return std::nullopt;
   const double centre = median(samples_us);
   const double wanted = method_.precision * std::abs(centre);
   const double side = std::max({centre - scatter->low, scatter->high - centre, resolution_.bias});

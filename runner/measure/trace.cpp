@@ -73,6 +73,7 @@ Traced trace_plan(Device& device, const Plan& plan) {
   if (warm_up_passes(plan) > 0) prepared->warm_up();
   const Stopwatch stopwatch;
   std::vector<Trace> passes = prepared->traces([&](size_t done) {
+    if (plan.method.has_one_pass()) return false;
     return done == 2 || (done == 1 && stopwatch.seconds() < short_pass_s && !device.info().predicted);
   });
   for (Trace& pass : passes) {

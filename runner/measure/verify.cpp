@@ -69,41 +69,107 @@ bool agrees(Exact actual, Exact expected, const Check& check) {
          (std::isfinite(expected) && std::abs(actual - expected) <= check.atol + check.rtol * std::abs(expected));
 }
 
+// Rounded up to two digits, so that it can be pasted.
+std::string tolerance_text(Exact least) {
+  const Exact unit = std::pow(10.0L, std::floor(std::log10(least)) - 1);
+  return fmt::format("{:.2g}", static_cast<double>((std::floor(least / unit) + 1) * unit));
+}
+
+// The elements that fail a check.
+class Differences {
+ public:
+  Differences(const Check& check, std::string name, ElementType actual, ElementType expected)
+      : check_(check), name_(std::move(name)), actual_type_(actual), expected_type_(expected) {}
+
+  void add(int64_t index, Exact actual, Exact expected) {
+    if (count_++ == 0) first_ = {index, actual, expected, 0};
+    const Exact error = std::abs(actual - expected);
+    if (!std::isfinite(error)) {
+      ++not_finite_;
+      return;
+    }
+    if (error > absolute_.error) absolute_ = {index, actual, expected, error};
+    if (expected != 0 && error / std::abs(expected) > relative_.error)
+      relative_ = {index, actual, expected, error / std::abs(expected)};
+    passing_atol_ = std::max(passing_atol_, error - check_.rtol * std::abs(expected));
+    passing_rtol_ = std::max(passing_rtol_, expected != 0 ? (error - check_.atol) / std::abs(expected) : HUGE_VALL);
+  }
+
+  void throw_if_any(int64_t elements) const {
+    if (count_ == 0) return;
+    std::string text = fmt::format("{}[{}] is {}, but {} has {}; {} of {} differ{}", name_, first_.index,
+                                   element_text(actual_type_, first_.actual), check_.expected_name,
+                                   element_text(expected_type_, first_.expected), count_, counted(elements, "element"),
+                                   count_ == 1 ? "s" : "");
+    if (check_.rtol > 0 || check_.atol > 0)
+      text += fmt::format(" by more than rtol {:g} and atol {:g}", check_.rtol, check_.atol);
+    if (absolute_.error > 0) text += ". Their largest absolute error is " + text_of(absolute_);
+    if (relative_.error > 0) text += ", and their largest relative error is " + text_of(relative_);
+    if (not_finite_ > 0) {
+      text += fmt::format(". No tolerance would pass, since {} NaN or infinite on one side",
+                          not_finite_ == 1 ? "1 is" : fmt::format("{} are", not_finite_));
+    } else if (traits_of(actual_type_).is_float || traits_of(expected_type_).is_float) {
+      text += fmt::format(". It would pass with atol: {}", tolerance_text(passing_atol_));
+      if (passing_rtol_ < 1) text += fmt::format(", or with rtol: {}", tolerance_text(passing_rtol_));
+    }
+    throw PointError(Status::wrong, text);
+  }
+
+ private:
+  struct Place {
+    int64_t index = 0;
+    Exact actual = 0, expected = 0, error = 0;
+  };
+
+  [[nodiscard]] std::string text_of(const Place& place) const {
+    return fmt::format("{:.3g}, at {}[{}] ({} against {})", static_cast<double>(place.error), name_, place.index,
+                       element_text(actual_type_, place.actual), element_text(expected_type_, place.expected));
+  }
+
+  const Check& check_;
+  std::string name_;
+  ElementType actual_type_, expected_type_;
+  int64_t count_ = 0;
+  int64_t not_finite_ = 0;
+  Place first_, absolute_, relative_;
+  Exact passing_atol_ = 0, passing_rtol_ = 0;
+};
+
 // Returns the hashes of the actual pieces.
-Words compare(const Check& check, const std::string& name, Elements& actual, Elements& expected) {
+Words compare(const Check& check, const std::string& name, Elements& actual, Elements& expected, Verified& verified) {
   Words hashes;
-  int64_t differing = 0;
-  std::string first_difference;
+  Differences differences(check, name, actual.type, expected.type);
+  bool passes_zeros = check.atol > 0 || check.rtol >= 1;
+  Exact largest = 0;
   std::vector<Exact> ours;
   std::vector<Exact> theirs;
   for (int64_t first = 0; first < actual.count; first += piece_elements) {
     const std::string& actual_bytes = actual.piece(first);
     const std::string& expected_bytes = expected.piece(first);
     hashes.push_back(hash_text(actual_bytes));
-    if (actual.type == expected.type && is_plainly_equal(actual.type, actual_bytes, expected_bytes)) continue;
+    if (!passes_zeros && actual.type == expected.type && is_plainly_equal(actual.type, actual_bytes, expected_bytes))
+      continue;
     ours.resize(static_cast<size_t>(std::min(piece_elements, actual.count - first)));
     theirs.resize(ours.size());
     load_elements(actual.type, actual_bytes.data(), ours);
     load_elements(expected.type, expected_bytes.data(), theirs);
+    const int64_t start = check.actual.offset_bytes / traits_of(actual.type).size + first;
     for (size_t i = 0; i < ours.size(); ++i) {
-      if (agrees(ours[i], theirs[i], check) || differing++ > 0) continue;
-      const int64_t index = check.actual.offset_bytes / traits_of(actual.type).size + first + static_cast<int64_t>(i);
-      first_difference = fmt::format("{}[{}] is {}, but {} has {}", name, index, element_text(actual.type, ours[i]),
-                                     check.expected_name, element_text(expected.type, theirs[i]));
+      if (!agrees(ours[i], theirs[i], check)) differences.add(start + static_cast<int64_t>(i), ours[i], theirs[i]);
+      passes_zeros = passes_zeros && agrees(0, theirs[i], check);
+      largest = std::max(largest, std::abs(theirs[i]));
     }
   }
-  if (differing == 0) return hashes;
-  const std::string tolerance = check.rtol > 0 || check.atol > 0
-                                    ? fmt::format(" by more than rtol {:g} and atol {:g}", check.rtol, check.atol)
-                                    : "";
-  throw PointError(Status::wrong, fmt::format("{}; {} of {} differ{}{}", first_difference, differing,
-                                              counted(actual.count, "element"), differing == 1 ? "s" : "", tolerance));
+  differences.throw_if_any(actual.count);
+  if (passes_zeros && largest > 0) verified.passing_zeros[check.verification] = static_cast<double>(largest);
+  return hashes;
 }
 
 }  // namespace
 
-Words verify(Device& device, const Plan& plan) {
+Verified verify(Device& device, const Plan& plan) {
   const InPhase phase(Phase::verify);
+  Verified verified;
   std::vector<Words> hashes;
   const auto prepared = device.prepare(plan);
   prepared->run_for_outputs();
@@ -112,11 +178,10 @@ Words verify(Device& device, const Plan& plan) {
     const auto* address = std::get_if<Address>(&check.expected);
     Elements expected =
         address != nullptr ? Elements(*prepared, plan, *address) : Elements(std::get<ArrayFile>(check.expected));
-    hashes.push_back(compare(check, plan.buffers[check.actual.buffer].name, actual, expected));
+    hashes.push_back(compare(check, plan.buffers[check.actual.buffer].name, actual, expected, verified));
   }
 
   prepared->fill_again();
-  Words untouched;
   for (size_t i = 0; i < hashes.size(); ++i) {
     Elements fill(*prepared, plan, plan.checks[i].actual);
     int64_t piece = 0;
@@ -124,9 +189,9 @@ Words verify(Device& device, const Plan& plan) {
       return hash == hash_text(fill.piece(piece++ * piece_elements));
     };
     if (std::ranges::all_of(hashes[i], is_as_filled))
-      untouched.push_back(plan.buffers[plan.checks[i].actual.buffer].name);
+      verified.untouched.push_back(plan.buffers[plan.checks[i].actual.buffer].name);
   }
-  return untouched;
+  return verified;
 }
 
 void save_output(Device& device, const Plan& plan, const Address& from, const std::string& path) {

@@ -137,8 +137,9 @@ class Packer {
     const Address address = resources_.address(given.value);
     const Buffer& buffer = resources_.buffer(address);
     if (buffer.type != formal.type && buffer.type != ElementType::bytes && formal.type != ElementType::bytes) {
-      refuse(given, fmt::format("must hold {}, but '{}' holds {}", traits_of(formal.type).name, buffer.name,
-                                traits_of(buffer.type).name));
+      refuse(given, fmt::format("must hold {}, but '{}' holds {}",
+                                formal.to_pointers ? "addresses, as u64 or bytes" : traits_of(formal.type).name,
+                                buffer.name, traits_of(buffer.type).name));
     }
     if (address.offset_bytes % formal.alignment != 0) {
       refuse(given, fmt::format("is misaligned: {} bytes into '{}'", address.offset_bytes, buffer.name));

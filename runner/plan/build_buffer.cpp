@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
+#include "runner/expression/elements.hpp"
 #include "runner/plan/contents.hpp"
 #include "runner/plan/resources.hpp"
 
@@ -28,35 +29,39 @@ ElementType type_of(const Expr& expr, PointScope& scope) {
 }
 
 // `excluded` is the high end of a range, which may be one past a whole type's largest value.
-Value element(const Expr& expr, PointScope& scope, const ElementTraits& type, bool excluded = false) {
+Exact element(const Expr& expr, PointScope& scope, ElementType type, bool excluded = false) {
   const Value value = scope.value(expr);
-  const double number = require_number(value, expr.span);
-  if (number < type.lowest || number > type.highest + (excluded ? 1 : 0)) {
-    throw InputError(expr.span, fmt::format("{} is outside the range of {}, {} to {}", to_text(value), type.name,
-                                            type.lowest, type.highest));
-  }
-  return type.is_float ? Value(number) : require_whole(value, expr.span);
+  const ElementTraits& traits = traits_of(type);
+  const Exact number =
+      traits.is_float ? require_number(value, expr.span) : static_cast<Exact>(require_wide(value, expr.span));
+  if (misfit(type, number).empty() || (excluded && misfit(type, number - 1).empty())) return number;
+  const Exact highest = !traits.is_float && traits.size == 8 ? Exact{traits.highest} - 1 : traits.highest;
+  throw InputError(expr.span, fmt::format("{} is outside the range of {}, {} to {}", to_text(value), traits.name,
+                                          element_text(type, traits.lowest), element_text(type, highest)));
 }
 
-void set_random(const BufferDeclaration& declaration, PointScope& scope, const ElementTraits& type, FillPattern& fill) {
+uint64_t twos_complement(Exact whole) { return static_cast<uint64_t>(static_cast<Wide>(whole)); }
+
+void set_random(const BufferDeclaration& declaration, PointScope& scope, ElementType type, FillPattern& fill) {
   fill.kind = FillPattern::Kind::random;
-  const Value low = element(declaration.low, scope, type);
-  const Value high = element(declaration.high, scope, type, /*excluded=*/true);
-  if (declaration.seed) fill.seed = static_cast<uint64_t>(scope.whole(declaration.seed, "seed", INT64_MIN));
-  bool ordered = false;
-  if (type.is_float) {
-    fill.real_low = std::get<double>(low);
-    fill.real_high = std::get<double>(high);
-    ordered = fill.real_low < fill.real_high;
-  } else {
-    fill.whole_low = static_cast<uint64_t>(std::get<int64_t>(low));
-    fill.whole_range = static_cast<uint64_t>(std::get<int64_t>(high)) - fill.whole_low;
-    ordered = std::get<int64_t>(low) < std::get<int64_t>(high);
-  }
-  if (!ordered) {
+  const Exact low = element(declaration.low, scope, type);
+  const Exact high = element(declaration.high, scope, type, /*excluded=*/true);
+  if (declaration.seed) fill.seed = scope.unsigned_whole(declaration.seed, "seed", INT64_MIN);
+  const auto refuse = [&](fmt::format_string<std::string, std::string> problem) {
     throw InputError(declaration.high.span,
-                     fmt::format("the high end, {}, is excluded and must be above {}", to_text(high), to_text(low)));
+                     fmt::format(problem, scope.text(declaration.high), scope.text(declaration.low)));
+  };
+  if (low >= high) refuse("the high end, {}, is excluded and must be above {}");
+  if (!traits_of(type).is_float) {
+    fill.whole_low = twos_complement(low);
+    fill.whole_range = twos_complement(high - low);
+    return;
   }
+  fill.real_low = static_cast<double>(low);
+  fill.real_high = static_cast<double>(high);
+  fill.real_least = static_cast<double>(float_beside(type, low, Side::at_or_above));
+  fill.real_most = static_cast<double>(float_beside(type, high, Side::below));
+  if (fill.real_least > fill.real_most) refuse("the buffer's type has no value under {} that is at least {}");
 }
 
 void set_permutation(const Buffer& buffer, Span span, FillPattern& fill) {
@@ -75,15 +80,15 @@ FillPattern fill_of(const BufferDeclaration& declaration, PointScope& scope, con
   fill.format = format_of(buffer.type);
   fill.element_bytes = static_cast<int>(type.size);
   fill.seed = XXH64(buffer.name.data(), buffer.name.size(), 0);
-  if (declaration.low) set_random(declaration, scope, type, fill);
+  if (declaration.low) set_random(declaration, scope, buffer.type, fill);
   if (!declaration.fill) return fill;
   if (std::holds_alternative<std::string>(scope.value(declaration.fill))) {
     scope.choice(declaration.fill, "fill", fill_words());
     set_permutation(buffer, declaration.fill.span, fill);
-  } else if (const Value constant = element(declaration.fill, scope, type); type.is_float) {
-    fill.real_low = std::get<double>(constant);
+  } else if (const Exact constant = element(declaration.fill, scope, buffer.type); type.is_float) {
+    fill.real_low = static_cast<double>(constant);
   } else {
-    fill.whole_low = static_cast<uint64_t>(std::get<int64_t>(constant));
+    fill.whole_low = twos_complement(constant);
   }
   return fill;
 }

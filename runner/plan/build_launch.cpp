@@ -46,14 +46,38 @@ void add_work(const StepWithWork& step, PointScope& scope, Invoked& invoked) {
   if (step.estimate) invoked.estimate_us = scope.number(step.estimate, "estimate") * 1e6;
 }
 
+std::string cluster_problem(const Extents& grid, const Extents& cluster) {
+  if (std::ranges::equal(grid, cluster, [](int64_t blocks, int64_t each) { return blocks % each == 0; })) return "";
+  return fmt::format("a grid of {} blocks can't be divided into clusters of {}", describe(grid), describe(cluster));
+}
+
 Extents cluster_of(const Expr& expr, const Extents& grid, PointScope& scope) {
   const Extents cluster = extents_of(expr, "cluster", scope);
-  for (size_t i = 0; i < grid.size(); ++i) {
-    if (grid.at(i) % cluster.at(i) == 0) continue;
-    throw InputError(expr.span, fmt::format("a grid of {} blocks can't be divided into clusters of {}", describe(grid),
-                                            describe(cluster)));
-  }
+  if (const auto problem = cluster_problem(grid, cluster); !problem.empty()) throw InputError(expr.span, problem);
   return cluster;
+}
+
+// What the kernel's source asks of its launches.
+void check_against_source(const LaunchStep& step, const PointCode::Found& found, PointCode& code, Launch& launch) {
+  const CodeFacts& facts = *found.facts;
+  const std::string& name = found.invoked.name;
+  if (facts.uses_dynamic_shared && !step.shared) {
+    code.refuse(found, step.kernel.span,
+                fmt::format("'{}' uses 'extern __shared__' memory, so its launch needs 'shared', in bytes", name));
+  }
+  if (volume(facts.cluster) == 0) {
+    if (facts.needs_cluster && !launch.cluster)
+      code.refuse(found, step.kernel.span,
+                  fmt::format("'{}' has __cluster_dims__(), so its launch needs 'cluster'", name));
+    return;
+  }
+  if (launch.cluster.value_or(facts.cluster) != facts.cluster) {
+    code.refuse(found, step.cluster.span,
+                fmt::format("'{}' has __cluster_dims__ of {}", name, describe(facts.cluster)));
+  }
+  if (const auto problem = cluster_problem(launch.grid, facts.cluster); !problem.empty())
+    code.refuse(found, step.kernel.span, fmt::format("'{}' has __cluster_dims__, and {}", name, problem));
+  launch.cluster = facts.cluster;
 }
 
 // Of the user's function it is only likely that it reads what it is given.
@@ -86,6 +110,7 @@ Launch build_launch(const LaunchStep& step, Resources& resources, PointCode& cod
   PointCode::Found found = code.invoke(step.kernel, step.arguments, false);
   const auto block = static_cast<double>(launch.block[0]);
   check_extents(found, step.arguments, block, block * static_cast<double>(launch.grid[0]), resources);
+  if (found.facts != nullptr) check_against_source(step, found, code, launch);
   launch.kernel = std::move(found.invoked);
   add_work(step, scope, launch.kernel);
   return launch;

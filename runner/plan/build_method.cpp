@@ -32,6 +32,8 @@ Method build_method(PointScope& scope, Diagnostics& diagnostics) {
     // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): there is one word for each value
     method.cache = static_cast<Cache>(scope.choice(measure.cache, "state of the cache", cache_words()));
   }
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): there is one word for each value
+  if (measure.state) method.state = static_cast<State>(scope.choice(measure.state, "state", state_words()));
   if (measure.precision) method.precision = precision(measure.precision, scope);
   if (measure.min_samples) method.min_samples = scope.whole(measure.min_samples, "min_samples", 1, most_samples);
   if (measure.max_time) method.max_time_s = duration(measure.max_time, "max_time", scope);
@@ -61,7 +63,7 @@ void build_process(PointScope& scope, Plan& plan) {
   if (process.schedule)
     plan.process.schedule = static_cast<Schedule>(scope.choice(process.schedule, "schedule", schedule_words()));
   if (process.pool_release_threshold)
-    plan.pool_release_threshold = scope.whole(process.pool_release_threshold, "pool_release_threshold", 0);
+    plan.pool_release_threshold = scope.unsigned_whole(process.pool_release_threshold, "pool_release_threshold");
 }
 
 }  // namespace runner

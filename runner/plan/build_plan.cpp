@@ -25,7 +25,7 @@ class PlanBuilder {
         book_(book),
         scope_(space, point),
         resources_(scope_, plan_),
-        code_(book, resources_, plan_),
+        code_(book, resources_, plan_, diagnostics),
         diagnostics_(diagnostics) {}
 
   Planned build() {

@@ -26,6 +26,8 @@ bool CodeBook::compile_missing(const Compile& compile, size_t most) {
     for (auto& [path, text] : std::exchange(result.sources, {})) sources_.try_emplace(path, std::move(text));
     auto binary = std::make_shared<const std::string>(std::exchange(result.binary, {}));
     std::string hash = hash_text(*binary);
+    for (const auto& [path, contents] : result.binaries) hash = hash_text(hash.append(contents));
+    binaries_.merge(std::exchange(result.binaries, {}));
     variants_[recipes[i]] = {true, std::move(result), std::move(binary), std::move(hash)};
   }
   return true;

@@ -17,9 +17,9 @@ constexpr size_t most_variants = 10'000;
 
 struct Variant {
   bool ready = false;
-  Compiled compiled;  // without its binary and its sources
+  Compiled compiled;  // without its binary and its files
   std::shared_ptr<const std::string> binary;
-  std::string hash;
+  std::string hash;  // of the binary, and of the libraries that it loads
 };
 
 // The variant that one point has of one declaration.
@@ -42,12 +42,14 @@ class CodeBook {
 
   // The text of every file of the user's that went into a variant, by its path.
   [[nodiscard]] const std::map<std::string, std::string>& sources() const { return sources_; }
+  // The hash of each library, object file and cubin.
+  [[nodiscard]] const std::map<std::string, std::string>& binaries() const { return binaries_; }
 
  private:
   std::map<Recipe, Variant> variants_;
   std::vector<Recipe> missing_;
   std::map<size_t, const Variant*> first_working_;
-  std::map<std::string, std::string> sources_;
+  std::map<std::string, std::string> sources_, binaries_;
 };
 
 }  // namespace runner

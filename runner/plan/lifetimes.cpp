@@ -64,8 +64,7 @@ class Lifetimes {
 
 void check_starts_empty(const Plan& plan, size_t index, Span span) {
   const Buffer& buffer = plan.buffers[index];
-  const bool filled = !is_zero(buffer.fill) || buffer.each || buffer.file || buffer.reset;
-  if (filled)
+  if (!buffer.starts_as_zeros() || buffer.reset)
     throw InputError(span, fmt::format("'{}' starts unallocated, so it can have no 'fill' or 'reset'", buffer.name));
   const auto is_it = [&](const auto& variant) {
     const auto* address = std::get_if<Address>(&variant);

@@ -21,7 +21,33 @@ double bytes_where(const Plan& plan, bool on_device) {
   return bytes;
 }
 
+template <class Test>
+bool any_with_graphs(const Plan& plan, const Operations& operations, const Test& test) {
+  std::vector<bool> seen(plan.graphs.size());
+  return std::ranges::any_of(operations, [&](const Operation& operation) {
+    const auto* launch = std::get_if<GraphLaunch>(&operation.action);
+    if (launch == nullptr) return test(operation);
+    if (seen[launch->graph]) return false;
+    seen[launch->graph] = true;
+    return std::ranges::any_of(plan.graphs[launch->graph].operations, test);
+  });
+}
+
 }  // namespace
+
+bool runs_own_code(const Plan& plan, const Operations& operations) {
+  return !plan.code.empty() && any_with_graphs(plan, operations, [](const Operation& operation) {
+    const Invoked* invoked = invoked_by(operation.action);
+    return invoked != nullptr && invoked->own;
+  });
+}
+
+bool calls_own_function(const Plan& plan, const Operations& operations) {
+  return !plan.code.empty() && any_with_graphs(plan, operations, [](const Operation& operation) {
+    const auto* call = std::get_if<HostCall>(&operation.action);
+    return call != nullptr && call->function.own;
+  });
+}
 
 Extents grid_for(const Extents& threads, const Extents& block) {
   Extents grid{};

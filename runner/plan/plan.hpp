@@ -35,6 +35,7 @@ struct Buffer {
   int line = 0;
 
   [[nodiscard]] int64_t count() const { return bytes / traits_of(type).size; }
+  [[nodiscard]] bool starts_as_zeros() const { return is_zero(fill) && !each && !file; }
 };
 
 struct Stream {
@@ -77,7 +78,7 @@ struct Assignment {
   int64_t bytes = 0;
 };
 
-// A cubin or a shared object.
+// A cubin, or a shared object with functions and with the kernels that share variables with them.
 struct Module {
   std::string hash;  // of the binary
   std::shared_ptr<const std::string> binary;
@@ -85,12 +86,15 @@ struct Module {
   bool on_host = false;
   bool has_state = false;
   std::vector<Assignment> assignments;
+  Words writable_variables;  // the symbols of its `__device__` and `__managed__` variables
+  std::vector<SharedLibrary> libraries;
 };
 
 // A kernel or a function of the user's.
 struct OwnCode {
   size_t module = 0;
   Routine routine;
+  bool is_kernel = false;
 };
 
 // What a launch and a call have in common.
@@ -227,6 +231,7 @@ struct ProcessSettings {
 struct Method {
   std::string clock = "wall";
   Cache cache = Cache::warm;
+  State state = State::automatic;
   double precision = 0.01;
   int64_t min_samples = 30;
   double max_time_s = 1;
@@ -234,8 +239,10 @@ struct Method {
   int64_t warmup = 1;
   double timeout_s = 60;
   bool trace = true;
+  bool once = false;  // --once: one bare pass, for another tool to look at
 
   [[nodiscard]] bool gated() const { return clock == "gpu"; }
+  [[nodiscard]] bool has_one_pass() const { return warmup == 0 && samples == 1; }
 };
 
 // It holds only the buffers, streams and events that its operations use.
@@ -251,9 +258,10 @@ struct Plan {
   std::vector<Check> checks;
   Method method;
   ProcessSettings process;
-  int64_t pool_release_threshold = 0;
+  uint64_t pool_release_threshold = 0;
   // Why it can't be run: its variant of the user's code doesn't compile, or doesn't fit the arguments.
   std::string failure;
+  bool unfit = false;  // the failure is only that this GPU can't run the code, so the point is skipped
 };
 
 // The four lists, and each graph's.
@@ -270,6 +278,10 @@ void for_each_timed(const Plan& plan, const Visit& visit) {
     }
   }
 }
+
+// Whether one of the operations, or of their graphs', runs the user's code, or calls a function of the user's.
+bool runs_own_code(const Plan& plan, const Operations& operations);
+bool calls_own_function(const Plan& plan, const Operations& operations);
 
 // Null unless it is a launch or a call.
 const Invoked* invoked_by(const Operation::Action& action);

@@ -5,11 +5,13 @@
 #include "runner/plan/plan.hpp"
 
 namespace kernels {
-RUNNER_WIRE_FIELDS(FillPattern, kind, format, element_bytes, whole_low, whole_range, real_low, real_high, seed)
+RUNNER_WIRE_FIELDS(FillPattern, kind, format, element_bytes, whole_low, whole_range, real_low, real_high, real_least,
+                   real_most, seed)
 }
 
 namespace runner {
 
+RUNNER_WIRE_FIELDS(Large, excess)
 RUNNER_WIRE_FIELDS(Shape, extents, rank)
 RUNNER_WIRE_FIELDS(Reference, name, number, subscript)
 RUNNER_WIRE_FIELDS(ArrayFile, path, offset_bytes, type, count)
@@ -19,7 +21,7 @@ RUNNER_WIRE_FIELDS(Address, buffer, offset_bytes)
 RUNNER_WIRE_FIELDS(Packed, bytes, pointers, text)
 RUNNER_WIRE_FIELDS(StreamArgument, stream)
 RUNNER_WIRE_FIELDS(Assignment, symbol, value, bytes)
-RUNNER_WIRE_FIELDS(OwnCode, module, routine)
+RUNNER_WIRE_FIELDS(OwnCode, module, routine, is_kernel)
 RUNNER_WIRE_FIELDS(Invoked, name, own, arguments, bytes, flops, estimate_us)
 RUNNER_WIRE_FIELDS(HostCall, function, is_callback, stream)
 RUNNER_WIRE_FIELDS(Rows, count, width, from_pitch, to_pitch)
@@ -36,9 +38,10 @@ RUNNER_WIRE_FIELDS(Wait, event, stream)
 RUNNER_WIRE_FIELDS(Sync, target, index, poll)
 RUNNER_WIRE_FIELDS(Mark, timer)
 RUNNER_WIRE_FIELDS(Elapsed, timer, from_event, to_event)
-RUNNER_WIRE_FIELDS(Method, clock, cache, precision, min_samples, max_time_s, samples, warmup, timeout_s, trace)
+RUNNER_WIRE_FIELDS(Method, clock, cache, state, precision, min_samples, max_time_s, samples, warmup, timeout_s, trace,
+                   once)
 RUNNER_WIRE_FIELDS(Plan, buffers, streams, events, timers, modules, code, graphs, setup, before_each, steps,
-                   before_verify, checks, method, process, pool_release_threshold, failure)
+                   before_verify, checks, method, process, pool_release_threshold, failure, unfit)
 
 template <class Archive>
 void serialize(Archive& /*archive*/, Unknown& /*self*/) {}
@@ -65,8 +68,9 @@ void serialize(Archive& archive, Launch& self) {
 // Its hash stands for the binary, which a request carries beside the plan.
 template <class Archive>
 void serialize(Archive& archive, Module& self) {
-  [[maybe_unused]] auto& [hash, binary, compiler, on_host, has_state, assignments] = self;
-  archive(hash, compiler, on_host, has_state, assignments);
+  [[maybe_unused]] auto& [hash, binary, compiler, on_host, has_state, assignments, writable_variables, libraries] =
+      self;
+  archive(hash, compiler, on_host, has_state, assignments, writable_variables, libraries);
 }
 
 // Which point it is doesn't matter, but what that point does. Sweeps add that to the hash.

@@ -1,12 +1,15 @@
 #include "runner/plan/point_code.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
+#include "runner/compile/probe.hpp"
 #include "runner/plan/arguments.hpp"
 #include "runner/plan/builtins.hpp"
 #include "runner/plan/plan_wire.hpp"
+#include "runner/plan/programs.hpp"
 
 namespace runner {
 namespace {
@@ -16,7 +19,7 @@ std::string code_text(const Expr& expr, PointScope& scope) {
   constexpr std::array<const char*, 12> c_names{"signed char",   "short",          "int",      "long",
                                                 "unsigned char", "unsigned short", "unsigned", "unsigned long",
                                                 "__half",        "__nv_bfloat16",  "float",    "double"};
-  const std::string text = scope.text(expr);
+  const std::string text = scope.source_text(expr);
   if (text.find('\n') != std::string::npos || text.ends_with('\\'))
     throw InputError(expr.span, "this has to fit on one line of C++");
   const auto type = find_element_type(text);
@@ -35,6 +38,8 @@ CodeFile PointCode::file_of(size_t slot) {
                 code.include,     code.options,
                 code.libraries};
   for (const Definition& define : code.defines) file.defines[define.name] = code_text(define.value, scope);
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): there is one word for each value
+  if (code.compiler) file.compiler = static_cast<Compiler>(scope.choice(code.compiler, "compiler", compiler_words()));
   return file;
 }
 
@@ -48,6 +53,24 @@ std::vector<size_t> PointCode::siblings_of(const CodeFile& file) {
   return siblings;
 }
 
+std::vector<size_t> PointCode::siblings_of(const Program& program) {
+  std::set<size_t> siblings;
+  for (const size_t member : program.members) {
+    for (const size_t slot : siblings_of(recipes_[member].file)) siblings.insert(slot);
+  }
+  return {siblings.begin(), siblings.end()};
+}
+
+Words PointCode::variables_set_by(const std::vector<size_t>& slots) const {
+  Words names;
+  for (const size_t slot : slots) {
+    for (const SymbolDeclaration& symbol : declaration(slot).symbols) {
+      if (!contains(names, symbol.name)) names.push_back(symbol.name);
+    }
+  }
+  return names;
+}
+
 Recipe PointCode::recipe_of(size_t slot) {
   const CodeDeclaration& code = declaration(slot);
   Recipe recipe{file_of(slot), {}, {}};
@@ -58,11 +81,7 @@ Recipe PointCode::recipe_of(size_t slot) {
     name.insert(std::min(name.find('('), name.size()), fmt::format("<{}>", joined(arguments)));
   }
   recipe.routines.push_back(std::move(name));
-  for (const size_t sibling : siblings_of(recipe.file)) {
-    for (const SymbolDeclaration& symbol : declaration(sibling).symbols) {
-      if (!contains(recipe.variables, symbol.name)) recipe.variables.push_back(symbol.name);
-    }
-  }
+  recipe.variables = variables_set_by(siblings_of(recipe.file));
   return recipe;
 }
 
@@ -79,8 +98,10 @@ const Compiled& PointCode::working(const Variant& variant) {
   const Compiled& compiled = variant.compiled;
   if (variant.ready && compiled.error.empty()) return compiled;
   if (!variant.ready) waiting_ = true;
-  if (variant.ready && plan_.failure.empty())
+  if (variant.ready && plan_.failure.empty()) {
     plan_.failure = compiled.error + (compiled.log.empty() ? "" : ":\n" + compiled.log);
+    plan_.unfit = compiled.unfit;
+  }
   throw StepLeftOut();
 }
 
@@ -111,6 +132,7 @@ PointCode::Found PointCode::invoke(const Expr& name, const GivenArguments& argum
     found.invoked.own = place;
     found.signature = &compiled.routines.at(0).signature;
     found.uses_cuda = compiled.uses_cuda;
+    found.facts = &compiled.routines[0].facts;
     fit(uses_[place], bind);
     return found;
   }
@@ -125,22 +147,26 @@ PointCode::Found PointCode::invoke(const Expr& name, const GivenArguments& argum
   return found;
 }
 
+void PointCode::refuse(const Found& found, Span span, const std::string& problem) {
+  fit(uses_.at(found.invoked.own.value_or(0)), [&] { throw Misfit(span, problem); });
+}
+
 // What a kernel in use sets wins over what its siblings set.
-void PointCode::assign_symbols(const Recipe& recipe, const Variant& variant, const std::vector<size_t>& members,
-                               Module& module) {
+void PointCode::assign_symbols(const Program& program, const std::vector<Variable>& variables, Module& module) {
   const auto in_use = [&](size_t slot) {
     return std::ranges::find(uses_, slot, &VariantUse::declaration) != uses_.end();
   };
-  std::vector<size_t> siblings = siblings_of(recipe.file);
+  std::vector<size_t> siblings = siblings_of(program);
+  const Words names = variables_set_by(siblings);
   std::ranges::stable_partition(siblings, in_use);
   for (const size_t slot : siblings) {
     for (const SymbolDeclaration& symbol : declaration(slot).symbols) {
-      const auto number = std::ranges::find(recipe.variables, symbol.name) - recipe.variables.begin();
-      const Variable& variable = variant.compiled.variables.at(static_cast<size_t>(number));
+      const Variable& variable =
+          variables.at(static_cast<size_t>(std::ranges::find(names, symbol.name) - names.begin()));
       const auto earlier = std::ranges::find(module.assignments, variable.symbol, &Assignment::symbol);
       if (earlier != module.assignments.end() && !in_use(slot)) continue;
       Assignment assignment;
-      fit(uses_[members[0]], [&] { assignment = build_assignment(variable, symbol, resources_); });
+      fit(uses_[program.members[0]], [&] { assignment = build_assignment(variable, symbol, resources_); });
       if (earlier == module.assignments.end()) {
         module.assignments.push_back(std::move(assignment));
       } else if (to_wire(*earlier) != to_wire(assignment)) {
@@ -153,30 +179,118 @@ void PointCode::assign_symbols(const Recipe& recipe, const Variant& variant, con
   }
 }
 
-void PointCode::add_module(const std::vector<size_t>& members) {
-  Recipe recipe = recipes_[members[0]];
-  for (size_t i = 1; i < members.size(); ++i) recipe.routines.push_back(recipes_[members[i]].routines[0]);
-  const Variant& variant = book_.find(recipe, declaration(uses_[members[0]].declaration).span);
-  const Compiled& compiled = working(variant);
-  Module module{variant.hash, variant.binary, compiled.compiler, recipe.file.on_host, compiled.has_state, {}};
-  assign_symbols(recipe, variant, members, module);
-  for (size_t i = 0; i < members.size(); ++i) plan_.code[members[i]] = {plan_.modules.size(), compiled.routines[i]};
+// A cubin of the kernels tells their types and sizes. With functions, it is their shared object that is loaded.
+void PointCode::add_module(const Program& program) {
+  Recipe kernels{program.file, {}, variables_set_by(siblings_of(program))};
+  kernels.file.on_host = false;
+  kernels.file.libraries.clear();
+  Recipe functions{program.file, {}, kernels.variables};
+  for (const size_t member : program.members)
+    (recipes_[member].file.on_host ? functions : kernels).routines.push_back(recipes_[member].routines[0]);
+  functions.kernels = kernels.routines;
+
+  const Span span = declaration(uses_[program.members[0]].declaration).span;
+  const Variant& loaded = book_.find(program.file.on_host ? functions : kernels, span);
+  const Compiled& cubin = working(kernels.routines.empty() ? loaded : book_.find(kernels, span));
+  const Compiled& compiled = working(loaded);
+  Module module{loaded.hash,
+                loaded.binary,
+                compiled.compiler,
+                program.file.on_host,
+                compiled.has_state,
+                {},
+                compiled.writable_variables,
+                compiled.libraries};
+  std::vector<Variable> variables = cubin.variables;
+  for (size_t i = 0; i < variables.size() && module.on_host; ++i) variables[i].symbol = variable_symbol(i);
+  assign_symbols(program, variables, module);
+
+  size_t next_kernel = 0;
+  size_t next_function = 0;
+  for (const size_t member : program.members) {
+    const bool is_kernel = !recipes_[member].file.on_host;
+    OwnCode& code = plan_.code[member];
+    code = {plan_.modules.size(), is_kernel ? cubin.routines[next_kernel] : compiled.routines[next_function++],
+            is_kernel};
+    if (is_kernel && module.on_host) code.routine.symbol = kernel_symbol(next_kernel);
+    if (is_kernel) ++next_kernel;
+  }
   plan_.modules.push_back(std::move(module));
+}
+
+std::vector<PointCode::Program> PointCode::programs_by_settings() {
+  std::vector<Program> programs;
+  const auto has_state = [&](size_t place) { return working(*uses_[place].variant).has_state; };
+  for (size_t place = 0; place < uses_.size(); ++place) {
+    const CodeFile& file = recipes_[place].file;
+    const auto shared = std::ranges::find_if(programs, [&](const Program& program) {
+      return has_state(program.members[0]) && have_same_source(program.file, file) &&
+             have_same_settings(program.file, file);
+    });
+    if (!has_state(place) || shared == programs.end()) {
+      programs.push_back({file, {place}});
+      continue;
+    }
+    shared->file = with_both_settings(shared->file, file).value_or(file);
+    shared->members.push_back(place);
+  }
+  return programs;
+}
+
+// Whether each kernel has the machine code under the program's settings that it has under its own.
+bool PointCode::keeps_its_kernels(const Program& program) {
+  bool kept = true;
+  for (const size_t member : program.members) {
+    Recipe recipe = recipes_[member];
+    if (recipe.file.on_host) continue;
+    recipe.file = program.file;
+    recipe.file.on_host = false;
+    recipe.file.libraries.clear();
+    const Variant& variant = book_.find(recipe, declaration(uses_[member].declaration).span);
+    waiting_ = waiting_ || !variant.ready;
+    kept = kept && !variant.compiled.routines.empty() &&
+           variant.compiled.routines[0].facts.hash == uses_[member].variant->compiled.routines[0].facts.hash;
+  }
+  if (waiting_) throw StepLeftOut();
+  return kept;
+}
+
+// Often only one declaration of a file has a setting, as a kernel has its tile size. The others take it over.
+bool PointCode::join(const Program& other, Program& program) {
+  const VariantUse& ours = uses_[program.members[0]];
+  const VariantUse& theirs = uses_[other.members[0]];
+  const bool could_share = have_same_source(program.file, other.file) && ours.variant->compiled.has_device_variables &&
+                           theirs.variant->compiled.has_device_variables;
+  const bool meant_apart =
+      (program.file.on_host && other.file.on_host) || (!siblings_of(program).empty() && !siblings_of(other).empty());
+  if (!could_share || meant_apart) return false;
+  if (const auto file = with_both_settings(program.file, other.file)) {
+    Program joined_program{*file, program.members};
+    joined_program.members.insert(joined_program.members.end(), other.members.begin(), other.members.end());
+    if (keeps_its_kernels(joined_program)) {
+      program = std::move(joined_program);
+      return true;
+    }
+  }
+  if (program.file.on_host || other.file.on_host || !ours.variant->compiled.writable_variables.empty()) {
+    diagnostics_.warning(declaration(theirs.declaration).origin_span,
+                         fmt::format("the settings of '{}' and '{}' make two programs of one file, so each has its own "
+                                     "copy of the file's variables; to share them, give both the same settings",
+                                     declaration(ours.declaration).name, declaration(theirs.declaration).name));
+  }
+  return false;
 }
 
 // Each variant is compiled alone, so that one that fails takes no other along. Those that have variables to share are
 // then compiled again, together.
 void PointCode::link() {
   plan_.code.resize(uses_.size());
-  std::vector<std::vector<size_t>> modules;
-  for (size_t place = 0; place < uses_.size(); ++place) {
-    const bool has_state = working(*uses_[place].variant).has_state;
-    const auto shared = std::ranges::find_if(modules, [&](const std::vector<size_t>& members) {
-      return has_state && recipes_[members[0]].file == recipes_[place].file;
-    });
-    (shared != modules.end() ? *shared : modules.emplace_back()).push_back(place);
+  std::vector<Program> programs;
+  for (Program& program : programs_by_settings()) {
+    if (std::ranges::none_of(programs, [&](Program& earlier) { return join(program, earlier); }))
+      programs.push_back(std::move(program));
   }
-  for (const std::vector<size_t>& members : modules) add_module(members);
+  for (const Program& program : programs) add_module(program);
 }
 
 }  // namespace runner

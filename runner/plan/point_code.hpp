@@ -11,15 +11,21 @@ struct StepLeftOut : std::exception {};
 
 class PointCode {
  public:
-  PointCode(CodeBook& book, Resources& resources, Plan& plan) : book_(book), resources_(resources), plan_(plan) {}
+  PointCode(CodeBook& book, Resources& resources, Plan& plan, Diagnostics& diagnostics)
+      : book_(book), resources_(resources), plan_(plan), diagnostics_(diagnostics) {}
 
   struct Found {
     Invoked invoked;  // with its arguments
     const Signature* signature = nullptr;
     bool uses_cuda = false;
+    const CodeFacts* facts = nullptr;  // null for a built-in
   };
   // A kernel or a function, built in or the user's. Throws InputError and StepLeftOut.
   Found invoke(const Expr& name, const GivenArguments& arguments, bool on_host);
+
+  // The point's variant of this code can't take the step. Throws InputError if it is the first variant, since the file
+  // is then wrong; otherwise fails the point, and throws StepLeftOut.
+  void refuse(const Found& found, Span span, const std::string& problem);
 
   // After the last step. Throws InputError and StepLeftOut.
   void link();
@@ -28,23 +34,35 @@ class PointCode {
   [[nodiscard]] const std::vector<VariantUse>& uses() const { return uses_; }
 
  private:
+  // Kernels and functions that become one module, by their places in `uses_`.
+  struct Program {
+    CodeFile file;
+    std::vector<size_t> members;
+  };
+
   [[nodiscard]] const CodeDeclaration& declaration(size_t slot) const {
     return resources_.scope().experiment().code[slot];
   }
   CodeFile file_of(size_t slot);
   std::vector<size_t> siblings_of(const CodeFile& file);
+  std::vector<size_t> siblings_of(const Program& program);
+  [[nodiscard]] Words variables_set_by(const std::vector<size_t>& slots) const;
   Recipe recipe_of(size_t slot);
   size_t place_of(size_t slot);
   // Throws StepLeftOut if it isn't compiled yet, or didn't compile.
   const Compiled& working(const Variant& variant);
   template <class Work>
   void fit(const VariantUse& use, const Work& work);
-  void add_module(const std::vector<size_t>& members);
-  void assign_symbols(const Recipe& recipe, const Variant& variant, const std::vector<size_t>& members, Module& module);
+  std::vector<Program> programs_by_settings();
+  bool keeps_its_kernels(const Program& program);
+  bool join(const Program& other, Program& program);
+  void add_module(const Program& program);
+  void assign_symbols(const Program& program, const std::vector<Variable>& variables, Module& module);
 
   CodeBook& book_;
   Resources& resources_;
   Plan& plan_;
+  Diagnostics& diagnostics_;
   // Both are in the order of Plan::code.
   std::vector<VariantUse> uses_;
   std::vector<Recipe> recipes_;

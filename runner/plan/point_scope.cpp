@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "runner/expression/notation.hpp"
 #include "runner/support/text.hpp"
 
 namespace runner {
@@ -74,6 +75,31 @@ int64_t PointScope::whole(const Expr& expr, std::string_view key, int64_t least,
     throw InputError(expr.span, fmt::format("'{}' must be at least {}, but is {}", key, least, result));
   if (result > most) throw InputError(expr.span, fmt::format("'{}' is {}, past the limit of {}", key, result, most));
   return result;
+}
+
+uint64_t PointScope::unsigned_whole(const Expr& expr, std::string_view key, int64_t least) {
+  const Wide result = require_wide(value(expr), expr.span);
+  if (result > UINT64_MAX) throw InputError(expr.span, fmt::format("'{}' is past the limit of {}", key, UINT64_MAX));
+  return result > INT64_MAX ? static_cast<uint64_t>(result) : static_cast<uint64_t>(whole(expr, key, least));
+}
+
+Notation PointScope::notation(const Expr& expr) {
+  return notation_of(expr, *this, [&](const Expr& name) {
+    if (name.kind == Expr::Kind::let) {
+      if (!notations_of_lets_.contains(name.slot))
+        notations_of_lets_.emplace(name.slot, notation(experiment().lets[name.slot].value));
+      return notations_of_lets_.at(name.slot);
+    }
+    const Parameter& parameter = experiment().parameters[name.slot];
+    const auto written = parameter.notations.find(space_.row(point_, parameter.axis));
+    return written != parameter.notations.end() ? written->second : Notation::plain;
+  });
+}
+
+std::string PointScope::source_text(const Expr& expr) {
+  const Value result = value(expr);
+  if (is_unknown(result)) throw AlreadyReported();
+  return cpp_text(result, notation(expr));
 }
 
 std::string PointScope::text(const Expr& expr) {

@@ -39,7 +39,9 @@ class PointScope final : public Scope {
   Value value(const Expr& expr) { return evaluate(expr, *this); }
   double number(const Expr& expr, std::string_view key);  // not negative
   int64_t whole(const Expr& expr, std::string_view key, int64_t least, int64_t most = INT64_MAX);
-  std::string text(const Expr& expr);  // a word or a number
+  uint64_t unsigned_whole(const Expr& expr, std::string_view key, int64_t least = 0);  // a negative one wraps around
+  std::string text(const Expr& expr);                                                  // a word or a number
+  std::string source_text(const Expr& expr);  // the same for C++, where a number keeps its notation: 2.0f
   bool boolean(const Expr& expr, bool otherwise);
   size_t choice(const Expr& expr, std::string_view noun, const std::vector<std::string>& words);
 
@@ -54,6 +56,8 @@ class PointScope final : public Scope {
   [[nodiscard]] std::string context() const;
 
  private:
+  Notation notation(const Expr& expr);
+
   struct Loop {
     const std::string* variable;
     int64_t value;
@@ -63,6 +67,7 @@ class PointScope final : public Scope {
   PointIndex point_;
   Results* results_;
   std::vector<std::optional<Value>> lets_, metrics_;
+  std::map<size_t, Notation> notations_of_lets_;
   std::vector<Loop> loops_;
   int64_t visits_ = 0;  // to other points, also from the scopes made there
 };

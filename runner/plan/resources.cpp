@@ -75,7 +75,7 @@ size_t Resources::stream(const Expr& expr) {
     const size_t named = stream(require_reference(scope_.value(expr), expr.span, "a stream"), expr.span);
     if (named != captured_for_) return named;
   }
-  return builtin_streams_.at(Stream::Kind::created);
+  return capture_streams_.at(plan_.streams[captured_for_.value_or(0)].priority);
 }
 
 bool Resources::is_stream(const Value& value) const {
@@ -88,9 +88,11 @@ bool Resources::is_stream(const Value& value) const {
 
 size_t Resources::start_capture(size_t launch_stream) {
   captured_for_ = launch_stream;
-  const size_t capture = builtin_stream("the graph", Stream::Kind::created);
-  plan_.streams[capture].non_blocking = true;
-  return capture;
+  // A kernel in a graph keeps the priority of the stream that it was captured in.
+  const int priority = plan_.streams[launch_stream].priority;
+  const auto [capture, added] = capture_streams_.try_emplace(priority, plan_.streams.size());
+  if (added) plan_.streams.push_back({"the graph", Stream::Kind::created, true, priority});
+  return capture->second;
 }
 
 size_t Resources::stream(const Reference& reference, Span span) {

@@ -48,6 +48,7 @@ class Resources {
   std::map<size_t, size_t> buffers_;
   std::map<Member, size_t> streams_, events_;
   std::map<Stream::Kind, size_t> builtin_streams_;
+  std::map<int, size_t> capture_streams_;  // by priority
   std::optional<size_t> captured_for_;
 };
 

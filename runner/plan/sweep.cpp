@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 
 #include "runner/plan/build_plan.hpp"
-#include "runner/plan/point_scope.hpp"
+#include "runner/plan/code_messages.hpp"
 #include "runner/plan/selection.hpp"
 #include "runner/support/phases.hpp"
 
@@ -87,10 +87,10 @@ class Planner {
     plan_points(waiting);
     if (sweep_.code->compile_missing(compile, first_batch)) plan_points(waiting);
     while (!diagnostics_.failed() && sweep_.code->compile_missing(compile, most_variants)) plan_points(waiting);
-    report_code_that_never_compiles();
+    report_on_code(sweep_, diagnostics_);
     if (failures_ > 0 || diagnostics_.failed()) return;
     link_equal_points();
-    if (diagnostics_.failed() || sweep_.experiment->filtered || sweep_.shard.count > 1 || sweep_.any_plan_fails) return;
+    if (diagnostics_.failed() || sweep_.experiment->filtered || sweep_.shard.count > 1 || any_plan_lacks_code_) return;
     warn_of_what_has_no_effect(sweep_, used_buffers_, diagnostics_);
   }
 
@@ -117,31 +117,14 @@ class Planner {
     hashes_[position] = hash_of(plan);
     summarise(plan, position, sweep_);
     for (const Buffer& buffer : plan.buffers) used_buffers_.insert(buffer.name);
-    if (!plan.failure.empty()) sweep_.any_plan_fails = true;
+    if (!plan.failure.empty()) any_plan_lacks_code_ = true;
+    if (!plan.failure.empty() && !plan.unfit) sweep_.any_plan_fails = true;
     const auto [process, added] = number_of_process_.try_emplace(plan.process, sweep_.processes.size());
     if (added) sweep_.processes.push_back(plan.process);
     sweep_.points[position].process = process->second;
     for (const Check& check : plan.checks) {
       if (const auto* other = std::get_if<Check::Elsewhere>(&check.expected))
         comparisons_.push_back({position, check.verification, *other});
-    }
-  }
-
-  void report_code_that_never_compiles() {
-    std::set<size_t> undecided;
-    std::map<size_t, std::pair<size_t, const Compiled*>> first_failure;
-    for (size_t position = 0; position < sweep_.variants.size(); ++position) {
-      for (const auto& [declaration, variant] : sweep_.variants[position]) {
-        if (!variant->ready || variant->compiled.error.empty()) undecided.insert(declaration);
-        first_failure.try_emplace(declaration, position, &variant->compiled);
-      }
-    }
-    for (const auto& [declaration, failure] : first_failure) {
-      if (undecided.contains(declaration)) continue;
-      const auto& [position, compiled] = failure;
-      const std::string where =
-          compiled->log.empty() ? "" : PointScope(sweep_.space, sweep_.points[position].index).context();
-      diagnostics_.error(sweep_.experiment->code[declaration].span, compiled->error + where, compiled->log);
     }
   }
 
@@ -178,6 +161,7 @@ class Planner {
   std::map<ProcessSettings, uint32_t> number_of_process_;
   std::set<std::string> used_buffers_;
   int failures_ = 0;
+  bool any_plan_lacks_code_ = false;
 };
 
 }  // namespace

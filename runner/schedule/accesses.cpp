@@ -16,6 +16,8 @@ std::optional<int64_t> argument_named(const Invoked& builtin, bool on_host, std:
   return std::max(std::get<int32_t>(builtin.arguments[static_cast<size_t>(found - parameters.begin())]), 0);
 }
 
+constexpr PointerUse anything{true, true, true};
+
 class Collector {
  public:
   Collector(const Plan& plan, const Operations& steps) : plan_(plan) {
@@ -24,7 +26,7 @@ class Collector {
       if (invoked == nullptr || !invoked->own) continue;
       for (size_t i = 0; i < invoked->arguments.size(); ++i) {
         if (const auto* address = std::get_if<Address>(&invoked->arguments[i]))
-          starts_[{operation.span.offset, i}].insert(address->offset_bytes);
+          starts_[{operation.span.offset, i, address->buffer}].insert(address->offset_bytes);
       }
     }
   }
@@ -51,7 +53,19 @@ class Collector {
 
  private:
   void add(const Address& start, int64_t bytes, bool writes, bool exact) {
-    if (bytes > 0) found_.push_back({start.buffer, start.offset_bytes, start.offset_bytes + bytes, writes, exact});
+    add(start, bytes, writes, exact, {!writes, writes, false});
+  }
+
+  void add(const Address& start, int64_t bytes, bool writes, bool exact, PointerUse use) {
+    if (bytes > 0)
+      found_.push_back({start.buffer, start.offset_bytes, start.offset_bytes + bytes, writes, exact, false, use});
+  }
+
+  // Without PTX, or once the pointer is passed on, only `const` tells.
+  static PointerUse use_of(const Routine& routine, size_t parameter) {
+    const std::vector<PointerUse>& known = routine.facts.pointer_uses;
+    const PointerUse use = parameter < known.size() ? known[parameter] : PointerUse{false, false, true};
+    return use.escapes ? PointerUse{true, use.writes || !routine.signature.parameters[parameter].read_only, true} : use;
   }
 
   void rows(const Address& start, const Rows& shape, int64_t Rows::* pitch, bool writes) {
@@ -80,24 +94,26 @@ class Collector {
   void invoke_own(const Operation& operation, const Invoked& invoked, const OwnCode& code) {
     for (size_t i = 0; i < invoked.arguments.size(); ++i) {
       if (const auto* address = std::get_if<Address>(&invoked.arguments[i])) {
-        const std::set<int64_t>& starts = starts_.at({operation.span.offset, i});
+        const std::set<int64_t>& starts = starts_.at({operation.span.offset, i, address->buffer});
         const auto next = starts.upper_bound(address->offset_bytes);
         const int64_t end = std::min(next != starts.end() ? *next : INT64_MAX, plan_.buffers[address->buffer].bytes);
-        add(*address, end - address->offset_bytes, !code.routine.signature.parameters[i].read_only, false);
+        add(*address, end - address->offset_bytes, !code.routine.signature.parameters[i].read_only, false,
+            use_of(code.routine, i));
       } else if (const auto* packed = std::get_if<Packed>(&invoked.arguments[i])) {
-        add_pointers(*packed);
+        add_pointers(*packed, use_of(code.routine, i));
       }
     }
     const Module& module = plan_.modules[code.module];
-    if (code.routine.facts.may_write_variables) add({plan_.buffers.size() + code.module, 0}, 1, true, false);
+    if (code.routine.facts.may_write_variables) add({plan_.buffers.size() + code.module, 0}, 1, true, false, anything);
     for (const Assignment& assignment : module.assignments) {
-      if (const auto* packed = std::get_if<Packed>(&assignment.value)) add_pointers(*packed);
+      if (const auto* packed = std::get_if<Packed>(&assignment.value)) add_pointers(*packed, anything);
     }
   }
 
-  void add_pointers(const Packed& packed) {
+  void add_pointers(const Packed& packed, PointerUse use) {
     for (const auto& [offset, address] : packed.pointers) {
-      found_.push_back({address.buffer, address.offset_bytes, plan_.buffers[address.buffer].bytes, true, false, true});
+      found_.push_back(
+          {address.buffer, address.offset_bytes, plan_.buffers[address.buffer].bytes, true, false, true, use});
     }
   }
 
@@ -112,8 +128,8 @@ class Collector {
   }
 
   const Plan& plan_;
-  // By the step's place in the file and the argument's number.
-  std::map<std::pair<size_t, size_t>, std::set<int64_t>> starts_;
+  // By the step's place in the file, the argument's number and the buffer.
+  std::map<std::array<size_t, 3>, std::set<int64_t>> starts_;
   std::map<size_t, std::vector<Access>> graphs_;
   std::vector<Access> found_;
 };

@@ -17,6 +17,8 @@ struct Access {
   bool exact = true;
   // For a pointer in a struct or a variable, `const` isn't known either, and `writes` is only assumed.
   bool assumed = false;
+  // What the instructions may do. `writes` goes by `const` instead, which is what the author meant.
+  PointerUse use{};
 
   auto operator<=>(const Access&) const = default;
 };

@@ -57,7 +57,9 @@ void Diagnostics::error(Span span, const std::string& message, const std::string
   add(span, false, message, details);
 }
 
-void Diagnostics::warning(Span span, const std::string& message) { add(span, true, "warning: " + message, ""); }
+void Diagnostics::warning(Span span, const std::string& message, const std::string& details) {
+  add(span, true, "warning: " + message, details);
+}
 
 void Diagnostics::add(Span span, bool is_warning, const std::string& message, const std::string& details) {
   const bool first_error = !is_warning && error_count_ == 1;

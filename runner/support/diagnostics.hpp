@@ -55,7 +55,7 @@ class Diagnostics {
  public:
   // Only the first message for a position is kept, so a mistake shared by many points or aliases shows once.
   void error(Span span, const std::string& message, const std::string& details = "");
-  void warning(Span span, const std::string& message);
+  void warning(Span span, const std::string& message, const std::string& details = "");
 
   // Runs `work` and records the error it throws, if any, followed by what `context` returns.
   template <class Work, class Context>

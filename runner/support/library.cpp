@@ -18,6 +18,8 @@ Library::Library(const std::string& file, const Words& folders) : handle_(dlopen
   if (handle_ == nullptr) throw std::runtime_error(file + " wasn't found; put its folder in LD_LIBRARY_PATH");
 }
 
+bool Library::has(const char* name) const { return dlsym(handle_, name) != nullptr; }
+
 void* Library::symbol(const char* name) const {
   void* address = dlsym(handle_, name);
   if (address == nullptr) throw std::runtime_error(fmt::format("the library has no function {}", name));

@@ -14,6 +14,8 @@ class Library {
   // Tries the loader's own search path, then each of the folders.
   Library(const std::string& file, const Words& folders);
 
+  [[nodiscard]] bool has(const char* name) const;
+
   template <class Function>
   Function* function(const char* name) const {
     return reinterpret_cast<Function*>(symbol(name));

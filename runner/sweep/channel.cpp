@@ -19,13 +19,15 @@ RUNNER_WIRE_FIELDS(Series, name, median_us, samples_us)
 RUNNER_WIRE_FIELDS(CodeUse, name, source_name, compiler, facts, launch, occupancy)
 RUNNER_WIRE_FIELDS(Telemetry, sm_clock_mhz, max_sm_clock_mhz, memory_clock_mhz, other_processes, temperature_c, power_w,
                    energy_j, throttle_reasons, read_at_s)
+RUNNER_WIRE_FIELDS(Verified, untouched, passing_zeros)
+RUNNER_WIRE_FIELDS(Drift, only_pages, kept_us, fresh_us, kept_problem)
 RUNNER_WIRE_FIELDS(Measurement, status, error, series, median_us, min_us, interval_us, stop_reason, code, telemetry,
-                   untouched)
+                   verified, state, drift, distant_mean_us, rates, again_with)
 RUNNER_WIRE_FIELDS(DeviceWork, kind, name, grid, block, bytes)
-RUNNER_WIRE_FIELDS(TracedOperation, step, start_us, end_us, part, issued_us)
+RUNNER_WIRE_FIELDS(TracedOperation, step, start_us, end_us, part, issued_us, stream_id)
 RUNNER_WIRE_FIELDS(Traced, typical, alone)
-RUNNER_WIRE_FIELDS(Hello, device, error)
-RUNNER_WIRE_FIELDS(Reply, measurement, traced, tracing_unavailable, seconds)
+RUNNER_WIRE_FIELDS(Hello, device, error, index_among_several)
+RUNNER_WIRE_FIELDS(Reply, measurement, traced, tracing_unavailable, is_last, deserves_new_worker, seconds)
 
 // cereal finds it by its namespace, and calls it both to save and to load.
 // NOLINTBEGIN(misc-use-internal-linkage, misc-const-correctness)

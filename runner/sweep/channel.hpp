@@ -16,10 +16,11 @@ namespace runner {
 struct Hello {
   DeviceInfo device;
   std::string error;
+  std::optional<size_t> index_among_several = std::nullopt;  // if the worker sees other GPUs too
 };
 
 struct Request {
-  enum class Task : uint8_t { measure, trace, save_output };
+  enum class Task : uint8_t { measure, trace, save_output, once };
   Task task = Task::measure;
   Plan plan;
   // For `save_output`.
@@ -32,6 +33,8 @@ struct Reply {
   Measurement measurement;
   Traced traced;
   bool tracing_unavailable = false;
+  bool is_last = false;              // the user's code has changed the process, so it must be replaced
+  bool deserves_new_worker = false;  // it failed, and what earlier points left in the process may be why
   PhaseSeconds seconds{};
 };
 

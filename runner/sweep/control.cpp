@@ -78,7 +78,7 @@ Control run_control(Plan plan, Plan changed, Worker& worker) {
     const Measurement measurement = worker.ask({Request::Task::measure, is_changed ? changed : plan}).measurement;
     if (!measurement.median_us) return failure_of(is_changed ? "changed" : "unchanged", measurement);
     times_us.at(is_changed ? 1 : 0).push_back(*measurement.median_us);
-    if (turn == 1) only_fills = !outputs.empty() && measurement.untouched.size() == outputs.size();
+    if (turn == 1) only_fills = !outputs.empty() && measurement.verified.untouched.size() == outputs.size();
     if (is_changed) changed.checks.clear();
   }
   Control control = verdict_of(times_us[0], times_us[1], predicted);

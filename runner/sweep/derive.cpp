@@ -69,7 +69,8 @@ class Deriver final : public Results {
     for (const auto& [series, median_us] : outcome.medians_us) {
       if (series == (name == "time" ? experiment_.measure.clock : name)) return median_us / 1e6;
     }
-    return Unknown{};
+    const auto rate = outcome.rates.find(name);
+    return rate != outcome.rates.end() ? Value(rate->second) : Unknown{};
   }
 
  private:

@@ -11,6 +11,17 @@
 #include "runner/sweep/rows.hpp"
 
 namespace runner {
+namespace {
+
+void drop_analysis(Experiment& experiment) {
+  experiment.baseline.clear();
+  experiment.verifications.clear();
+  experiment.metrics.clear();
+  experiment.expectations.clear();
+  experiment.filtered = true;
+}
+
+}  // namespace
 
 std::optional<Sweep> prepare_sweep(const std::string& path, std::string text, const Filters& filters,
                                    const DeviceInfo& device, Diagnostics& diagnostics) {
@@ -19,6 +30,7 @@ std::optional<Sweep> prepare_sweep(const std::string& path, std::string text, co
   auto experiment = std::make_unique<Experiment>();
   if (!load_experiment(path, std::move(text), options, *experiment, diagnostics)) return std::nullopt;
   check_names_for_store(*experiment, diagnostics);
+  if (filters.once) drop_analysis(*experiment);
   const auto compile = [&](const std::vector<Recipe>& recipes) {
     return compile_all(recipes, device.compute_capability, print_to_stderr);
   };

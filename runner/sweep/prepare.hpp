@@ -16,6 +16,7 @@ struct Filters {
   // For each experiment, by its name in lower case, the `params` of the points to run.
   std::optional<std::map<std::string, std::set<std::string>>> points = std::nullopt;
   std::optional<Shard> shard = std::nullopt;
+  bool once = false;  // nothing is compared, so no point is added as another's baseline or reference
 };
 
 // From a file's text to a sweep that is ready to run, with its code compiled. Nothing if there is any error.

@@ -7,6 +7,7 @@
 
 #include "runner/diagnose/diagnose.hpp"
 #include "runner/measure/trace.hpp"
+#include "runner/schedule/clock.hpp"
 #include "runner/sweep/channel.hpp"
 #include "runner/sweep/rows.hpp"
 
@@ -15,28 +16,27 @@ namespace {
 
 using NamedValues = std::vector<std::pair<std::string, double>>;
 
-// Throughput, from the steps' `bytes` and `flops`, and the median of each series.
-NamedValues own_metrics(const Experiment& experiment, const Plan& plan, const Measurement& measurement) {
+std::map<std::string, double> rates_of(const Plan& plan, const Measurement& measurement) {
+  std::map<std::string, double> rates;
+  const double time_ns = measurement.median_us.value_or(0) * 1e3;
+  if (time_ns <= 0) return rates;
+  const auto [bytes, flops] = work_inside_clock(plan);
+  if (bytes > 0) rates["gb_per_s"] = bytes / time_ns;
+  if (flops > 0) rates["gflop_per_s"] = flops / time_ns;
+  return rates;
+}
+
+// The median of each series, and the rates.
+NamedValues own_metrics(const Experiment& experiment, const Measurement& measurement) {
   NamedValues metrics;
   for (const Series& series : measurement.series) metrics.emplace_back(series.name + "_us", series.median_us);
-  double bytes = 0;
-  double flops = 0;
-  for_each_timed(plan, [&](const Operation& operation) {
-    if (const Invoked* invoked = invoked_by(operation.action)) {
-      bytes += invoked->bytes;
-      flops += invoked->flops;
-    }
-  });
-  if (const double time_ns = measurement.median_us.value_or(0) * 1e3; time_ns > 0) {
-    if (bytes > 0) metrics.emplace_back("gb_per_s", bytes / time_ns);
-    if (flops > 0) metrics.emplace_back("gflop_per_s", flops / time_ns);
-  }
+  metrics.insert(metrics.end(), measurement.rates.begin(), measurement.rates.end());
   std::erase_if(metrics, [&](const auto& metric) { return !is_name_free(experiment, metric.first); });
   return metrics;
 }
 
 Outcome outcome_of(const Measurement& measurement) {
-  Outcome outcome{0, measurement.status, measurement.median_us, std::nullopt, std::nullopt, {}};
+  Outcome outcome{0, measurement.status, measurement.median_us, std::nullopt, std::nullopt, {}, measurement.rates};
   for (const Series& series : measurement.series) outcome.medians_us.emplace_back(series.name, series.median_us);
   return outcome;
 }
@@ -60,7 +60,8 @@ std::vector<uint32_t> Recorder::sharing(uint32_t position) const {
 
 void Recorder::record_measurement(uint32_t position, const Plan& plan, Measurement& measurement) {
   PointRecord record = point_record(plan.method, measurement);
-  const NamedValues metrics = own_metrics(*sweep_.experiment, plan, measurement);
+  measurement.rates = rates_of(plan, measurement);
+  const NamedValues metrics = own_metrics(*sweep_.experiment, measurement);
   Outcome outcome = outcome_of(measurement);
   for (const uint32_t sharer : sharing(position)) {
     record.position = sharer;

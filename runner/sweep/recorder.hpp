@@ -17,6 +17,7 @@ struct Outcome {
   std::optional<double> median_us, overlap;
   std::optional<int64_t> concurrency;
   std::vector<std::pair<std::string, double>> medians_us;
+  std::map<std::string, double> rates;
 };
 
 // Writes a measurement or a diagnosis for its point and for all the points with an equal plan, in a caller's
@@ -28,7 +29,7 @@ class Recorder {
 
   [[nodiscard]] const std::vector<Outcome>& outcomes() const { return outcomes_; }
 
-  // Takes the samples out of it.
+  // Takes the samples out of the measurement, and puts its rates in.
   void record_measurement(uint32_t position, const Plan& plan, Measurement& measurement);
   // The findings, and the trace if there is one. Unless that is the last word, --resume does it again.
   void record_diagnosis(uint32_t position, const Evidence& evidence, bool last_word);

@@ -11,7 +11,7 @@
 namespace runner {
 
 std::optional<Measurement> obstacle_to(const Plan& plan, const DeviceInfo& device) {
-  if (!plan.failure.empty()) return unmeasured(Status::failed, plan.failure);
+  if (!plan.failure.empty()) return unmeasured(plan.unfit ? Status::skipped : Status::failed, plan.failure);
   if (const auto limit = limit_exceeded(plan, device)) return unmeasured(Status::skipped, *limit);
   return std::nullopt;
 }

@@ -26,7 +26,9 @@ std::string params_json(const Space& space, PointIndex point) {
     nlohmann::json& field = params[parameters[i].name];
     const Value& value = space.value(point, i);
     std::visit(Overloaded{[&](int64_t whole) { field = whole; }, [&](double real) { field = real; },
-                          [&](bool boolean) { field = boolean; }, [&](const auto&) { field = to_text(value); }},
+                          [&](bool boolean) { field = boolean; },
+                          [&](Large) { field = nlohmann::json::parse(to_text(value)); },
+                          [&](const auto&) { field = to_text(value); }},
                value);
   }
   return params.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);

@@ -23,6 +23,7 @@ Reply answer(Device& device, const Request& request) {
     device.stop_tracing();
     if (request.task == Request::Task::measure) reply.measurement = measure(device, request.plan);
     if (request.task == Request::Task::save_output) save_output(device, request.plan, request.output, request.path);
+    if (request.task == Request::Task::once) device.prepare(request.plan)->run_once();
   } catch (const PointError& error) {
     reply.measurement = unmeasured(error.status, error.what());
   } catch (const TraceUnavailable& error) {
@@ -36,13 +37,15 @@ Reply answer(Device& device, const Request& request) {
   return reply;
 }
 
-// Nothing if it fails, which the supervisor has then been told.
-std::unique_ptr<Device> start(const Channel& channel, const std::function<DeviceInfo()>& find_device,
-                              const std::function<std::unique_ptr<Device>()>& open_device) {
+// Returns null if the device can't be opened or isn't the only one in sight. The supervisor has then been told.
+std::unique_ptr<Device> start(const Channel& channel, const std::function<Hello()>& find_device,
+                              const std::function<std::unique_ptr<Device>()>& open_device, Worker::Use use) {
   try {
-    channel.send(Hello{find_device(), ""});
+    const Hello found = find_device();
+    channel.send(found);
+    if (found.index_among_several) return nullptr;
     std::unique_ptr<Device> device = open_device();
-    if (!device->info().predicted) warm_up_device(*device);
+    if (!device->info().predicted && use == Worker::Use::timing) warm_up_device(*device);
     channel.send(Hello{device->info(), ""});
     return device;
   } catch (const std::runtime_error& error) {
@@ -58,8 +61,14 @@ void answer_all(const Channel& channel, Device& device) {
     const Stopwatch idle;
     const auto request = channel.receive<Request>();
     take_phase_seconds();
-    if (idle.seconds() > longest_idle_s && !device.info().predicted) warm_up_device(device);
+    if (idle.seconds() > longest_idle_s && !device.info().predicted && !request.plan.method.once)
+      warm_up_device(device);
+    const Wear before = device.wear();
     Reply reply = answer(device, request);
+    const Status status = reply.measurement.status;
+    reply.is_last = device.wear() == Wear::spent;
+    reply.deserves_new_worker =
+        before != Wear::none && !reply.tracing_unavailable && (status == Status::skipped || status == Status::failed);
     reply.seconds = take_phase_seconds();
     channel.send(reply);
   }
@@ -67,8 +76,8 @@ void answer_all(const Channel& channel, Device& device) {
 
 }  // namespace
 
-void serve(const std::function<DeviceInfo()>& find_device,
-           const std::function<std::unique_ptr<Device>()>& open_device) {
+void serve(const std::function<Hello()>& find_device, const std::function<std::unique_ptr<Device>()>& open_device,
+           Worker::Use use) {
   // Ctrl-C reaches the whole process group. If it ended the worker, the point in hand would look crashed.
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) static_cast<void>(std::signal(number, SIG_IGN));
   // If the supervisor died before this call, the socket is closed, and that ends the loop below.
@@ -78,10 +87,11 @@ void serve(const std::function<DeviceInfo()>& find_device,
   const Channel channel(worker_descriptor);
   std::unique_ptr<Device> device;
   try {
-    device = start(channel, find_device, open_device);
+    device = start(channel, find_device, open_device, use);
     if (device) answer_all(channel, *device);
   } catch (const ChannelClosed&) {
-    std::_Exit(0);
+    // Tools write their results in exit handlers.
+    if (use == Worker::Use::watched) std::exit(0);
   }
   std::_Exit(0);
 }

@@ -3,12 +3,12 @@
 #include <functional>
 #include <memory>
 
-#include "runner/device/device.hpp"
+#include "runner/sweep/worker.hpp"
 
 namespace runner {
 
 // The life of a worker process: it opens the device and answers requests until the supervisor goes.
-[[noreturn]] void serve(const std::function<DeviceInfo()>& find_device,
-                        const std::function<std::unique_ptr<Device>()>& open_device);
+[[noreturn]] void serve(const std::function<Hello()>& find_device,
+                        const std::function<std::unique_ptr<Device>()>& open_device, Worker::Use use);
 
 }  // namespace runner

@@ -1,6 +1,7 @@
 #include "runner/sweep/supervisor.hpp"
 
 #include <deque>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -131,6 +132,7 @@ class Supervisor {
     const bool lacks_telemetry = measurement.status == Status::ok && !measurement.telemetry && !run_.predicted;
     if (lacks_telemetry && !std::exchange(told_of_telemetry_, true))
       listener_.notice("going on without NVML (libnvidia-ml.so.1), so throttling and other processes go unnoticed\n");
+    warn_of_loose_tolerances(position, measurement.verified);
     ++progress_.measured;
     store_soon([this, position, can_run, plan = std::move(request.plan), result = std::move(measurement)]() mutable {
       recorder_.record_measurement(position, plan, result);
@@ -143,6 +145,20 @@ class Supervisor {
     listener_.progress(progress_);
   }
 
+  void warn_of_loose_tolerances(uint32_t position, const Verified& verified) {
+    for (const auto& [number, largest] : verified.passing_zeros) {
+      if (!loose_verifications_.insert(number).second) continue;
+      const Verification& verification = sweep_.experiment->verifications[number];
+      const std::string point = sweep_.space.describe(sweep_.points[position].index);
+      Diagnostics warning;
+      warning.warning(
+          (verification.atol ? verification.atol : verification.rtol).span,
+          fmt::format("this tolerance would pass a buffer of zeros, since no expected value is larger than {:.3g}{}",
+                      largest, point.empty() ? "" : " at " + point));
+      listener_.notice(warning.render());
+    }
+  }
+
   void trace_batch() {
     catch_up();
     progress_.tracing = true;
@@ -150,6 +166,7 @@ class Supervisor {
       const uint32_t position = untraced_.front().first;
       inputs_.check();
       Request request{Request::Task::trace, sweep_.plan(position)};
+      request.plan.method.state = untraced_.front().second.state;
       auto answer = can_trace_ ? trace(position, request) : std::nullopt;
       store_soon([this, position, plan = std::move(request.plan), measurement = std::move(untraced_.front().second),
                   traced = std::move(answer)] {
@@ -200,7 +217,8 @@ class Supervisor {
   Progress progress_;
   std::deque<std::pair<uint32_t, Measurement>> untraced_;  // without their samples
   std::function<void()> unwritten_;
-  std::optional<uint32_t> process_;  // of the last point
+  std::optional<uint32_t> process_;       // of the last point
+  std::set<size_t> loose_verifications_;  // that the user has been warned of
   bool can_trace_ = true;
   bool told_of_telemetry_ = false;
 };

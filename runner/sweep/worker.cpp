@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <sys/socket.h>
 
 #include "runner/support/failure.hpp"
 #include "runner/support/units.hpp"
@@ -12,32 +13,50 @@
 
 namespace runner {
 
-Worker::Worker(std::string device) : selector_(std::move(device)) { start(); }
+namespace {
 
+constexpr const char* visible_variable = "CUDA_VISIBLE_DEVICES";
+
+// The entry of CUDA_VISIBLE_DEVICES that stands for the GPU with this index.
+std::string entry_of_gpu(size_t index) {
+  const Words visible = split(environment_variable(visible_variable), ", ");
+  return index < visible.size() ? visible[index] : std::to_string(index);
+}
+
+}  // namespace
+
+Worker::Worker(std::string device, Use use) : selector_(std::move(device)), use_(use) { start(); }
+
+// A function that calls cudaSetDevice(0) must stay on the run's GPU, so a worker that sees others is started again.
 Process& Worker::start() {
   ready_ = false;
   try {
     // Through /proc, this is the same code even if the file has been rebuilt meanwhile.
     const Words command{"/proc/self/exe", std::string(worker_command), selector_,
-                        std::to_string(static_cast<int>(settings_.schedule))};
-    Process& process =
-        process_.emplace(command, Wiring{worker_descriptor, Wiring::Errors::shown, settings_.environment});
-    receive_hello(process);
-    return process;
+                        std::to_string(static_cast<int>(settings_.schedule)), std::to_string(static_cast<int>(use_))};
+    Environment environment = settings_.environment;
+    environment.insert(hiding_other_gpus_.begin(), hiding_other_gpus_.end());
+    Process& process = process_.emplace(command, Wiring{worker_descriptor, Wiring::Errors::shown, environment});
+    const auto index = receive_hello(process).index_among_several;
+    if (!index || !hiding_other_gpus_.empty()) return process;
+    hiding_other_gpus_[visible_variable] = entry_of_gpu(*index);
+    selector_ = "0";
+    retire();
+    return start();
   } catch (const std::system_error& error) {
     throw DeviceUnavailable(error.what());
   }
 }
 
-void Worker::receive_hello(Process& process) {
+Hello Worker::receive_hello(Process& process) {
   constexpr double start_timeout_s = 120;
   const InPhase phase(Phase::start);
   std::string problem;
   try {
-    const auto hello = Channel(process.socket(), start_timeout_s).receive<Hello>();
+    auto hello = Channel(process.socket(), start_timeout_s).receive<Hello>();
     if (hello.error.empty()) {
       info_ = hello.device;
-      return;
+      return hello;
     }
     problem = hello.error;
   } catch (const ChannelClosed&) {
@@ -58,9 +77,30 @@ void Worker::dismiss() {
   if (process_ && process_->id() != 0) kill(process_->id(), SIGKILL);
 }
 
+void Worker::retire() {
+  if (process_ && process_->id() != 0 && use_ == Use::watched) {
+    shutdown(process_->socket(), SHUT_RDWR);
+    process_->wait();
+  }
+  process_.reset();
+}
+
 Reply Worker::ask(const Request& request, const std::function<void()>& meanwhile) {
+  Reply reply = exchange(request, meanwhile);
+  if (reply.deserves_new_worker) reply = exchange(request, nullptr);
+  if (!reply.measurement.again_with) return reply;
+  Request again = request;
+  again.plan.method.state = *reply.measurement.again_with;
+  std::optional<Drift> drift = std::move(reply.measurement.drift);
+  reply = ask(again);
+  if (drift) drift->fresh_us = reply.measurement.median_us;
+  reply.measurement.drift = std::move(drift);
+  return reply;
+}
+
+Reply Worker::exchange(const Request& request, const std::function<void()>& meanwhile) {
   if (request.plan.process != settings_ && !info_.predicted) {
-    process_.reset();
+    retire();
     settings_ = request.plan.process;
   }
   Process& process = process_ ? *process_ : start();
@@ -68,7 +108,9 @@ Reply Worker::ask(const Request& request, const std::function<void()>& meanwhile
   const double timeout_s = request.plan.method.timeout_s;
   Reply reply;
   try {
-    const Channel channel(process.socket(), info_.predicted ? std::numeric_limits<double>::infinity() : timeout_s);
+    const Channel channel(process.socket(), info_.predicted || use_ == Use::watched
+                                                ? std::numeric_limits<double>::infinity()
+                                                : timeout_s);
     channel.send(request);
     if (meanwhile) meanwhile();
     const Stopwatch waited;
@@ -83,7 +125,8 @@ Reply Worker::ask(const Request& request, const std::function<void()>& meanwhile
         Status::timeout,
         fmt::format("not finished within {}; 'timeout' under 'measure' sets that limit", format_time(timeout_s * 1e6)));
   }
-  if (reply.measurement.status == Status::crashed || reply.measurement.status == Status::timeout) process_.reset();
+  const Status status = reply.measurement.status;
+  if (status == Status::crashed || status == Status::timeout || reply.is_last || reply.deserves_new_worker) retire();
   return reply;
 }
 

@@ -10,13 +10,17 @@
 
 namespace runner {
 
-// The hidden command that makes this binary a worker. The device and the number of a Schedule follow it.
+// The hidden command that makes this binary a worker. The device, the number of a Schedule and that of a Use follow it.
 constexpr std::string_view worker_command = "--worker";
 
 // The constructor, `wait_until_ready` and `ask` throw DeviceUnavailable if no worker can be started, and Interrupted.
 class Worker {
  public:
-  explicit Worker(std::string device);
+  // A worker that is `watched` by another tool, such as a profiler, doesn't warm up the GPU, has no time limit, and
+  // ends in an orderly way, so that the tool can write what it has collected.
+  enum class Use : uint8_t { timing, watched };
+
+  explicit Worker(std::string device, Use use = Use::timing);
 
   [[nodiscard]] const DeviceInfo& device() const { return info_; }
 
@@ -27,17 +31,23 @@ class Worker {
 
   // A worker that dies, hangs or loses its context gives a reply with that status, and is replaced at the next call.
   // So is one that was started with other settings than the plan's.
+  // A point is tried again where a worn process may be why it failed, and where `state: auto` asks for that.
   // `meanwhile` is called once the request is on its way.
   Reply ask(const Request& request, const std::function<void()>& meanwhile = nullptr);
 
   // Tells it to end, which takes a while with a GPU, and doesn't wait for that. Nothing can be asked afterwards.
   void dismiss();
+  // Ends the present process, and waits for that.
+  void retire();
 
  private:
   Process& start();
-  void receive_hello(Process& process);
+  Hello receive_hello(Process& process);
+  Reply exchange(const Request& request, const std::function<void()>& meanwhile);
 
   std::string selector_;
+  Use use_;
+  Environment hiding_other_gpus_;
   ProcessSettings settings_;
   DeviceInfo info_;
   std::optional<Process> process_;

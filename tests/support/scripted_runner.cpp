@@ -109,7 +109,11 @@ std::vector<DeviceInfo> list_scripted() {
   info.predicted = false;
   std::vector<DeviceInfo> gpus(static_cast<size_t>(number_in("GPUS", 1)), info);
   for (size_t i = 1; i < gpus.size(); ++i) gpus[i].uuid = "GPU-feed" + std::to_string(i);
-  return gpus;
+  const Words visible = split(environment_variable("CUDA_VISIBLE_DEVICES"), ",");
+  if (visible.empty()) return gpus;
+  std::vector<DeviceInfo> chosen;
+  for (const std::string& index : visible) chosen.push_back(gpus.at(std::stoul(index)));
+  return chosen;
 }
 
 class ScriptedDevice final : public Device {

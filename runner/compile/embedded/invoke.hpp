@@ -19,10 +19,18 @@ inline const char* take_problem() {
   return taken;
 }
 
-// `call, Result()` works for a function that returns nothing too. Overloads for status codes follow the user's file.
-struct Result {};
-template <class T>
-void operator,(const T&, Result) {}
+// `call, Result()` is the call's result if that is an enumeration, and otherwise 0, also where it returns nothing.
+struct Result {
+  long long status;
+};
+template <class T, typename If<__is_enum(T)>::Type = 0>
+Result operator,(const T& value, Result) {
+  return {static_cast<long long>(value)};
+}
+
+// The runner reads a function's result type from the name of this symbol.
+template <int number, class R>
+__attribute__((used)) void returns() {}
 
 template <class T>
 struct Stored {
@@ -34,21 +42,38 @@ struct Stored<T&> {
 };
 
 template <class R, class... P, unsigned... i>
-void invoke(R (*function)(P...), void** arguments, Indices<i...>) {
+long long invoke(R (*function)(P...), void** arguments, Indices<i...>) {
   // Through `volatile`, or the optimiser could inline the function and drop the work behind an unused result.
   R (*volatile hidden)(P...) = function;
   try {
-    static_cast<void>((hidden(*static_cast<typename Stored<P>::Type*>(arguments[i])...), Result()));
+    return (hidden(*static_cast<typename Stored<P>::Type*>(arguments[i])...), Result{0}).status;
   } catch (const std::exception& error) {
     report("it threw an exception: ", error.what());
   } catch (...) {
     report("it threw an exception", "");
   }
+  return 0;
 }
 
-template <class R, class... P>
-void invoke(R (*function)(P...), void** arguments) {
-  invoke(function, arguments, typename Count<sizeof...(P)>::Type());
+template <int number, class R, class... P>
+long long invoke(R (*function)(P...), void** arguments) {
+  returns<number, R>();
+  return invoke(function, arguments, typename Count<sizeof...(P)>::Type());
 }
+
+#ifdef __CUDACC__
+// A kernel or a variable of this object, in a form that the runner's own CUDA runtime can use.
+template <class... P>
+void* handle_of(void (*kernel)(P...)) {
+  cudaKernel_t handle = nullptr;
+  cudaGetKernel(&handle, kernel);
+  return handle;
+}
+inline void* address_of(const volatile void* variable) {
+  void* address = nullptr;
+  cudaGetSymbolAddress(&address, const_cast<const void*>(variable));
+  return address;
+}
+#endif
 
 }  // namespace runner_probe

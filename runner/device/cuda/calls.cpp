@@ -20,7 +20,7 @@ void wait_for(const SyncCall& call) {
 
 void CUDART_CB call_function(void* untyped) {
   auto& call = *static_cast<FunctionCall*>(untyped);
-  call.function(call.arguments.pointers.data());
+  call.function->run(call.arguments.pointers.data(), call.callback_in != nullptr);
 }
 
 void copy_rows(const CopyCall& call, const Rows& rows) {

@@ -63,7 +63,7 @@ struct LaunchCall {
   std::vector<cudaLaunchAttribute> attributes;
 };
 struct FunctionCall {
-  HostFunction* function;
+  LoadedFunction* function;
   ArgumentBlock arguments;
   cudaStream_t callback_in;  // null for a plain call
 };
@@ -144,6 +144,9 @@ class Calls {
  private:
   std::vector<Call> calls_;
 };
+
+// Makes the calls in `stream`'s capture, and instantiates the graph.
+OwnedGraph capture(Calls& calls, cudaStream_t stream, Modules& modules);
 
 // Gives the user's variables the values under `symbols`. The buffers must be filled.
 void assign_variables(const Plan& plan, const Handles& handles);

@@ -37,6 +37,8 @@ class CudaDevice final : public Device {
   }
   void stop_tracing() override { workshop_.tracer.reset(); }
 
+  [[nodiscard]] Wear wear() const override { return workshop_.wear.wear; }
+
  private:
   cuda::Workshop workshop_;
   cuda::Monitor monitor_;

@@ -6,7 +6,10 @@
 #include <system_error>
 #include <utility>
 
+#include <cuda_profiler_api.h>
+
 #include "kernels/kernels.hpp"
+#include "runner/device/cuda/escapes.hpp"
 #include "runner/plan/gating.hpp"
 #include "runner/support/phases.hpp"
 
@@ -28,18 +31,34 @@ std::vector<void*> memory_for(const Plan& plan, Workshop& workshop) {
       std::ranges::any_of(plan.buffers, &Buffer::transient) || std::ranges::any_of(plan.modules, &Module::on_host);
   if (std::exchange(workshop.used_stream_pool, may_use_pool) || may_use_pool)
     reset_stream_pool(plan.pool_release_threshold);
-  return workshop.pool.provide(plan);
+  std::vector<void*> memory = workshop.pool.provide(plan);
+  workshop.scratch.load_contents(plan);
+  return memory;
+}
+
+std::vector<int64_t> most_written(const Footprint& footprint) {
+  std::vector<int64_t> bytes(footprint.buffers.size());
+  std::ranges::transform(footprint.buffers, bytes.begin(), &BufferUse::written_bytes);
+  return bytes;
 }
 
 }  // namespace
 
-Execution::Execution(const Plan& plan, Workshop& workshop)
+Execution::Execution(const Plan& plan, Workshop& workshop) : Execution(plan, workshop, memory_for(plan, workshop)) {}
+
+Execution::Execution(const Plan& plan, Workshop& workshop, const std::vector<void*>& memory)
     : plan_(plan),
       workshop_(workshop),
       resets_(std::ranges::any_of(plan.buffers, &Buffer::reset)),
-      handles_(plan, memory_for(plan, workshop), workshop.modules),
+      calls_functions_(calls_own_function(plan, plan.steps)),
+      footprint_(footprint_of(plan)),
+      wear_watch_(plan, memory, workshop.wear),
+      handles_(plan, memory, workshop.modules),
+      guards_(plan, memory),
       before_each_(set_up()),
-      steps_(plan, plan.steps, handles_) {
+      steps_(plan, plan.steps, handles_),
+      state_(plan, footprint_, handles_, workshop.counter),
+      dirty_share_(dirty_share(plan, footprint_, most_written(footprint_), workshop.device.l2_bytes)) {
   for (const size_t stream : timed_streams(plan)) gated_streams_.push_back(handles_.streams[stream]);
   if (gated_streams_.empty()) gated_streams_.push_back(cudaStreamLegacy);
   for (const Operation& operation : plan.steps) {
@@ -53,7 +72,6 @@ Execution::~Execution() { static_cast<void>(cudaDeviceSynchronize()); }
 // Returns the calls of `before_each`. No graph but its own is captured before `setup`, which a function in one may
 // need.
 Calls Execution::set_up() {
-  workshop_.scratch.load_contents(plan_);
   fill_buffers(false);
   assign_variables(plan_, handles_);
   Calls setup(plan_, plan_.setup, handles_);
@@ -61,7 +79,7 @@ Calls Execution::set_up() {
   return {plan_, plan_.before_each, handles_};
 }
 
-void Execution::run_untimed(Calls& calls) const {
+void Execution::run_untimed(Calls& calls) {
   if (calls.size() == 0) return;
   std::vector<double> no_timers;
   calls.issue_all({Stopwatch(), no_timers});
@@ -82,12 +100,18 @@ void Execution::fill_buffers(bool only_those_to_reset) {
 
 // Leaves the device idle, or with the gate queued, so that none of this is in the sample.
 void Execution::prepare_pass(bool gated) {
+  if (passes_++ > 0 && plan_.method.state == State::fresh) {
+    state_.restore(Start::fresh_data);
+    state_.restore(Start::fresh_pages);
+  }
   if (resets_) fill_buffers(true);
   run_untimed(before_each_);
-  const bool cold = plan_.method.cache == Cache::cold;
-  if (cold) workshop_.scratch.overwrite_cache(gated ? gated_streams_[0] : cudaStreamLegacy);
-  if (cold && !gated) synchronize();
-  if (gated) workshop_.gate.close(gated_streams_);
+  const Cache cache = plan_.method.once ? Cache::warm : plan_.method.cache;
+  cudaStream_t stream = gated ? gated_streams_[0] : cudaStreamLegacy;
+  if (cache == Cache::cold) workshop_.scratch.evict_cache(dirty_share_, stream);
+  if (cache == Cache::dirty) workshop_.scratch.overwrite_cache(stream);
+  if (cache != Cache::warm && !gated) synchronize();
+  if (gated) workshop_.gate.close(gated_streams_, calls_functions_);
 }
 
 template <class IssueSteps>
@@ -116,8 +140,77 @@ Sample Execution::pass(bool gated, const IssueSteps& issue_steps) {
 }
 
 // Ungated, since whatever the driver sets up on first use could deadlock behind the gate.
-void Execution::warm_up() {
+void Execution::plain_pass() {
   pass(false, [&](const Marks& marks) { steps_.issue_all(marks); });
+}
+
+// Sees how much the user's code really writes, which decides how dirty a cold cache is. An output that is never read is
+// filled with a marker first. Any other buffer is compared with its fresh copy, and there a zero may be written unseen.
+void Execution::watched_pass() {
+  constexpr char marker = 0x5A;
+  std::vector<Comparison> outputs;
+  const auto is_watched = [&](size_t i) {
+    return footprint_.buffers[i].writes_are_guessed && plan_.buffers[i].memory == Memory::device;
+  };
+  pass(false, [&](const Marks& marks) {
+    for (size_t i = 0; i < plan_.buffers.size(); ++i) {
+      if (!is_watched(i) || !footprint_.buffers[i].is_pure_output) continue;
+      outputs.push_back({buffer(i), static_cast<size_t>(plan_.buffers[i].bytes), false, nullptr, marker});
+      check(cudaMemsetAsync(buffer(i), marker, outputs.back().bytes, cudaStreamLegacy), "cudaMemsetAsync");
+    }
+    if (!outputs.empty()) synchronize();
+    steps_.issue_all(marks);
+  });
+  const std::vector<int64_t> counts = workshop_.counter.count(outputs);
+  auto count = counts.begin();
+  std::vector<int64_t> written = most_written(footprint_);
+  for (size_t i = 0; i < written.size(); ++i) {
+    if (!is_watched(i)) continue;
+    const BufferUse& use = footprint_.buffers[i];
+    const auto changed = use.is_pure_output ? *count++ : state_.changed_bytes(i);
+    const bool may_hide = !use.is_pure_output && !use.is_set_up && plan_.buffers[i].starts_as_zeros();
+    if (changed > 0 || !may_hide) written[i] = changed.value_or(written[i]);
+  }
+  dirty_share_ = dirty_share(plan_, footprint_, written, workshop_.device.l2_bytes);
+}
+
+void Execution::find_one_time_setup() {
+  if (!calls_functions_ || std::exchange(knows_one_time_setup_, true)) return;
+  state_.restore(Start::fresh_data);
+  plain_pass();
+  state_.keep_one_time_setup();
+}
+
+void Execution::warm_up() {
+  if (passes_ > 0) return plain_pass();
+  plan_.method.cache == Cache::cold ? watched_pass() : plain_pass();
+  guards_.check_intact(workshop_.counter);
+  if (plan_.method.state == State::fresh && calls_functions_ && state_.save_changes()) find_one_time_setup();
+}
+
+Sample Execution::sample_from(Start start) {
+  if (start != Start::fresh_pages) find_one_time_setup();
+  state_.restore(start);
+  return sample();
+}
+
+// Profilers can be told to look only at what lies between these two calls.
+void Execution::run_once() {
+  pass(false, [&](const Marks& marks) {
+    static_cast<void>(cudaProfilerStart());
+    steps_.issue_all(marks);
+  });
+  static_cast<void>(cudaProfilerStop());
+}
+
+void Execution::check_passes() {
+  guards_.check_intact(workshop_.counter);
+  EscapeCheck escapes(plan_, handles_);
+  if (!escapes.concerns_graphs() && !escapes.concerns_clock()) return;
+  const InPhase phase(Phase::trace);
+  Tracer& tracer = workshop_.tracer ? *workshop_.tracer : workshop_.tracer.emplace();
+  escapes.check_graphs(tracer);
+  if (escapes.concerns_clock()) pass(false, [&](const Marks& marks) { escapes.check_clock(steps_, marks, tracer); });
 }
 
 Sample Execution::sample() {
@@ -158,9 +251,10 @@ Trace Execution::trace(bool in_turn) {
 std::vector<Trace> Execution::traces(const std::function<bool(size_t)>& again) { return traced_passes(false, again); }
 
 void Execution::run_for_outputs() {
-  warm_up();
+  plain_pass();
   Calls before_verify(plan_, plan_.before_verify, handles_);
   run_untimed(before_verify);
+  guards_.check_intact(workshop_.counter);
 }
 
 void Execution::read(const Address& from, std::span<char> into) {

@@ -4,23 +4,28 @@
 
 #include "runner/device/cuda/calls.hpp"
 #include "runner/device/cuda/gate.hpp"
+#include "runner/device/cuda/guards.hpp"
 #include "runner/device/cuda/memory.hpp"
 #include "runner/device/cuda/scratch.hpp"
+#include "runner/device/cuda/state.hpp"
 #include "runner/device/cuda/tracer.hpp"
+#include "runner/device/cuda/wear.hpp"
 #include "runner/device/device.hpp"
 
 namespace runner::cuda {
 
 // What a worker keeps from point to point.
 struct Workshop {
-  explicit Workshop(DeviceInfo info) : device(std::move(info)), scratch(device) {}
+  explicit Workshop(DeviceInfo info) : device(std::move(info)), scratch(device), counter(device.sms) {}
 
   DeviceInfo device;
   bool used_stream_pool = false;
   ModuleCache modules;
   MemoryPool pool;
   Scratch scratch;
+  ChangeCounter counter;
   Gate gate;
+  WearLog wear;
   std::optional<Tracer> tracer;
 };
 
@@ -37,6 +42,11 @@ class Execution final : public PreparedPlan {
   Trace trace(bool in_turn) override;
   std::vector<Trace> traces(const std::function<bool(size_t)>& again) override;
   void run_for_outputs() override;
+  Sample sample_from(Start start) override;
+  void run_once() override;
+  void check_passes() override;
+  [[nodiscard]] Carried carried() const override { return state_.carried(); }
+  bool save_state() override { return state_.save_changes(); }
   void fill_again() override { fill_buffers(false); }
   void read(const Address& from, std::span<char> into) override;
   std::vector<CodeUse> code() override;
@@ -44,8 +54,13 @@ class Execution final : public PreparedPlan {
   [[nodiscard]] void* buffer(size_t index) const { return handles_.buffers[index]; }
 
  private:
+  Execution(const Plan& plan, Workshop& workshop, const std::vector<void*>& memory);
+
   Calls set_up();
-  void run_untimed(Calls& calls) const;
+  void run_untimed(Calls& calls);
+  void plain_pass();
+  void watched_pass();
+  void find_one_time_setup();
   void fill_buffers(bool only_those_to_reset);
   void prepare_pass(bool gated);
   std::vector<Trace> traced_passes(bool in_turn, const std::function<bool(size_t)>& again);
@@ -55,8 +70,16 @@ class Execution final : public PreparedPlan {
   const Plan& plan_;
   Workshop& workshop_;
   bool resets_;
+  bool calls_functions_;
+  Footprint footprint_;
+  WearWatch wear_watch_;
   Handles handles_;
+  Guards guards_;
   Calls before_each_, steps_;
+  SavedState state_;
+  double dirty_share_ = 0;
+  int64_t passes_ = 0;
+  bool knows_one_time_setup_ = false;
   std::vector<cudaStream_t> gated_streams_;
   std::vector<Elapsed> elapsed_;
 };

@@ -17,7 +17,8 @@ Gate::Gate()
   load_kernel(kernels::gate());
 }
 
-void Gate::close(const std::vector<cudaStream_t>& streams) {
+void Gate::close(const std::vector<cudaStream_t>& streams, bool all_streams) {
+  all_streams_ = all_streams;
   flags().open = 0;
   flags().timed_out = 0;
   flags().held = 0;
@@ -28,6 +29,9 @@ void Gate::close(const std::vector<cudaStream_t>& streams) {
   check(cudaEventRecord(start_.get(), streams[0]), "cudaEventRecord");
   for (size_t i = 1; i < streams.size(); ++i)
     check(cudaStreamWaitEvent(streams[i], start_.get()), "cudaStreamWaitEvent");
+  if (!all_streams) return;
+  static void* const wait_event = driver_entry("cuCtxWaitEvent");
+  call_driver(wait_event, "cuCtxWaitEvent", current_context(), start_.get());
 }
 
 // The query ends the wait if the context is lost.
@@ -44,6 +48,11 @@ double Gate::wait_until_held(cudaStream_t stream) const {
 double Gate::open(const std::vector<cudaStream_t>& streams) {
   for (size_t i = 1; i < streams.size(); ++i) {
     check(cudaEventRecord(join_.get(), streams[i]), "cudaEventRecord");
+    check(cudaStreamWaitEvent(streams[0], join_.get()), "cudaStreamWaitEvent");
+  }
+  if (all_streams_) {
+    static void* const record_event = driver_entry("cuCtxRecordEvent");
+    call_driver(record_event, "cuCtxRecordEvent", current_context(), join_.get());
     check(cudaStreamWaitEvent(streams[0], join_.get()), "cudaStreamWaitEvent");
   }
   check(cudaEventRecord(stop_.get(), streams[0]), "cudaEventRecord");

@@ -18,7 +18,8 @@ class Gate {
   Gate();
 
   // The first stream carries the gate and both timing events. The others wait for the start and join the stop.
-  void close(const std::vector<cudaStream_t>& streams);
+  // With `all_streams`, so does every stream of the context, since a function may use one that it wasn't given.
+  void close(const std::vector<cudaStream_t>& streams, bool all_streams);
   // Returns the microseconds that it first had to spin, until the first stream had done its work before the gate.
   double open(const std::vector<cudaStream_t>& streams);
 
@@ -29,6 +30,7 @@ class Gate {
   double wait_until_held(cudaStream_t stream) const;
   [[nodiscard]] volatile kernels::GateFlags& flags() const { return *static_cast<kernels::GateFlags*>(flags_.get()); }
 
+  bool all_streams_ = false;
   OwnedMemory flags_;
   OwnedEvent start_, stop_, join_;
 };

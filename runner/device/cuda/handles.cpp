@@ -67,6 +67,20 @@ double elapsed_us(cudaEvent_t from, cudaEvent_t to) {
   return std::round(static_cast<double>(milliseconds) * 1e6) / 1e3;
 }
 
+void* driver_entry(const char* name) {
+  void* entry = nullptr;
+  check(cudaGetDriverEntryPointByVersion(name, &entry, 12050, cudaEnableLegacyStream), "cudaGetDriverEntryPoint");
+  if (entry == nullptr) throw PointError(Status::failed, fmt::format("the driver has no {}; it is too old", name));
+  return entry;
+}
+
+void* current_context() {
+  static void* const get_current = driver_entry("cuCtxGetCurrent");
+  void* context = nullptr;
+  call_driver(get_current, "cuCtxGetCurrent", &context);
+  return context;
+}
+
 void load_kernel(const void* kernel) {
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel), "cudaFuncGetAttributes");

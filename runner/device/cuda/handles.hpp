@@ -43,6 +43,16 @@ int current_device();
 double elapsed_us(cudaEvent_t from, cudaEvent_t to);
 inline void synchronize() { check(cudaDeviceSynchronize(), "cudaDeviceSynchronize"); }
 
+// A function of the driver's that the runtime has no twin of, by its name and in its form of CUDA 12.5.
+void* driver_entry(const char* name);
+template <class... Arguments>
+void call_driver(void* entry, const char* name, Arguments... arguments) {
+  // The driver's errors have the runtime's numbers.
+  check(reinterpret_cast<cudaError_t (*)(Arguments...)>(entry)(arguments...), name);
+}
+// The driver's handle of the current context.
+void* current_context();
+
 // Kernels are loaded on first use, which waits for the device and so would deadlock behind the gate.
 void load_kernel(const void* kernel);
 

@@ -21,11 +21,6 @@ double available_host_bytes() {
   return std::numeric_limits<double>::infinity();
 }
 
-// Linux grants host memory that it doesn't have, and kills a process when it is touched. So that is asked first.
-void require_host_room(double bytes) {
-  if (bytes > 0 && bytes > 0.95 * available_host_bytes()) throw PointError(Status::skipped, "out of host memory");
-}
-
 OwnedMemory allocate_to_keep(const Buffer& buffer) {
   if (buffer.memory != Memory::device) require_host_room(static_cast<double>(buffer.bytes));
   OwnedMemory memory = allocate(buffer);
@@ -89,6 +84,10 @@ PointError shortage(const Plan& plan) {
 
 }  // namespace
 
+void require_host_room(double bytes) {
+  if (bytes > 0 && bytes > 0.95 * available_host_bytes()) throw PointError(Status::skipped, "out of host memory");
+}
+
 OwnedMemory allocate(const Buffer& buffer) {
   const auto bytes = static_cast<size_t>(buffer.bytes);
   const unsigned portable = buffer.portable ? cudaHostAllocPortable : 0U;
@@ -108,16 +107,21 @@ void* device_view(const Buffer& buffer, void* pointer) {
   return pointer;
 }
 
-void reset_stream_pool(int64_t release_threshold) {
+void reset_stream_pool(uint64_t release_threshold) {
   cudaMemPool_t pool = nullptr;
   check(cudaDeviceGetDefaultMemPool(&pool, current_device()), "cudaDeviceGetDefaultMemPool");
-  auto threshold = static_cast<uint64_t>(release_threshold);
-  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold), "cudaMemPoolSetAttribute");
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &release_threshold), "cudaMemPoolSetAttribute");
   check(cudaMemPoolTrimTo(pool, 0), "cudaMemPoolTrimTo");
   check(cudaDeviceGraphMemTrim(current_device()), "cudaDeviceGraphMemTrim");
 }
 
-void* MemoryPool::take(const Buffer& buffer) {
+void* MemoryPool::take(Buffer buffer, bool guarded) {
+  // Managed memory moves in aligned blocks of up to 2 MiB, so a large buffer starts where one does.
+  constexpr int64_t managed_block = 2 << 20;
+  const int64_t after = guarded ? guard_bytes : 0;
+  const int64_t before =
+      guarded && buffer.memory == Memory::managed && buffer.bytes >= managed_block ? managed_block : after;
+  buffer.bytes += std::min(before + after, INT64_MAX - buffer.bytes);
   const auto spare = [&](const Block& block) {
     return !block.taken && block.memory == buffer.memory && block.portable == buffer.portable;
   };
@@ -129,12 +133,12 @@ void* MemoryPool::take(const Buffer& buffer) {
   if (best == nullptr)
     best = &blocks_.emplace_back(Block{buffer.memory, buffer.portable, bytes, allocate_to_keep(buffer)});
   best->taken = true;
-  return best->pointer.get();
+  return static_cast<char*>(best->pointer.get()) + before;
 }
 
 std::vector<void*> MemoryPool::assign(const Plan& plan) {
   // The driver remembers how managed pages have moved, so they are never used again.
-  std::erase_if(blocks_, [](const Block& block) { return block.memory == Memory::managed; });
+  std::erase_if(blocks_, [&](const Block& block) { return block.memory == Memory::managed || plan.method.once; });
   for (Block& block : blocks_) block.taken = false;
   const size_t kept = blocks_.size();
   std::vector<size_t> largest_first(plan.buffers.size());
@@ -142,7 +146,7 @@ std::vector<void*> MemoryPool::assign(const Plan& plan) {
   std::ranges::stable_sort(largest_first, std::greater(), [&](size_t i) { return plan.buffers[i].bytes; });
   std::vector<void*> pointers(plan.buffers.size());
   for (const size_t i : largest_first) {
-    if (!plan.buffers[i].transient) pointers[i] = take(plan.buffers[i]);
+    if (!plan.buffers[i].transient) pointers[i] = take(plan.buffers[i], !plan.method.once);
   }
 
   // What a new block has outgrown is let go, or a rising sweep would keep one of every size.

@@ -1,89 +1,210 @@
 #include "runner/device/cuda/modules.hpp"
 
 #include <algorithm>
+#include <ranges>
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
 
 #include "kernels/kernels.hpp"
+#include "runner/compile/names.hpp"
 #include "runner/compile/probe.hpp"
 #include "runner/device/device.hpp"
 #include "runner/support/files.hpp"
+#include "runner/support/process.hpp"
 
 namespace runner::cuda {
 namespace {
 
 constexpr size_t most_cached_cubins = 1024;
 
-OwnedLibrary load_cubin(const Module& module) {
+// Puts the thread into another floating-point mode for a while.
+class InMode {
+ public:
+  explicit InMode(const femode_t& mode) {
+    fegetmode(&ours_);
+    fesetmode(&mode);
+  }
+  InMode(const InMode&) = delete;
+  InMode& operator=(const InMode&) = delete;
+  ~InMode() { fesetmode(&ours_); }
+
+ private:
+  femode_t ours_{};
+};
+
+// With no warm-up, the first sample has what a program's first pass has: CUDA loads each kernel at its first launch.
+bool loads_lazily(const Plan& plan) {
+  return plan.method.warmup == 0 && !plan.method.gated() &&
+         !equal_ignoring_case(environment_variable("CUDA_MODULE_LOADING"), "eager");
+}
+
+OwnedLibrary load_image(const void* image) {
   cudaLibrary_t library = nullptr;
-  check(cudaLibraryLoadData(&library, module.binary->data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
-        "cudaLibraryLoadData");
+  check(cudaLibraryLoadData(&library, image, nullptr, nullptr, 0, nullptr, nullptr, 0), "cudaLibraryLoadData");
   return OwnedLibrary(library);
 }
 
-// From memory, so that no folder has to allow execution. The descriptor stays open, since the loader would take
-// another object with its number for this one.
-const Library& load_shared_object(const Module& module, ModuleCache& cache) {
-  if (const auto known = cache.shared_objects.find(module.hash); known != cache.shared_objects.end())
-    return known->second;
-  try {
-    const std::string path = fmt::format("/proc/self/fd/{}", memfd_create("functions", MFD_CLOEXEC));
-    write_file(path, *module.binary);
-    return cache.shared_objects.emplace(module.hash, Library(path)).first->second;
-  } catch (const std::runtime_error& error) {
-    throw PointError(Status::failed, fmt::format("the functions can't be loaded: {}", error.what()));
+std::map<std::string, const void*> kernels_by_name(cudaLibrary_t library) {
+  unsigned count = 0;
+  check(cudaLibraryGetKernelCount(&count, library), "cudaLibraryGetKernelCount");
+  std::vector<cudaKernel_t> all(count);
+  check(cudaLibraryEnumerateKernels(all.data(), count, library), "cudaLibraryEnumerateKernels");
+  std::map<std::string, const void*> named;
+  for (cudaKernel_t kernel : all) {
+    const char* symbol = nullptr;
+    call_driver(driver_entry("cuKernelGetName"), "cuKernelGetName", &symbol, kernel);
+    named[split(source_name(symbol), ":").back()] = kernel;
   }
+  return named;
+}
+
+// The loader takes a library that is loaded for any that a later object asks for by its soname. So the user's go first.
+void load_library(const SharedLibrary& library) {
+  void* handle = dlopen(library.path.c_str(), RTLD_NOW);
+  if (handle == nullptr) throw std::runtime_error(dlerror());
+  if (library.soname.empty() || dlopen(library.soname.c_str(), RTLD_NOW | RTLD_NOLOAD) == handle) return;
+  throw std::runtime_error(
+      fmt::format("another library that this point uses is called {} too, as {} is, and a process can have only one",
+                  library.soname, library.path));
+}
+
+std::string status_text(const LoadedFunction& function, const OwnCode& code, const Library& object, int64_t status) {
+  const StatusType& type = *function.status_type;
+  const std::string number = fmt::format("{} {}", code.routine.returns, status);
+  const char* text = nullptr;
+  if (type.prefix.starts_with("cudaError")) text = cudaGetErrorString(static_cast<cudaError_t>(status));
+  if (type.namer != nullptr && object.has(type.namer))
+    text = object.function<const char*(int)>(type.namer)(static_cast<int>(status));
+  return fmt::format("{} gave an error: {}", type.library,
+                     text != nullptr ? fmt::format("{} ({})", text, number) : number);
 }
 
 }  // namespace
 
-Modules::Modules(const Plan& plan, ModuleCache& cache) : cubins_(plan.modules.size()) {
-  if (cache.cubins.size() > most_cached_cubins) cache.cubins.clear();
-  for (size_t i = 0; i < plan.modules.size(); ++i) {
-    const Module& module = plan.modules[i];
-    if (module.on_host) continue;
-    OwnedLibrary& owner = module.has_state ? fresh_.emplace_back() : cache.cubins[module.hash];
-    if (!owner) owner = load_cubin(module);
-    cubins_[i] = owner.get();
+void LoadedFunction::run(void** arguments, bool is_callback) {
+  const InMode theirs(*mode);
+  const int64_t status = call(arguments);
+  if (!is_callback) fegetmode(mode);
+  if (status != 0 && status_type != nullptr && error == 0 && status_type->is_error(status)) error = status;
+}
+
+// From memory, so that no folder has to allow execution. The descriptor stays open, since the loader would take another
+// object with its number for this one. Nor is an object ever unloaded, since threads of its own may still run in it.
+Modules::Loaded Modules::load_shared_object(const Module& module) {
+  Loaded loaded;
+  try {
+    // An object that was built with -Ofast turns on the flushing of denormals as it is loaded.
+    const InMode theirs(mode_);
+    std::ranges::for_each(module.libraries, load_library);
+    const std::string path = fmt::format("/proc/self/fd/{}", memfd_create("functions", MFD_CLOEXEC));
+    write_file(path, *module.binary);
+    loaded.object.emplace(path);
+    fegetmode(&mode_);
+  } catch (const std::runtime_error& error) {
+    throw PointError(Status::failed, fmt::format("the functions can't be loaded: {}", error.what()));
   }
-  for (const auto& [module, routine] : plan.code) {
-    if (plan.modules[module].on_host) {
-      const Library& library = load_shared_object(plan.modules[module], cache);
-      entries_.push_back(library.function<void>(routine.symbol.c_str()));
-      auto* const ask = library.function<const char*()>(problem_symbol);
-      const auto known = std::ranges::find_if(problems_, [&](const auto& problem) { return problem.second == ask; });
-      if (known != problems_.end()) known->first += "' or '" + routine.signature.name;
-      if (known == problems_.end()) problems_.emplace_back(routine.signature.name, ask);
-      // What an earlier point left unread isn't this one's.
-      ask();
-    } else {
+  if (!module.writable_variables.empty()) {
+    call_driver(driver_entry("cuKernelGetLibrary"), "cuKernelGetLibrary", &loaded.device_code,
+                loaded.object->function<void*()>(any_kernel_symbol)());
+  }
+  return loaded;
+}
+
+Modules::Modules(const Plan& plan, ModuleCache& cache)
+    : plan_(plan), lazy_(loads_lazily(plan)), kernels_(plan.code.size()), functions_(plan.code.size() + 1) {
+  fegetmode(&mode_);
+  if (cache.size() > most_cached_cubins) cache.clear();
+  for (const Module& module : plan.modules) {
+    if (module.on_host) {
+      loaded_.push_back(load_shared_object(module));
+      continue;
+    }
+    OwnedLibrary& owner = module.has_state || lazy_ ? fresh_.emplace_back() : cache[module.hash];
+    if (!owner) owner = load_image(module.binary->data());
+    loaded_.push_back({owner.get(), std::nullopt});
+  }
+  if (lazy_) unused_builtins_ = kernels_by_name(fresh_.emplace_back(load_image(kernels::builtin_image())).get());
+
+  for (LoadedFunction& function : functions_) function.mode = &mode_;
+  functions_.back().call = kernels::add_cpu;
+  for (size_t i = 0; i < plan.code.size(); ++i) {
+    const auto& [module, routine, is_kernel] = plan.code[i];
+    const auto& [device_code, object] = loaded_[module];
+    const char* symbol = routine.symbol.c_str();
+    if (!object) {
       cudaKernel_t kernel = nullptr;
-      check(cudaLibraryGetKernel(&kernel, cubins_[module], routine.symbol.c_str()), "cudaLibraryGetKernel");
-      entries_.push_back(kernel);
+      check(cudaLibraryGetKernel(&kernel, device_code, symbol), "cudaLibraryGetKernel");
+      kernels_[i] = kernel;
+    } else if (is_kernel) {
+      kernels_[i] = object->function<void*()>(symbol)();
+    } else {
+      functions_[i].call = object->function<int64_t(void**)>(symbol);
+      functions_[i].status_type = find_status_type(routine.returns);
     }
   }
+  check_functions();
+}
+
+Modules::~Modules() {
+  for (const auto& [kernel, attribute, before] : std::views::reverse(raised_))
+    static_cast<void>(cudaFuncSetAttribute(kernel, attribute, before));
 }
 
 const void* Modules::kernel(const Invoked& invoked) const {
-  const void* kernel = invoked.own ? entries_[*invoked.own] : kernels::builtin(invoked.name);
+  if (lazy_) return invoked.own ? kernels_[*invoked.own] : unused_builtins_.at(invoked.name);
+  const void* kernel = invoked.own ? kernels_[*invoked.own] : kernels::builtin(invoked.name);
   load_kernel(kernel);
   return kernel;
 }
 
-HostFunction* Modules::function(const Invoked& invoked) const {
-  return invoked.own ? reinterpret_cast<HostFunction*>(entries_[*invoked.own]) : kernels::add_cpu;
+LoadedFunction& Modules::function(const Invoked& invoked) {
+  return functions_[invoked.own.value_or(plan_.code.size())];
 }
 
 void* Modules::variable(size_t module, const std::string& symbol) const {
+  const auto& [device_code, object] = loaded_[module];
+  if (object) return object->function<void*()>(symbol.c_str())();
   void* address = nullptr;
-  check(cudaLibraryGetGlobal(&address, nullptr, cubins_[module], symbol.c_str()), "cudaLibraryGetGlobal");
+  check(cudaLibraryGetGlobal(&address, nullptr, device_code, symbol.c_str()), "cudaLibraryGetGlobal");
   return address;
 }
 
-void Modules::check_functions() const {
-  for (const auto& [names, ask] : problems_) {
-    if (const char* problem = ask()) throw PointError(Status::failed, fmt::format("in '{}', {}", names, problem));
+std::vector<std::span<char>> Modules::writable_variables(size_t module) const {
+  std::vector<std::span<char>> variables;
+  for (const std::string& symbol : plan_.modules[module].writable_variables) {
+    void* address = nullptr;
+    size_t bytes = 0;
+    // The driver doesn't list some that the compiler makes for itself, such as tables of virtual functions.
+    if (cudaLibraryGetGlobal(&address, &bytes, loaded_[module].device_code, symbol.c_str()) == cudaSuccess)
+      variables.emplace_back(static_cast<char*>(address), bytes);
+    static_cast<void>(cudaGetLastError());
+  }
+  return variables;
+}
+
+void Modules::raise(const void* kernel, cudaFuncAttribute attribute, int present, int wanted) {
+  if (wanted <= present) return;
+  check(cudaFuncSetAttribute(kernel, attribute, wanted), "cudaFuncSetAttribute");
+  raised_.push_back({kernel, attribute, present});
+}
+
+void Modules::check_functions() {
+  for (size_t module = 0; module < loaded_.size(); ++module) {
+    const auto& object = loaded_[module].object;
+    if (!object) continue;
+    Words names;
+    for (size_t i = 0; i < plan_.code.size(); ++i) {
+      const OwnCode& code = plan_.code[i];
+      if (code.module != module || code.is_kernel) continue;
+      names.push_back(code.routine.signature.name);
+      if (const int64_t status = functions_[i].error.exchange(0); status != 0)
+        throw PointError(Status::failed,
+                         fmt::format("in '{}', {}", names.back(), status_text(functions_[i], code, *object, status)));
+    }
+    if (const char* problem = object->function<const char*()>(problem_symbol)())
+      throw PointError(Status::failed, fmt::format("in '{}', {}", joined(names, "' or '"), problem));
   }
 }
 

@@ -14,26 +14,26 @@ dim3 dimensions(const Extents& extents) {
   return {static_cast<unsigned>(extents[0]), static_cast<unsigned>(extents[1]), static_cast<unsigned>(extents[2])};
 }
 
-// A kernel has to opt in to more than 48 KiB of shared memory. The allowance only grows, since other launches of the
-// same kernel may have been prepared already.
-void allow_shared_memory(const void* kernel, int64_t bytes) {
-  cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, kernel), "cudaFuncGetAttributes");
-  if (bytes <= attributes.maxDynamicSharedSizeBytes) return;
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes)),
-        "cudaFuncSetAttribute");
+// A kernel has to opt in to more than 48 KiB of shared memory, and to clusters of more than 8 blocks. Asking for its
+// attributes loads it, so that is done only then.
+void opt_in(const Plan& plan, const Launch& launch, const void* kernel, Modules& modules) {
+  const bool much_shared = launch.shared_bytes + facts_of(plan, launch.kernel).shared_bytes > 48 << 10;
+  const bool large_cluster = launch.cluster && volume(*launch.cluster) > 8;
+  if (!much_shared && !large_cluster) return;
+  cudaFuncAttributes present{};
+  check(cudaFuncGetAttributes(&present, kernel), "cudaFuncGetAttributes");
+  modules.raise(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, present.maxDynamicSharedSizeBytes,
+                static_cast<int>(launch.shared_bytes));
+  modules.raise(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, present.nonPortableClusterSizeAllowed,
+                static_cast<int>(large_cluster));
 }
 
-std::vector<cudaLaunchAttribute> attributes_of(const Launch& launch, const void* kernel) {
-  constexpr double largest_portable_cluster = 8;
+std::vector<cudaLaunchAttribute> attributes_of(const Launch& launch) {
   std::vector<cudaLaunchAttribute> attributes;
   if (launch.cluster) {
     const dim3 cluster = dimensions(*launch.cluster);
     attributes.emplace_back().id = cudaLaunchAttributeClusterDimension;
     attributes.back().val.clusterDim = {cluster.x, cluster.y, cluster.z};
-    if (volume(*launch.cluster) > largest_portable_cluster) {
-      check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1), "cudaFuncSetAttribute");
-    }
   }
   if (launch.cooperative) {
     attributes.emplace_back().id = cudaLaunchAttributeCooperative;
@@ -54,8 +54,10 @@ void* place_of(const Plan& plan, const Handles& handles, const Address& address,
          address.offset_bytes;
 }
 
+}  // namespace
+
 // Relaxed, since a library may allocate on its first call.
-OwnedGraph capture(Calls& calls, cudaStream_t stream, const Modules& modules) {
+OwnedGraph capture(Calls& calls, cudaStream_t stream, Modules& modules) {
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "cudaStreamBeginCapture");
   std::string problem;
   try {
@@ -71,8 +73,17 @@ OwnedGraph capture(Calls& calls, cudaStream_t stream, const Modules& modules) {
   if (!problem.empty()) throw PointError(Status::failed, "the graph can't be captured: " + problem);
   check(ended, "cudaStreamEndCapture");
   cudaGraphExec_t instance = nullptr;
-  check(cudaGraphInstantiate(&instance, graph), "cudaGraphInstantiate");
+  check(cudaGraphInstantiate(&instance, graph, cudaGraphInstantiateFlagUseNodePriority), "cudaGraphInstantiate");
   return OwnedGraph(instance);
+}
+
+namespace {
+
+// A kernel in a graph has the attributes of the stream that it was captured in, and not of the one that it runs in.
+void copy_access_policy(cudaStream_t from, cudaStream_t to) {
+  cudaStreamAttrValue window{};
+  check(cudaStreamGetAttribute(from, cudaStreamAttributeAccessPolicyWindow, &window), "cudaStreamGetAttribute");
+  check(cudaStreamSetAttribute(to, cudaStreamAttributeAccessPolicyWindow, &window), "cudaStreamSetAttribute");
 }
 
 // Calls stay where they are put, so that an `alloc` can point at the places for its address.
@@ -83,12 +94,12 @@ class Resolver {
 
   void operator()(const Launch& launch) const {
     const void* kernel = handles_.modules.kernel(launch.kernel);
-    if (launch.shared_bytes > 0) allow_shared_memory(kernel, launch.shared_bytes);
+    opt_in(plan_, launch, kernel, handles_.modules);
     add(LaunchCall{kernel, dimensions(launch.grid), dimensions(launch.block), static_cast<size_t>(launch.shared_bytes),
-                   handles_.streams[launch.stream], arguments(launch.kernel, true), attributes_of(launch, kernel)});
+                   handles_.streams[launch.stream], arguments(launch.kernel, true), attributes_of(launch)});
   }
   void operator()(const HostCall& call) const {
-    add(FunctionCall{handles_.modules.function(call.function), arguments(call.function, false),
+    add(FunctionCall{&handles_.modules.function(call.function), arguments(call.function, false),
                      call.is_callback ? stream(call.stream) : nullptr});
   }
   void operator()(const Copy& copy) const {
@@ -121,6 +132,8 @@ class Resolver {
       std::vector<AllocCall*> outside(handles_.transients.size());
       std::ranges::transform(handles_.transients, outside.begin(), &Handles::Transient::latest);
       captured.calls = std::make_unique<Calls>(plan_, graph.operations, handles_);
+      if (calls_own_function(plan_, plan_.setup))
+        copy_access_policy(handles_.streams[launch.stream], handles_.streams[graph.capture_stream]);
       captured.graph = capture(*captured.calls, handles_.streams[graph.capture_stream], handles_.modules);
       for (size_t i = 0; i < outside.size(); ++i) handles_.transients[i].latest = outside[i];
     }

@@ -20,7 +20,10 @@ std::string contents_key(const Buffer& buffer) { return to_wire(buffer.type, buf
 Scratch::Scratch(const DeviceInfo& device)
     : bytes_(static_cast<size_t>(device.l2_bytes)),
       blocks_(static_cast<unsigned>(device.sms * 8)),
-      memory_(make_device_memory(bytes_)) {}
+      memory_(make_device_memory(bytes_)),
+      only_read_(make_device_memory(bytes_)) {
+  check(cudaMemset(only_read_.get(), 0, bytes_), "cudaMemset");
+}
 
 void Scratch::load_contents(const Plan& plan) {
   const InPhase phase(Phase::fill);
@@ -43,6 +46,15 @@ void Scratch::load_contents(const Plan& plan) {
 
 void Scratch::overwrite_cache(cudaStream_t stream) {
   check(cudaMemsetAsync(memory_.get(), 0, bytes_, stream), "cudaMemsetAsync");
+}
+
+void Scratch::evict_cache(double dirty_share, cudaStream_t stream) {
+  void* clean = only_read_.get();
+  void* dirty = memory_.get();
+  uint64_t count = bytes_ / sizeof(uint4);
+  auto share = static_cast<uint32_t>(dirty_share * 65'536);
+  std::array<void*, 4> arguments{static_cast<void*>(&clean), static_cast<void*>(&dirty), &count, &share};
+  check(cudaLaunchKernel(kernels::evict(), blocks_, 256, arguments.data(), 0, stream), "cudaLaunchKernel");
 }
 
 void Scratch::launch_fill(const Buffer& buffer, void* out, uint64_t first, uint64_t count) const {

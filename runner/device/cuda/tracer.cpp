@@ -35,6 +35,7 @@ struct Interval {
   uint32_t call;
   uint64_t start_ns;
   uint64_t end_ns;
+  uint32_t stream;
   DeviceWork work;
 };
 
@@ -82,7 +83,7 @@ DeviceWork recorded_work(const CUpti_ActivityMemset4& set) {
 template <class Record>
 Interval interval_of(const CUpti_Activity* activity) {
   const auto* record = reinterpret_cast<const Record*>(activity);
-  return {record->correlationId, record->start, record->end, recorded_work(*record)};
+  return {record->correlationId, record->start, record->end, record->streamId, recorded_work(*record)};
 }
 
 Library cupti_library() { return {fmt::format("libcupti.so.{}", CUDA_VERSION / 1000), toolkit_library_folders()}; }
@@ -222,6 +223,7 @@ Trace Tracer::collect(size_t steps, const std::function<bool(size_t)>& has_parts
     if (trace.empty()) origin_ns = interval.start_ns;
     TracedOperation traced{step->second, since_origin_us(interval.start_ns), since_origin_us(interval.end_ns),
                            std::nullopt};
+    traced.stream_id = interval.stream;
     const auto call = times_of_call.find(interval.call);
     const auto [began_ns, returned_ns] =
         call != times_of_call.end() ? call->second : std::pair(interval.start_ns, interval.start_ns);

@@ -1,0 +1,105 @@
+#include "runner/compile/describe.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <elf.h>
+#include <fmt/format.h>
+
+#include "runner/compile/cubin.hpp"
+#include "runner/compile/prebuilt.hpp"
+#include "runner/compile/probe.hpp"
+#include "runner/compile/ptx.hpp"
+#include "runner/support/files.hpp"
+#include "runner/support/hash.hpp"
+
+namespace runner {
+namespace {
+
+void describe_variables(const Elf& cubin, Compiled& compiled) {
+  compiled.writable_variables = writable_variables_in(cubin);
+  compiled.has_device_variables = !variables_in(cubin).empty();
+}
+
+void describe_kernels(const Recipe& recipe, const Built& built, Compiled& compiled) {
+  const Elf cubin(built.binary);
+  const bool probed = !is_prebuilt(recipe.file);
+  describe_variables(cubin, compiled);
+  compiled.has_state = compiled.has_device_variables;
+  for (size_t i = 0; i < recipe.routines.size(); ++i) {
+    if (!contains(kernels_in(cubin), built.symbols[i])) {
+      throw CompileError(
+          fmt::format("'{}' isn't a __global__ function; a host function goes under 'functions'", recipe.routines[i]));
+    }
+    Routine& kernel = compiled.routines.emplace_back(read_kernel(cubin, built.symbols[i], built.log));
+    kernel.signature.name = recipe.routines[i];
+    read_ptx(built.ptx, compiled.writable_variables, kernel);
+    if (probed) kernel.signature.parameters = described_types(cubin, i);
+    if (!probed) infer_types(kernel, built.ptx);
+  }
+  for (size_t i = recipe.routines.size(); i < built.symbols.size(); ++i) {
+    const auto bytes = static_cast<int64_t>(cubin.symbol(built.symbols[i]).size);
+    compiled.variables.push_back({built.symbols[i], bytes, probed ? described_types(cubin, i).at(0) : Formal()});
+  }
+}
+
+std::string hash_of_functions(const Elf& library, const Compiled& compiled) {
+  std::string parts;
+  for (const char* name : {".text", ".rodata", ".data", ".nv_fatbin"}) parts += library.section(name).bytes;
+  // nvcc puts eight digits from the temporary folder's name into those of static kernels, just before this.
+  for (size_t at = parts.find("_8_probe_cu", 8); at != std::string::npos; at = parts.find("_8_probe_cu", at + 1))
+    parts.replace(at - 8, 8, 8, '0');
+  for (const auto& [path, hash] : compiled.binaries) parts += hash;
+  return hash_text(parts);
+}
+
+void describe_functions(const Recipe& recipe, const Built& built, Compiled& compiled) {
+  const Elf library(built.binary);
+  CodeFacts facts;
+  facts.hash = hash_of_functions(library, compiled);
+  // A cubin that calls the device's malloc has it among its symbols.
+  facts.uses_heap =
+      library.section(".nv_fatbin").bytes.find(std::string_view("\0malloc\0", 8)) != std::string_view::npos;
+  for (size_t i = 0; i < recipe.routines.size(); ++i) {
+    compiled.routines.push_back(
+        {call_symbol(i), {recipe.routines[i], described_types(library, i)}, facts, returned_type(library, i)});
+  }
+  // The file's own cubin is the one with our kernel in it. A static library may bring others.
+  const std::string_view images = library.section(".nv_fatbin").bytes;
+  for (size_t at = images.find(ELFMAG); at != std::string_view::npos; at = images.find(ELFMAG, at + 1)) {
+    const std::string_view image = images.substr(at, images.find(ELFMAG, at + 1) - at);
+    if (image.find("runner_anchor") != std::string_view::npos) describe_variables(Elf(images.substr(at)), compiled);
+  }
+  compiled.has_state = true;
+  compiled.uses_cuda = std::ranges::any_of(built.inputs, [](const std::string& path) {
+    return path.ends_with("/driver_types.h") || path.ends_with("/cuda.h");
+  });
+}
+
+bool is_shared_object(std::string_view bytes) {
+  return bytes.starts_with(ELFMAG) && read_at<Elf64_Ehdr>(bytes, 0).e_type == ET_DYN;
+}
+
+}  // namespace
+
+void describe_inputs(const Built& built, const Toolchain& tools, Compiled& compiled) {
+  for (const std::string& path : built.inputs) {
+    auto bytes = tools.provides(path) ? std::nullopt : read_file(path);
+    if (!bytes) continue;
+    if (bytes->find('\0') == std::string::npos) {
+      compiled.sources[path] = std::move(*bytes);
+      continue;
+    }
+    compiled.binaries[path] = hash_text(*bytes);
+    if (is_shared_object(*bytes))
+      compiled.libraries.push_back({std::filesystem::canonical(path), Elf(*bytes).soname()});
+  }
+}
+
+void describe_routines(const Recipe& recipe, const Built& built, Compiled& compiled) {
+  (recipe.file.on_host ? describe_functions : describe_kernels)(recipe, built, compiled);
+  compiled.compiler = built.compiler;
+  compiled.binary = built.binary;
+}
+
+}  // namespace runner

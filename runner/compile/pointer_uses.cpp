@@ -1,0 +1,123 @@
+#include "runner/compile/pointer_uses.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace runner {
+namespace {
+
+struct Operand {
+  std::vector<std::string_view> names;
+  bool is_address = false;  // in square brackets
+};
+
+struct Instruction {
+  std::string_view opcode;
+  std::vector<Operand> operands{1};
+};
+
+bool belongs_to_a_name(char c) {
+  return is_name_character(c) || std::string_view("%$.:@!").find(c) != std::string_view::npos;
+}
+
+// Labels, predicates and comments are left out. A declaration is returned like an instruction.
+template <class Visit>
+void for_each_instruction(std::string_view text, const Visit& visit) {
+  Instruction instruction;
+  int depth = 0;
+  for (size_t at = 0, end = 1; at < text.size(); at = end++) {
+    const char c = text[at];
+    while (belongs_to_a_name(c) && end < text.size() && belongs_to_a_name(text[end])) ++end;
+    const std::string_view token = text.substr(at, end - at);
+    if (text.substr(at, 2) == "//" || token == ".loc") {
+      end = std::min(text.find('\n', at), text.size());
+    } else if (c == ';') {
+      visit(std::exchange(instruction, {}));
+      depth = 0;
+    } else if (instruction.opcode.empty()) {
+      // A label may touch the opcode after it, as in "again:ld.global".
+      const size_t label = token.find(':');
+      const bool has_label = label != std::string_view::npos && token.substr(label, 2) != "::";
+      if (belongs_to_a_name(c) && c != '@') instruction.opcode = token.substr(has_label ? label + 1 : 0);
+    } else if (belongs_to_a_name(c)) {
+      if (!is_digit(c)) instruction.operands.back().names.push_back(token.substr(0, token.find('.')));
+    } else if (c == ',' && depth == 0) {
+      instruction.operands.emplace_back();
+    } else {
+      depth += static_cast<int>(c == '[' || c == '{' || c == '(') - static_cast<int>(c == ']' || c == '}' || c == ')');
+      if (c == '[') instruction.operands.back().is_address = true;
+    }
+  }
+}
+
+class Flow {
+ public:
+  explicit Flow(const Words& parameters) : parameters_(parameters) {}
+
+  void add(const Instruction& instruction) {
+    const std::string_view opcode = instruction.opcode;
+    if (opcode.starts_with('.') || opcode.starts_with("setp")) return;
+    const bool accesses = std::ranges::any_of(instruction.operands, &Operand::is_address);
+    if (opcode.starts_with("call") || (accesses && !opcode.starts_with("ld.param"))) return add_access(instruction);
+    for (size_t i = 1; i < instruction.operands.size(); ++i) {
+      for (const std::string_view source : instruction.operands[i].names) {
+        Register& from = registers_[source];
+        std::ranges::copy(instruction.operands[0].names, std::back_inserter(from.feeds));
+        // Once a parameter's own address is taken, loads from it can't be told from others.
+        if (!accesses && contains(parameters_, source)) from.use.escapes = true;
+      }
+    }
+  }
+
+  PointerUse use_of(std::string_view parameter) {
+    PointerUse use;
+    std::unordered_set<std::string_view> seen{parameter};
+    for (std::vector<std::string_view> waiting{parameter}; !waiting.empty();) {
+      const Register& derived = registers_[waiting.back()];
+      waiting.pop_back();
+      use = {use.reads || derived.use.reads, use.writes || derived.use.writes, use.escapes || derived.use.escapes};
+      std::ranges::copy_if(derived.feeds, std::back_inserter(waiting),
+                           [&](std::string_view next) { return seen.insert(next).second; });
+    }
+    return use;
+  }
+
+ private:
+  struct Register {
+    std::vector<std::string_view> feeds;
+    PointerUse use;
+  };
+
+  // The first operand is the destination, whether a register or an address.
+  void add_access(const Instruction& instruction) {
+    const std::string_view opcode = instruction.opcode;
+    const bool modifies = opcode.starts_with("atom") || opcode.find("red") == 0 ||
+                          opcode.find(".red.") != std::string_view::npos || opcode.starts_with("cp.reduce");
+    const bool only_hints = opcode.find("prefetch") != std::string_view::npos || opcode.starts_with("applypriority");
+    for (size_t i = 0; i < instruction.operands.size() && !only_hints; ++i) {
+      const Operand& operand = instruction.operands[i];
+      for (const std::string_view name : operand.names) {
+        PointerUse& use = registers_[name].use;
+        if (operand.is_address && (i > 0 || modifies)) use.reads = true;
+        if (operand.is_address && (i == 0 || modifies)) use.writes = true;
+        if (!operand.is_address && i > 0) use.escapes = true;
+      }
+    }
+  }
+
+  const Words& parameters_;
+  std::unordered_map<std::string_view, Register> registers_;
+};
+
+}  // namespace
+
+std::vector<PointerUse> pointer_uses(std::string_view body, const Words& parameters) {
+  Flow flow(parameters);
+  for_each_instruction(body, [&](const Instruction& instruction) { flow.add(instruction); });
+  std::vector<PointerUse> uses;
+  for (const std::string& parameter : parameters) uses.push_back(flow.use_of(parameter));
+  return uses;
+}
+
+}  // namespace runner

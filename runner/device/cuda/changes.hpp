@@ -1,0 +1,32 @@
+// Counts how much of some stretches of memory has changed, on the device where that can reach them.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runner/device/cuda/handles.hpp"
+
+namespace runner::cuda {
+
+struct Comparison {
+  const void* data = nullptr;
+  size_t bytes = 0;
+  bool on_host = false;             // both the data and the reference
+  const void* reference = nullptr;  // if null, the data is compared with `byte`
+  char byte = 0;
+};
+
+class ChangeCounter {
+ public:
+  explicit ChangeCounter(int64_t sms) : most_blocks_(static_cast<size_t>(sms) * 8) {}
+
+  // For each comparison, the bytes of the 32-byte sectors that differ. The device must be idle.
+  std::vector<int64_t> count(std::span<const Comparison> comparisons);
+
+ private:
+  size_t most_blocks_;
+  size_t room_ = 0;
+  OwnedMemory totals_{nullptr, nullptr};
+};
+
+}  // namespace runner::cuda

@@ -1,0 +1,36 @@
+// Finds work that a function queues where the point's clock can't see it. `wall` and `gpu` wait for every stream, so
+// that can happen only while a graph is captured, or under a clock that is a `mark` or an `elapsed`.
+#pragma once
+
+#include "runner/device/cuda/calls.hpp"
+#include "runner/device/cuda/tracer.hpp"
+#include "runner/schedule/clock.hpp"
+
+namespace runner::cuda {
+
+class EscapeCheck {
+ public:
+  EscapeCheck(const Plan& plan, Handles& handles);
+
+  [[nodiscard]] bool concerns_graphs() const { return !graphs_.empty(); }
+  [[nodiscard]] bool concerns_clock() const { return !functions_.empty(); }
+
+  // Captures the graphs again. Whatever runs meanwhile is missing from them. By now a function has done what it does
+  // on its first call alone, which may rightly run at once. Throws PointError.
+  void check_graphs(Tracer& tracer);
+
+  // Issues the steps of a pass, and launches a kernel where the clock stops. Throws PointError if a function that the
+  // clock should cover has work that ends after that.
+  void check_clock(Calls& steps, const Marks& marks, Tracer& tracer);
+
+ private:
+  std::string stream_name(const TracedOperation& operation, Tracer& tracer) const;
+
+  const Plan& plan_;
+  Handles& handles_;
+  ClockSpan span_;
+  std::vector<size_t> graphs_;     // with functions
+  std::vector<size_t> functions_;  // the steps that call one inside the clock
+};
+
+}  // namespace runner::cuda

@@ -1,0 +1,131 @@
+#include "runner/device/cuda/state.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "runner/device/cuda/memory.hpp"
+#include "runner/support/phases.hpp"
+#include "runner/support/units.hpp"
+
+namespace runner::cuda {
+namespace {
+
+void copy_bytes(void* to, const void* from, size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamLegacy), "cudaMemcpyAsync");
+}
+
+// The steps' own allocations, and libraries, need room too.
+bool device_has_room(size_t bytes) {
+  size_t free_bytes = 0;
+  size_t total_bytes = 0;
+  check(cudaMemGetInfo(&free_bytes, &total_bytes), "cudaMemGetInfo");
+  return bytes < free_bytes / 2;
+}
+
+}  // namespace
+
+SavedState::SavedState(const Plan& plan, const Footprint& footprint, const Handles& handles, ChangeCounter& counter)
+    : counter_(counter), restores_all_(plan.method.state == State::fresh) {
+  const Method& method = plan.method;
+  if (method.state == State::kept || method.once || method.has_one_pass()) return;
+  const InPhase phase(Phase::fill);
+  const bool saves_data = method.state == State::fresh || time_follows_data(plan);
+  for (size_t i = 0; i < plan.buffers.size(); ++i) {
+    const Buffer& buffer = plan.buffers[i];
+    const BufferUse& use = footprint.buffers[i];
+    if (buffer.transient || buffer.reset) continue;
+    const std::span memory(static_cast<char*>(handles.buffers[i]), static_cast<size_t>(buffer.bytes));
+    const bool managed = buffer.memory == Memory::managed;
+    if (managed) note_pages(memory, use.is_set_up);
+    if (saves_data && use.carries_state)
+      regions_.push_back({memory, !managed && buffer.memory != Memory::device, i, {}, {}});
+  }
+  for (size_t module = 0; module < plan.modules.size() && saves_data; ++module) {
+    if (!footprint.variables_carry_state[module]) continue;
+    for (const std::span<char> variable : handles.modules.writable_variables(module))
+      regions_.push_back({variable, false, std::nullopt, {}, {}});
+  }
+  for (Region& region : regions_) region.fresh = copy_of(region);
+  // Copying may have moved pages.
+  if (!regions_.empty()) restore(Start::fresh_pages);
+}
+
+SavedState::Copy SavedState::copy_of(const Region& region) {
+  Buffer room;
+  room.bytes = std::ssize(region.live);
+  Copy copy{{nullptr, nullptr}, region.on_host || !device_has_room(region.live.size())};
+  if (copy.on_host) room.memory = Memory::pageable;
+  try {
+    if (copy.on_host) require_host_room(static_cast<double>(room.bytes));
+    copy.memory = allocate(room);
+  } catch (const PointError& error) {
+    if (error.status != Status::skipped) throw;
+    throw PointError(Status::skipped,
+                     fmt::format("out of memory: the steps change their own input, and a copy of {} to restore it from "
+                                 "doesn't fit; 'reset: true' on that buffer, or 'state: kept', needs none",
+                                 format_bytes(static_cast<double>(room.bytes))));
+  }
+  copy_bytes(copy.memory.get(), region.live.data(), region.live.size());
+  synchronize();
+  return copy;
+}
+
+// A fill leaves all pages on the host. After `setup`, the system tells which are still there.
+void SavedState::note_pages(std::span<char> memory, bool may_have_moved) {
+  const auto page = static_cast<size_t>(getpagesize());
+  std::vector<unsigned char> on_host((memory.size() + page - 1) / page, 1);
+  const size_t offset = reinterpret_cast<uintptr_t>(memory.data()) % page;
+  if (may_have_moved) mincore(memory.data() - offset, memory.size(), on_host.data());
+  for (size_t first = 0, end = 0; first < on_host.size(); first = end) {
+    while (end < on_host.size() && on_host[end] % 2 == on_host[first] % 2) ++end;
+    pages_.push_back(
+        {memory.subspan(first * page, std::min(end * page, memory.size()) - first * page), on_host[first] % 2 == 0});
+  }
+}
+
+std::optional<int64_t> SavedState::changed_bytes(const Region& region) {
+  if (region.fresh.on_host != region.on_host) return std::nullopt;
+  const Comparison comparison{region.live.data(), region.live.size(), region.on_host, region.fresh.memory.get()};
+  return counter_.count({&comparison, 1})[0];
+}
+
+std::optional<int64_t> SavedState::changed_bytes(size_t buffer) {
+  const auto region = std::ranges::find(regions_, buffer, &Region::buffer);
+  return region != regions_.end() ? changed_bytes(*region) : std::nullopt;
+}
+
+bool SavedState::save_changes() {
+  const InPhase phase(Phase::fill);
+  for (Region& region : regions_) {
+    if (changed_bytes(region) != 0) region.saved = copy_of(region);
+  }
+  return std::ranges::any_of(regions_, [](const Region& region) { return region.saved.memory != nullptr; });
+}
+
+void SavedState::restore(Start start) {
+  const InPhase phase(Phase::fill);
+  for (const Region& region : regions_) {
+    if (start == Start::fresh_pages || (!restores_all_ && !region.saved.memory)) continue;
+    copy_bytes(region.live.data(), (start == Start::fresh_data ? region.fresh : region.saved).memory.get(),
+               region.live.size());
+  }
+  for (const auto& [memory, on_device] : pages_) {
+    if (start == Start::fresh_pages)
+      prefetch(memory.data(), memory.size(), on_device, current_device(), cudaStreamLegacy);
+  }
+  synchronize();
+}
+
+void SavedState::keep_one_time_setup() {
+  std::erase_if(regions_, [&](const Region& region) {
+    if (!region.saved.memory || changed_bytes(region) != 0) return false;
+    copy_bytes(region.live.data(), region.saved.memory.get(), region.live.size());
+    synchronize();
+    return true;
+  });
+}
+
+}  // namespace runner::cuda
