@@ -9,7 +9,7 @@ const std::map<std::string, Words, std::less<>>& format_keys() {
         "buffers", "streams", "events",   "setup",  "before_each", "before_verify", "steps",   "cases",
         "process", "measure", "baseline", "verify", "metrics",     "expect"}},
       {"range", {"from", "to", "step", "times"}},
-      {"kernel", {"file", "source", "name", "template", "defines", "include", "options", "symbols", "compiler"}},
+      {"kernel", {"file", "source", "name", "template", "defines", "include", "options", "compiler", "symbols"}},
       {"function", {"file", "source", "name", "template", "defines", "include", "options", "libraries"}},
       {"buffer", {"type", "count", "bytes", "memory", "portable", "fill", "reset"}},
       {"fill", {"random", "seed", "each", "file"}},

@@ -103,8 +103,8 @@ class Differences {
                                    count_ == 1 ? "s" : "");
     if (check_.rtol > 0 || check_.atol > 0)
       text += fmt::format(" by more than rtol {:g} and atol {:g}", check_.rtol, check_.atol);
-    if (absolute_.error > 0) text += ". Their largest absolute error is " + text_of(absolute_);
-    if (relative_.error > 0) text += ", and their largest relative error is " + text_of(relative_);
+    if (count_ > 1 && absolute_.error > 0) text += ". Their largest absolute error is " + text_of(absolute_);
+    if (count_ > 1 && relative_.error > 0) text += ", and their largest relative error is " + text_of(relative_);
     if (not_finite_ > 0) {
       text += fmt::format(". No tolerance would pass, since {} NaN or infinite on one side",
                           not_finite_ == 1 ? "1 is" : fmt::format("{} are", not_finite_));

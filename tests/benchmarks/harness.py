@@ -31,6 +31,9 @@ class Finished:
     def phases(self) -> str:
         return self.err.splitlines()[-1]
 
+    def phase(self, name: str) -> float:
+        return float(self.phases.split(f" {name} ")[1].split()[0].rstrip(",;"))
+
 
 def is_installed(module: str) -> bool:
     try:
@@ -68,13 +71,13 @@ class Harness:
     def plain(self, *arguments: str) -> Finished:
         return self.run([self.binaries / "plain_speed", *arguments])
 
-    def peer(self, name: str) -> dict[str, Any] | None:
+    def peer(self, name: str, *options: str) -> dict[str, Any] | None:
         """What it printed, with the time of its whole process. Its compile caches start empty."""
         if name in self.without or not is_installed(PEER_MODULES[name]):
             print(f"  {name} is left out, or isn't installed")
             return None
         done = self.run(
-            [sys.executable, HERE / "peers.py", name], CUPY_CACHE_DIR=str(self.folder / name), CUDA_CACHE_DISABLE="1"
+            [sys.executable, HERE / "peers.py", name, *options], CUPY_CACHE_DIR=str(self.folder / name), CUDA_CACHE_DISABLE="1"
         )
         return {"process_seconds": done.seconds, **json.loads(done.out.splitlines()[-1])}
 

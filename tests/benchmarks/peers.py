@@ -1,4 +1,4 @@
-"""The benchmark's work, done by other tools. Takes the name of one, and prints its result as a last line of JSON."""
+"""The benchmark's work, done by other tools. Takes the name of one and its options, and prints a line of JSON."""
 
 import json
 import sys
@@ -21,7 +21,7 @@ SCALE = """extern "C" __global__ void scale(const float* in, float* out, int n, 
 def scale_launcher() -> Callable[[int, int], None]:
     cupy = import_module("cupy")
     kernel = cupy.RawKernel(SCALE, "scale")
-    x, y = cupy.zeros(max(SIZES), cupy.float32), cupy.zeros(max(SIZES), cupy.float32)
+    x, y = cupy.random.random(max(SIZES), cupy.float32), cupy.zeros(max(SIZES), cupy.float32)
 
     def launch(n: int, block: int) -> None:
         kernel((n // block,), (block,), (x, y, cupy.int32(n), cupy.float32(0.5)))
@@ -31,7 +31,7 @@ def scale_launcher() -> Callable[[int, int], None]:
     return launch
 
 
-def nvbench() -> dict[str, Any]:
+def nvbench(*options: str) -> dict[str, Any]:
     bench, cupy = import_module("cuda.bench"), import_module("cupy")
     launch = scale_launcher()
 
@@ -43,8 +43,10 @@ def nvbench() -> dict[str, Any]:
     # Its first axis changes fastest.
     bench.register(scale).add_int64_axis("block", BLOCKS).add_int64_axis("n", SIZES)
     with tempfile.TemporaryDirectory() as folder:
+        started = time.monotonic()
         path = Path(folder) / "result.json"
-        bench.run_all_benchmarks(["nvbench", "--devices", "0", "--json", str(path)])
+        bench.run_all_benchmarks(["nvbench", "--devices", "0", "--json", str(path), *options])
+        seconds = time.monotonic() - started
         states = json.loads(path.read_text())["benchmarks"][0]["states"]
 
     def figure(state: Any, tag: str) -> float:
@@ -54,6 +56,7 @@ def nvbench() -> dict[str, Any]:
     return {
         "medians_us": [figure(state, "nv/cold/time/gpu/median") * 1e6 for state in states],
         "samples": [round(figure(state, "nv/cold/sample_size")) for state in states],
+        "seconds": seconds,
     }
 
 
@@ -69,7 +72,7 @@ def triton() -> dict[str, Any]:
 def kernel_tuner() -> dict[str, Any]:
     tuner, numpy = import_module("kernel_tuner"), import_module("numpy")
     source = (Path(__file__).parent / "speed/tuned.cuh").read_text()
-    arguments = [numpy.zeros(2**22, numpy.float32), numpy.zeros(2**22, numpy.float32), numpy.int32(16)]
+    arguments = [numpy.random.default_rng(1).random(2**22, numpy.float32), numpy.zeros(2**22, numpy.float32), numpy.int32(16)]
     axes = {"block_size_x": [64, 128, 256, 512], "ITEMS": [1, 2, 4, 8], "UNROLL": list(range(1, 9))}
     started = time.monotonic()
     results, _ = tuner.tune_kernel(
@@ -79,4 +82,5 @@ def kernel_tuner() -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    print(json.dumps({"nvbench": nvbench, "triton": triton, "kernel_tuner": kernel_tuner}[sys.argv[1]]()))
+    peers: dict[str, Callable[..., dict[str, Any]]] = {"nvbench": nvbench, "triton": triton, "kernel_tuner": kernel_tuner}
+    print(json.dumps(peers[sys.argv[1]](*sys.argv[2:])))

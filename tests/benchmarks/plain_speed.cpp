@@ -2,6 +2,7 @@
 // shares only the kernels with the runner. Prints each point's median in microseconds.
 #include <array>
 
+#include "kernels/fill_pattern.hpp"
 #include "kernels/kernels.hpp"
 #include "tests/benchmarks/plain.hpp"
 
@@ -13,6 +14,16 @@ template <class Last>
 void launch(const void* kernel, float* x, float* y, int n, Last last, int block, cudaStream_t stream) {
   std::array<void*, 4> arguments{static_cast<void*>(&x), static_cast<void*>(&y), &n, &last};
   check(cudaLaunchKernel(kernel, (n + block - 1) / block, block, arguments.data(), 0, stream));
+}
+
+// Zeros can run faster than real data.
+void fill_at_random(float* x) {
+  kernels::FillPattern pattern{.kind = kernels::FillPattern::Kind::random, .format = kernels::FillPattern::Format::f32,
+                               .element_bytes = sizeof(float), .real_high = 1, .real_most = std::nextafter(1.0F, 0.0F)};
+  uint64_t first = 0;
+  uint64_t count = largest;
+  std::array<void*, 5> arguments{static_cast<void*>(&x), &first, &count, &count, &pattern};
+  check(cudaLaunchKernel(kernels::fill(), 1024, 256, arguments.data(), 0, nullptr));
 }
 
 void twelve_points(float* x, float* y) {
@@ -55,6 +66,7 @@ void many_calls(float* x, float* y) {
   constexpr int chunk = largest / 32;
   std::array<float*, 2> host{};
   for (float*& buffer : host) check(cudaHostAlloc(reinterpret_cast<void**>(&buffer), largest * sizeof(float), 0));
+  check(cudaMemcpy(host[0], x, largest * sizeof(float), cudaMemcpyDeviceToHost));
   std::array<cudaStream_t, 32> streams{};
   for (cudaStream_t& stream : streams) check(cudaStreamCreate(&stream));
   const void* scale = kernels::builtin("scale");
@@ -82,5 +94,6 @@ void many_calls(float* x, float* y) {
 int main(int argc, char** /*argv*/) {
   auto* x = static_cast<float*>(on_device(largest * sizeof(float)));
   auto* y = static_cast<float*>(on_device(largest * sizeof(float)));
+  fill_at_random(x);
   (argc > 1 ? many_calls : twelve_points)(x, y);
 }

@@ -18,6 +18,8 @@ from pathlib import Path
 from harness import HERE, PEER_MODULES, Finished, Harness, median_seconds
 
 ROUNDS = 10
+# As few samples as the runner takes at the least, and no batched launches.
+NVBENCH_AT_ITS_QUICKEST = ["--no-batch", "--stopping-criterion", "sample-count", "--target-samples", "30"]
 
 
 def agree(ours: float, theirs: float) -> bool:
@@ -25,7 +27,7 @@ def agree(ours: float, theirs: float) -> bool:
 
 
 def show(title: str, values: Sequence[float], digits: int = 2) -> None:
-    print(f"  {title:<17}" + "".join(f"{value:>8.{digits}f}" for value in values))
+    print(f"  {title:<19}" + "".join(f"{value:>8.{digits}f}" for value in values))
 
 
 def column_medians(rows: Sequence[Sequence[float]]) -> list[float]:
@@ -48,7 +50,7 @@ def sweep(bench: Harness) -> None:
     seconds, plain_seconds = median_seconds(runs), median_seconds(plains)
     ratio = seconds / plain_seconds
     print(f"  {runs[-1].phases}")
-    bench.judge("whole process", f"{seconds:.3f} s, {ratio:.2f} x plain's {plain_seconds:.3f} s", "1.2 x", ratio <= 1.2)
+    bench.judge("whole process", f"{seconds:.3f} s, {ratio:.2f} x plain's {plain_seconds:.3f} s", "1.1 x", ratio <= 1.1)
 
     medians = column_medians([[point["median_us"] for point in run.points] for run in runs])
     show("runner, samples", column_medians([[point["samples"] for point in run.points] for run in runs]), 0)
@@ -73,10 +75,25 @@ def sweep(bench: Harness) -> None:
             "50 x",
             gain >= 50,
         )
-    if triton := bench.peer("triton"):
-        show("do_bench, µs", triton["medians_us"])
-        ratio = triton["seconds"] / seconds
-        print(f"  do_bench takes {triton['seconds']:.2f} s without Python's start, {ratio:.1f} x the runner")
+    measuring = statistics.median(run.seconds - run.phase("start") - run.phase("other") for run in runs)
+    print(f"  the runner takes {seconds:.2f} s as a process, and {measuring:.3f} s without CUDA's start and end")
+    for title, peer in (("nvbench, quick", ["nvbench", *NVBENCH_AT_ITS_QUICKEST]), ("do_bench", ["triton"])):
+        if result := bench.peer(*peer):
+            show(f"{title}, µs", result["medians_us"])
+            print(f"  {title} takes {result['process_seconds']:.2f} s as a process, and {result['seconds']:.3f} s without the start of Python and CUDA")
+
+
+def placement(bench: Harness) -> None:
+    """How far a median depends on where the buffers lie, and whether the intervals allow for that."""
+    runs = [bench.runner("placement.yaml", "--format", "json") for _ in range(3)]
+    every_point = [point for run in runs for point in run.points]
+    for n in sorted({point["params"]["n"] for point in every_point}):
+        alike = [point for point in every_point if point["params"]["n"] == n]
+        medians = [point["median_us"] for point in alike]
+        common = statistics.median(medians)
+        covered = sum(point["ci_low_us"] <= common <= point["ci_high_us"] for point in alike)
+        figure = f"{min(medians):.2f} to {max(medians):.2f} µs; {covered} of {len(alike)} intervals cover {common:.2f}"
+        bench.judge(f"{n} floats", figure, "90% of them", covered >= 0.9 * len(alike))
 
 
 def calls(bench: Harness) -> None:
@@ -187,7 +204,7 @@ def store(bench: Harness) -> None:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (sweep, calls, variants, points, check, store)}
+    parts = {part.__name__: part for part in (sweep, placement, calls, variants, points, check, store)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", action="append", choices=parts, help="run only these")
     parser.add_argument("--without", action="append", choices=PEER_MODULES, default=[], help="leave a peer out")

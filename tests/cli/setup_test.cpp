@@ -57,7 +57,7 @@ TEST_CASE("without Python the reports say so") {
   CHECK_HAS(done.err, "needs Python 3.11 or later, and /no/python can't be started");
 }
 
-TEST_CASE("without a toolkit only files with code of their own are refused") {
+TEST_CASE("without nvcc a kernel is compiled by NVRTC with a warning and the rest runs as ever") {
   Workspace folder;
   if (!folder.can_mount()) return;
   std::string hide = "export PATH=/usr/bin:/bin\n";
@@ -67,6 +67,10 @@ TEST_CASE("without a toolkit only files with code of their own are refused") {
   folder.write("own.yaml",
                "kernels: {k: {source: '__global__ void k() {}'}}\nsteps: {launch: k, grid: 1, block: 32}\n");
   CHECK(folder.run_mounting(hide + R"("$0" built_in.yaml --device model:h100)").code == 0);
+  const Finished by_nvrtc = folder.run_mounting(hide + R"("$0" check own.yaml)");
+  CHECK(by_nvrtc.code == 0);
+  CHECK_HAS(by_nvrtc.err, "nvcc wasn't found, so NVRTC compiled this");
+  folder.write("own.yaml", replaced(folder.read("own.yaml"), "source:", "compiler: nvcc, source:"));
   const Finished done = folder.run_mounting(hide + R"("$0" check own.yaml)");
   CHECK(done.code == 2);
   CHECK_HAS(done.err, "nvcc");

@@ -46,6 +46,43 @@ TEST_CASE("the cache follows the contents of every header with either compiler")
   }
 }
 
+TEST_CASE("a header that appears where the code tests for it means compiling again") {
+  for (const std::string first_line : {"", "#include <vector>\n"}) {
+    Project project(first_line + "#if __has_include(\"tuning.h\")\n#include \"tuning.h\"\n#endif");
+    const std::string hash = project.check().second;
+    CHECK(project.check() == std::pair(false, hash));
+    project.write("common/tuning.h", "#define k(p) k(p) { *x = 0; } static __global__ void other(p)\n");
+    CHECK(project.check().second != hash);
+  }
+}
+
+TEST_CASE("the same sources in another folder come from the cache") {
+  for (const char* first_line : {"", "#include <vector>"}) {
+    Project project(first_line);
+    const std::string hash = project.check().second;
+    Project elsewhere(first_line);
+    elsewhere.set_variable("RUNNER_CACHE=" + project.path(".cache").string());
+    CHECK(elsewhere.check() == std::pair(false, hash));
+    elsewhere.write("common/deep.h", "#define FACTOR 5\n");
+    CHECK(elsewhere.check().second != hash);
+  }
+}
+
+TEST_CASE("a library that is rebuilt changes the hash of its function and ends a resumed run") {
+  Workspace folder;
+  const auto build_library = [&](const std::string& value) {
+    folder.write("lib/part.cpp", "int part() { return " + value + "; }\n");
+    REQUIRE(folder.run_other({"g++", "-shared", "-fPIC", "lib/part.cpp", "-o", "lib/libpart.so"}).code == 0);
+  };
+  const std::string text = "functions: {f: {libraries: [lib/libpart.so], source: 'int part(); void f() { part(); }'}}\nsteps: {call: f, estimate: 1us}\n";
+  build_library("1");
+  CHECK(folder.predict(text).code == 0);
+  build_library("2");
+  CHECK_HAS(folder.predict(text, {"--resume"}).err, "libpart.so has changed");
+  CHECK(folder.predict(text).code == 0);
+  CHECK(folder.query("SELECT count(DISTINCT code_hash) FROM kernels") == "2");
+}
+
 TEST_CASE("a damaged entry or another compiler means compiling again") {
   Project project("");
   const std::string hash = project.check().second;

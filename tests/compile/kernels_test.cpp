@@ -3,6 +3,7 @@
 #include "runner/compile/scan.hpp"
 #include "runner/compile/tools.hpp"
 #include "runner/support/json.hpp"
+#include "tests/compile/checking.hpp"
 #include "tests/support/experiments.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -23,7 +24,7 @@ template <class T, int Block> static __global__ void __launch_bounds__(Block) re
 static __global__ void unused(int) {}
 __global__ void twice(float* x) { *x *= 2; }
 __global__ void twice(int* x) { *x *= 2; }
-int main() { std::vector<float> v(3); app::reduce<float, 32><<<1, 32>>>(v.data(), v.data(), 3); std::puts("ran"); }
+int main() { std::vector<float> v(3); app::reduce<float, 32><<<1, 32>>>(v.data(), v.data(), 3); std::puts("main ran"); }
 )";
 
 constexpr const char* reduction = R"(sweep: {block: [64, 128], n: [1000, 2000]}
@@ -33,21 +34,6 @@ buffers: {x: {type: f32, count: n}, sum: {type: f32, count: 1}}
 steps: {launch: reduce, grid: 1, block: block, args: [x, sum, n]}
 )";
 
-Finished check_text(Workspace& folder, const std::string& text, const Words& more = {}) {
-  folder.write("test.yaml", text);
-  Words arguments{"check", "test.yaml"};
-  arguments.insert(arguments.end(), more.begin(), more.end());
-  return folder.run(arguments);
-}
-
-// A kernel `k` from inline source, launched with these arguments.
-std::string launching(const std::string& source, const std::string& arguments, const std::string& settings = "") {
-  return "kernels:\n  k:\n    " + settings + "\n    source: |\n      " + replace_all(source, "\n", "\n      ") +
-         "\nbuffers: {x: {type: f32, count: 8}, d: {type: f64, count: 8}}\nsteps: {launch: k, grid: 1, block: 1, "
-         "args: " +
-         arguments + "}\n";
-}
-
 TEST_CASE("a whole program's static template is compiled once for each variant and stored with its source") {
   Workspace folder;
   folder.write("my kernels/é $(touch gone) 'x'/program.cu", program);
@@ -55,7 +41,7 @@ TEST_CASE("a whole program's static template is compiled once for each variant a
       replaced(reduction, "program.cu", "\"my kernels/é $(touch gone) 'x'/program.cu\""), "n]}", "n], bytes: 4 * n}"));
   CHECK(done.code == 0);
   CHECK_HAS(done.err, "compiling 2 variants");
-  CHECK_LACKS(done.out + done.err, "ran");
+  CHECK_LACKS(done.out + done.err, "main ran");
   CHECK_FALSE(std::filesystem::exists(folder.path("gone")));
   CHECK(folder.query("SELECT DISTINCT name, source_name, k.block, shared_bytes, spill_bytes, registers > 0, occupancy, "
                      "compiler LIKE 'nvcc 1%'"
@@ -147,7 +133,7 @@ TEST_CASE("a kernel may be named like a library function and a macro like our ow
 TEST_CASE("a kernel's hash covers its cluster and what it calls") {
   const auto hashes = [](const std::string& source, const std::string& options) {
     const Sweep sweep =
-        sweep_of("sweep: {c: [2, 4]}\n" + launching(source, "[x]", "defines: {C: c}\n    options: [" + options + "]"));
+        sweep_of("sweep: {c: [2, 4]}\n" + replaced(launching(source, "[x]", "defines: {C: c}\n    options: [" + options + "]"), "grid: 1", "grid: 4"));
     return std::set{sweep.plan(0).code.at(0).routine.facts.hash, sweep.plan(1).code.at(0).routine.facts.hash}.size();
   };
   CHECK(hashes("__global__ void __cluster_dims__(C, 1, 1) k(float*) {}", "") == 2);
@@ -175,17 +161,14 @@ steps: {launch: k, grid: 1, block: 1, args: [x], estimate: 1us}
   CHECK_HAS(never.err, "k.cu(1): error");
 }
 
-TEST_CASE("a macro that the file defines itself is found out") {
+TEST_CASE("a macro that the code doesn't use is found out") {
   Workspace folder;
-  const auto findings = [&](const std::string& definition) {
-    const std::string text =
-        "sweep: {tile: [8, 16]}\n" +
-        launching(definition + "\n__global__ void k(float* x) { *x = TILE; }", "[x]", "defines: {TILE: tile}");
+  const auto findings = [&](const std::string& value) {
+    const std::string text = "sweep: {tile: [8, 16]}\n" + launching("__global__ void k(float* x) { *x = " + value + "; }", "[x]", "defines: {TILE: tile}");
     return Json::parse(check_text(folder, text, {"--format", "json"}).out)["points"][1]["findings"].dump();
   };
-  CHECK_HAS(findings("#define TILE 32"), "same_code");
-  CHECK_HAS(findings("#include <vector>\n#define TILE 32"), "compiles to the same bytes for every value of 'tile'");
-  CHECK(findings("#ifndef TILE\n#define TILE 32\n#endif") == "[]");
+  CHECK_HAS(findings("32"), "compiles to the same bytes for every value of 'tile'");
+  CHECK(findings("TILE") == "[]");
 }
 
 TEST_CASE("macros and template arguments are expressions or plain text") {

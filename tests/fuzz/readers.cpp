@@ -2,11 +2,13 @@
 #include <array>
 
 #include "runner/compile/cubin.hpp"
+#include "runner/compile/messages.hpp"
 #include "runner/compile/names.hpp"
 #include "runner/compile/prebuilt.hpp"
 #include "runner/compile/probe.hpp"
 #include "runner/compile/ptx.hpp"
 #include "runner/compile/scan.hpp"
+#include "runner/compile/target.hpp"
 #include "runner/expression/elements.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/support/files.hpp"
@@ -56,6 +58,7 @@ bool read_as_cubin(const std::string& bytes) {
       no_such("kernel", "other", "fuzz.cubin", {source_name(symbol), kernel.signature.text()});
     }
     writable_variables_in(cubin);
+    ensure(cubin.soname().size() <= bytes.size(), "a name comes from the file");
     return !described_types(cubin, 0).empty();
   } catch (const CompileError&) {
     return false;
@@ -67,6 +70,22 @@ bool read_as_ptx(const std::string& bytes) {
   read_ptx(bytes, {"calls"}, kernel);
   infer_types(kernel, bytes);
   return !kernel.signature.parameters.empty();
+}
+
+// As what a compiler printed, and as its options.
+bool read_as_compiler_text(const std::string& bytes) {
+  ensure(split(first_lines(bytes), "\n").size() <= 20, "an error shows twenty lines at most");
+  for (const std::string& warning : warnings_in(bytes))
+    ensure(bytes.find(warning) != std::string::npos, "a warning is quoted as it was printed");
+  const auto redefined = redefinition_in(bytes, {"TILE"});
+  ensure(!redefined || redefined->macro == "TILE", "only the experiment's macros can be lost");
+  const bool is_unfit = !unfitness_in(bytes).empty();
+  try {
+    ensure(runs_machine_code(choose_target(split(bytes, " \n"), 90).machine_code, 90), "the GPU runs its target");
+  } catch (const CompileError&) {
+    return false;
+  }
+  return redefined || is_unfit;
 }
 
 bool read_as_model(const std::string& path) {
@@ -90,7 +109,7 @@ bool read_other_files(const std::string& bytes) {
   write_file(path, bytes);
   const bool has_kernels = !scan_source(bytes).kernels.empty();
   return std::ranges::max(
-      {has_kernels, read_as_npy(path), read_as_cubin(bytes), read_as_ptx(bytes), read_as_model(path)});
+      {has_kernels, read_as_npy(path), read_as_cubin(bytes), read_as_ptx(bytes), read_as_compiler_text(bytes), read_as_model(path)});
 }
 
 }  // namespace runner::fuzz

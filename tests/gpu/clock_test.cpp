@@ -61,7 +61,7 @@ measure: {samples: 3}
 )");
   INFO(done.out, done.err);
   CHECK(folder.query("SELECT group_concat(status) FROM test") == "ok,failed,ok,failed,ok,failed");
-  CHECK_HAS(done.out, "CUBLAS_STATUS_NOT_INITIALIZED");
+  CHECK_HAS(done.out, "in 'blas', cuBLAS gave an error: the library was not initialized (code 1)");
 }
 
 TEST_CASE("one launch on a cold cache takes as long as one of many over rotating buffers") {

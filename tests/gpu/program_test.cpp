@@ -151,7 +151,10 @@ measure: {clock: gpu}
 TEST_CASE("compute-sanitizer sees the bounds of each buffer under --once") {
   Workspace folder;
   if (folder.run_other({"sh", "-c", "command -v compute-sanitizer"}).code != 0)
-    return MESSAGE("there is no compute-sanitizer");
+    {
+    MESSAGE("there is no compute-sanitizer");
+    return;
+  }
   folder.write("test.yaml", R"(sweep: {at: [99, 100]}
 kernels: {peek: {source: "__global__ void peek(int* y, int at) { *y = y[at]; }"}}
 buffers: {y: {type: i32, count: 100}}

@@ -154,8 +154,8 @@ buffers: {x: {bytes: 4GiB}}
 cases: {leaks: {call: leak}, needs_memory: {set: x}}
 measure: {samples: 500}
 )");
-  CHECK(folder.query("SELECT sum(status = 'ok'), count(*) FROM test WHERE \"case\" = 'needs_memory'") == "2|2");
-  CHECK(folder.query("SELECT count(median_us) FROM test WHERE \"case\" = 'leaks'") == "0");
+  CHECK(folder.query("SELECT sum(status = 'ok'), count(*) FROM test WHERE case_name = 'needs_memory'") == "2|2");
+  CHECK(folder.query("SELECT count(median_us) FROM test WHERE case_name = 'leaks'") == "0");
 }
 
 TEST_CASE("points whose functions leave nothing behind share a worker") {

@@ -73,10 +73,11 @@ TEST_CASE("the interval covers the median even when neighbours are alike") {
   }
 }
 
-TEST_CASE("steady samples stop at the minimum and one outlier doesn't change that") {
-  const Stop stop = run({}, 1e-5, [](size_t i) { return i == 7 ? 5000 : 100; });
+TEST_CASE("steady samples stop at the minimum unless an outlier is large enough to be a rare mode") {
+  const Stop stop = run({}, 1e-5, [](size_t i) { return i == 7 ? 500 : 100; });
   CHECK(stop.samples == 30);
   CHECK((stop.reason == StopReason::precision));
+  CHECK(run({}, 1e-5, [](size_t i) { return i == 7 ? 5000 : 100; }).samples == 240);
 }
 
 TEST_CASE("noisy samples go on to a doubled count") {

@@ -11,8 +11,6 @@
 namespace runner::test::expressions {
 namespace {
 
-__extension__ using Wide = __int128;
-
 enum Binding : uint8_t {
   choice,
   either,
@@ -38,7 +36,7 @@ struct Term {
 };
 
 std::optional<Wide> in_64_bits(std::optional<Wide> value) {
-  return value >= INT64_MIN && value <= INT64_MAX ? value : std::nullopt;
+  return value >= INT64_MIN && value <= Wide{1} << 64 ? value : std::nullopt;
 }
 
 std::optional<Wide> rounded_down(Wide a, Wide b) {
@@ -46,8 +44,12 @@ std::optional<Wide> rounded_down(Wide a, Wide b) {
   return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
 }
 
+std::optional<Wide> product_of(Wide a, Wide b) {
+  return __builtin_mul_overflow(a, b, &a) ? std::nullopt : in_64_bits(a);
+}
+
 std::optional<Wide> times_repeatedly(std::optional<Wide> value, Wide factor, Wide count) {
-  for (; count > 0 && value; --count) value = in_64_bits(*value * factor);
+  for (; count > 0 && value; --count) value = product_of(*value, factor);
   return value;
 }
 
@@ -61,13 +63,13 @@ using Answer = std::optional<Wide>;
 constexpr std::array<Rule, 12> number_rules{{
     {"{} + {}", sum, [](Wide a, Wide b) -> Answer { return a + b; }},
     {"{} - {}", sum, [](Wide a, Wide b) -> Answer { return a - b; }},
-    {"{}*{}", product, [](Wide a, Wide b) -> Answer { return a * b; }},
+    {"{}*{}", product, product_of},
     {"{} // {}", product, rounded_down},
     {"{} % {}", product, [](Wide a, Wide b) { return b == 0 ? Answer() : a - b * rounded_down(a, b).value_or(0); }},
     {"{} & {}", bit_and, [](Wide a, Wide b) -> Answer { return a & b; }},
     {"{} | {}", bit_or, [](Wide a, Wide b) -> Answer { return a | b; }},
     {"{} << {}", shift,
-     [](Wide a, Wide b) { return b < 0 ? Answer() : times_repeatedly(a, 2, std::min<Wide>(b, 64)); }},
+     [](Wide a, Wide b) { return b < 0 ? Answer() : times_repeatedly(a, 2, std::min<Wide>(b, 66)); }},
     {"{} >> {}", shift, [](Wide a, Wide b) { return b < 0 ? Answer() : a >> std::min<Wide>(b, 100); }},
     {"min({}, {})", atom, [](Wide a, Wide b) -> Answer { return std::min(a, b); }},
     {"max({}, {})", atom, [](Wide a, Wide b) -> Answer { return std::max(a, b); }},
@@ -75,7 +77,7 @@ constexpr std::array<Rule, 12> number_rules{{
 }};
 
 Term any_literal() {
-  constexpr std::array<std::pair<const char*, int64_t>, 10> spellings{{{"1e3", 1000},
+  constexpr std::array<std::pair<const char*, Wide>, 11> spellings{{{"1e3", 1000},
                                                                        {"1_024", 1024},
                                                                        {"0xFF", 255},
                                                                        {"3 KB", 3000},
@@ -84,7 +86,7 @@ Term any_literal() {
                                                                        {"63", 63},
                                                                        {"9007199254740993", (1LL << 53) + 1},
                                                                        {"0x4000_0000_0000_0000", 1LL << 62},
-                                                                       {"9223372036854775807", INT64_MAX}}};
+                                                                       {"9223372036854775807", INT64_MAX}, {"0xFFFFFFFFFFFFFFFF", UINT64_MAX}}};
   if (pick(0, 2) == 2) {
     const auto [text, value] = pick_from(spellings);
     return {text, atom, value};
@@ -171,7 +173,7 @@ std::string evaluated(const std::string& text) {
 TEST_CASE("whole numbers are exact or an error") {
   check_property(2000, [] {
     const Term term = any_number(pick(1, 3));
-    RC_ASSERT(evaluated(term.text) == (term.value ? std::to_string(static_cast<int64_t>(*term.value)) : "error"));
+    RC_ASSERT(evaluated(term.text) == (term.value ? fmt::format("{}", *term.value) : "error"));
   });
 }
 

@@ -18,7 +18,13 @@
 namespace runner::test {
 namespace {
 
-enum class Fault : uint8_t { none, fail, lose_context, die, hang, break_gpu, lose_record };
+enum class Fault : uint8_t {
+  none, fail, lose_context, die, hang, break_gpu, lose_record,
+  drift,       // a pass from fresh state takes 100 µs more
+  burst,       // so does every fourth pass
+  spoil,       // no other point may run in the process
+  leak,        // later points in the process are short of memory
+};
 
 void note(char call) { std::ofstream("calls", std::ios::app) << call; }
 
@@ -56,13 +62,23 @@ class ScriptedPlan final : public PreparedPlan {
     std::this_thread::sleep_for(std::chrono::seconds(20));
   }
 
-  Sample sample() override {
+  Sample sample() override { return sample_from(plan_.method.state == State::fresh ? Start::fresh_data : Start::saved_data); }
+
+  Sample sample_from(Start start) override {
     Sample sample = prediction_->sample();
-    const double noise_us = (taken_++ % 3) * 0.001;
+    const bool is_slow = (fault_ == Fault::drift && start == Start::fresh_data) || (fault_ == Fault::burst && taken_ % 4 == 3);
+    const double noise_us = (taken_++ % 3) * 0.001 + (is_slow ? 100 : 0);
     sample.wall_us = sample.wall_us * slowdown_ + noise_us;
     sample.gpu_us = sample.gpu_us * slowdown_ + noise_us;
     return sample;
   }
+
+  void run_once() override {
+    note('1');
+    warm_up();
+  }
+  [[nodiscard]] Carried carried() const override { return {fault_ == Fault::drift, false}; }
+  bool save_state() override { return true; }
 
   Trace trace(bool in_turn) override { return fault_ == Fault::lose_record ? Trace() : prediction_->trace(in_turn); }
 
@@ -124,7 +140,10 @@ class ScriptedDevice final : public Device {
 
   std::unique_ptr<PreparedPlan> prepare(const Plan& plan) override {
     // The first plan is the device's warm-up.
-    if (std::exchange(warm_, true)) note(tracing_ ? 't' : 'm');
+    if (std::exchange(warm_, true) && !plan.method.once) note(tracing_ ? 't' : 'm');
+    if (wear_ != Wear::none) throw PointError(Status::skipped, "out of device memory");
+    if (fault_of(plan) == Fault::spoil) wear_ = Wear::spent;
+    if (fault_of(plan) == Fault::leak) wear_ = Wear::some;
     return std::make_unique<ScriptedPlan>(model_->prepare(plan), plan);
   }
 
@@ -140,10 +159,12 @@ class ScriptedDevice final : public Device {
     tracing_ = true;
   }
   void stop_tracing() override { tracing_ = false; }
+  [[nodiscard]] Wear wear() const override { return wear_; }
 
  private:
   DeviceInfo info_;
   std::unique_ptr<Device> model_ = open_model_device(load_model("h100"));
+  Wear wear_ = Wear::none;
   bool warm_ = false;
   bool tracing_ = false;
 };
@@ -152,6 +173,7 @@ std::unique_ptr<Device> open_scripted(const std::string& selector, Schedule sche
   std::ofstream("workers", std::ios::app)
       << schedule_words()[static_cast<size_t>(schedule)] << ' ' << environment_variable("SETTING") << '\n';
   const std::vector<DeviceInfo> gpus = list_scripted();
+  if (gpus.size() > 1) throw DeviceUnavailable("the worker sees other GPUs");
   return std::make_unique<ScriptedDevice>(gpus[find_gpu(gpus, selector)]);
 }
 

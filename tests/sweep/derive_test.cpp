@@ -30,6 +30,50 @@ TEST_CASE("throughput follows from bytes and flops and yields its name to the fi
   CHECK(folder.query("SELECT DISTINCT gb_per_s FROM test") == "7.0");
 }
 
+TEST_CASE("rates can be used in metrics and expectations") {
+  Workspace folder("scripted_runner");
+  CHECK(folder.run_text(two_spins("metrics: {intensity: gflop_per_s / gb_per_s}\nexpect: gb_per_s < 8.1\n")).code == 0);
+  CHECK(folder.query("SELECT DISTINCT round(intensity, 3) FROM test") == "0.25");
+  CHECK(folder.query("SELECT group_concat(outcome) FROM expectations") == "held,held");
+}
+
+TEST_CASE("a rate counts only the steps inside its clock") {
+  Workspace folder;
+  const std::string text = R"(streams: [a, b]
+events: [first, last]
+steps:
+  - {launch: spin, grid: 1, block: 1, args: [1], bytes: 1GB, stream: a}
+  - {record: first, stream: a}
+  - {launch: spin, grid: 1, block: 1, args: [1], bytes: 2GB, stream: a}
+  - {launch: spin, grid: 1, block: 1, args: [5], bytes: 4GB, stream: b}
+  - {record: last, stream: a}
+  - {sync: a}
+  - {mark: both}
+  - {launch: spin, grid: 1, block: 1, args: [1], bytes: 8GB, stream: a}
+  - {elapsed: second, from: first, to: last}
+)";
+  const auto gigabytes = [&](const std::string& clock) {
+    folder.predict(text + "measure: {clock: " + clock + "}\n");
+    return folder.query("SELECT round(gb_per_s * median_us / 1e6, 3) FROM test");
+  };
+  CHECK(gigabytes("second") == "2.0");
+  CHECK(gigabytes("both") == "3.0");
+  CHECK(gigabytes("wall") == "15.0");
+}
+
+TEST_CASE("every u64 can be a parameter and a fill and a threshold") {
+  Workspace folder("scripted_runner");
+  const Finished done = folder.run_text(R"(sweep: {seed: [0xFFFFFFFFFFFFFFFF, 0xFFFFFFFFFFFFFFFE]}
+buffers: {a: {type: u64, count: 1, fill: {each: seed}}, b: {type: u64, count: 1, fill: {each: 2**64 - 1}}}
+steps: []
+verify: {buffer: a, against: {buffer: b}}
+expect: seed > 18446744073709551613
+)");
+  CHECK_HAS(done.out, "a[0] is 18446744073709551614, but 'b' has 18446744073709551615");
+  CHECK(folder.query("SELECT params FROM results WHERE status = 'ok'") == R"({"seed":18446744073709551615})");
+  CHECK(folder.query("SELECT group_concat(outcome) FROM expectations") == "held,held");
+}
+
 TEST_CASE("a metric without a value is NULL") {
   Workspace folder("scripted_runner");
   const Finished done =

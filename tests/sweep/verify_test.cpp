@@ -41,6 +41,34 @@ TEST_CASE("tolerances and conditions and filters apply and a prediction verifies
         "{\"v\":1.1}|ok\n{\"v\":1}|wrong");
 }
 
+TEST_CASE("a wrong point gives its largest errors and a tolerance that passes") {
+  Workspace folder("scripted_runner");
+  const std::string text = R"(buffers:
+  got: {type: f64, count: 4, fill: {each: "1e-9 if i == 0 else (0.0123 if i == 3 else 0) + 100 * i"}}
+  known: {type: f64, count: 4, fill: {each: "1e-10 if i == 0 else 100 * i"}}
+steps: []
+verify: {buffer: got, against: {buffer: known}, rtol: 0}
+)";
+  const std::string said = folder.run_text(text).out;
+  CHECK_HAS(said, "largest absolute error is 0.0123, at got[3]");
+  CHECK_HAS(said, "largest relative error is 9, at got[0]");
+  CHECK_HAS(said, "It would pass with atol: 0.013");
+  CHECK(folder.run_text(replaced(text, "rtol: 0", "rtol: 0, atol: 0.013")).code == 0);
+}
+
+TEST_CASE("a tolerance that would pass zeros gets one warning") {
+  Workspace folder("scripted_runner");
+  const std::string text = R"(sweep: {trial: [1, 2]}
+buffers: {got: {type: f32, count: 4}, known: {type: f32, count: 4, fill: 1e-4}}
+steps: []
+verify: {buffer: got, against: {buffer: known}, atol: 1e-2}
+)";
+  const std::string said = folder.run_text(text).err;
+  CHECK_HAS(said, "test.yaml:4:55: warning: this tolerance would pass a buffer of zeros, since no expected value is larger than 0.0001");
+  CHECK(said.find("would pass") == said.rfind("would pass"));
+  CHECK_LACKS(folder.run_text(replaced(text, "1e-2", "1e-6")).err, "would pass");
+}
+
 TEST_CASE("types may differ and integers are exact and NaN never matches") {
   Workspace folder("scripted_runner");
   const auto error_of = [&](const std::string& buffers, const std::string& against) {

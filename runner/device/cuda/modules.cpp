@@ -70,9 +70,9 @@ void load_library(const SharedLibrary& library) {
                   library.soname, library.path));
 }
 
-std::string status_text(const LoadedFunction& function, const OwnCode& code, const Library& object, int64_t status) {
+std::string status_text(const LoadedFunction& function, const Library& object, int64_t status) {
   const StatusType& type = *function.status_type;
-  const std::string number = fmt::format("{} {}", code.routine.returns, status);
+  const std::string number = fmt::format("code {}", status);
   const char* text = nullptr;
   if (type.prefix.starts_with("cudaError")) text = cudaGetErrorString(static_cast<cudaError_t>(status));
   if (type.namer != nullptr && object.has(type.namer))
@@ -201,7 +201,7 @@ void Modules::check_functions() {
       names.push_back(code.routine.signature.name);
       if (const int64_t status = functions_[i].error.exchange(0); status != 0)
         throw PointError(Status::failed,
-                         fmt::format("in '{}', {}", names.back(), status_text(functions_[i], code, *object, status)));
+                         fmt::format("in '{}', {}", names.back(), status_text(functions_[i], *object, status)));
     }
     if (const char* problem = object->function<const char*()>(problem_symbol)())
       throw PointError(Status::failed, fmt::format("in '{}', {}", joined(names, "' or '"), problem));

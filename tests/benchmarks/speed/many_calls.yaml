@@ -1,8 +1,8 @@
 let: {n: 2^26, m: n / 32}
 buffers:
-  input: {type: f32, count: n, memory: pinned}
+  input: {type: f32, count: n, memory: pinned, fill: {random: [0, 1]}}
   output: {type: f32, count: n, memory: pinned}
-  x: {type: f32, count: n}
+  x: {type: f32, count: n, fill: {random: [0, 1]}}
   y: {type: f32, count: n}
 streams: {pool: {count: 32}}
 cases:

@@ -5,7 +5,7 @@ sweep:
 let:
   n: 200_000 + 1000 * thousand + rest
 buffers:
-  x: {type: f32, count: n}
+  x: {type: f32, count: n, fill: {random: [0, 1]}}
   y: {type: f32, count: n}
 steps: {launch: scale, threads: n, block: 256, args: [x, y, n, 0.5]}
 measure: {clock: gpu}
