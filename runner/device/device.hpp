@@ -69,6 +69,7 @@ enum class Start : uint8_t {
 struct Carried {
   bool data = false;
   bool pages = false;
+  bool can_be_saved = true;  // the data isn't too large for a pass to start from `saved_data`
 };
 
 // A plan with its memory filled and its setup done. Each function of the first group makes one pass, `before_each`

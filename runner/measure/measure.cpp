@@ -157,12 +157,18 @@ class Sampler {
     return times_of([this, start] { return prepared_->sample_from(start); });
   }
 
+  [[nodiscard]] std::function<double()> times_so_far() const {
+    const Series& clock = *std::ranges::find(measurement_.series, plan_.method.clock, &Series::name);
+    return [&clock, next = size_t{0}]() mutable { return clock.samples_us[next++ % clock.samples_us.size()]; };
+  }
+
   void look_for_drift() {
     const double usual_us = measurement_.median_us.value_or(0);
     const double seconds = std::min(std::max(plan_.method.max_time_s, 1.0), plan_.method.timeout_s / 10);
     const Carried carried = prepared_->carried();
     if (carried.data && prepared_->save_state()) {
-      const TwoStarts starts{times_from(Start::saved_data), times_from(Start::fresh_data)};
+      const TwoStarts starts{carried.can_be_saved ? times_from(Start::saved_data) : times_so_far(),
+                             times_from(Start::fresh_data)};
       if (const auto fresh_us = differing_fresh_time(starts, usual_us, seconds)) {
         measurement_.drift = {false, usual_us, fresh_us, ""};
         measurement_.again_with = State::fresh;

@@ -77,7 +77,9 @@ class Harness:
             print(f"  {name} is left out, or isn't installed")
             return None
         done = self.run(
-            [sys.executable, HERE / "peers.py", name, *options], CUPY_CACHE_DIR=str(self.folder / name), CUDA_CACHE_DISABLE="1"
+            [sys.executable, HERE / "peers.py", name, *options],
+            CUPY_CACHE_DIR=str(self.folder / name),
+            CUDA_CACHE_DISABLE="1",
         )
         return {"process_seconds": done.seconds, **json.loads(done.out.splitlines()[-1])}
 

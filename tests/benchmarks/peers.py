@@ -72,7 +72,11 @@ def triton() -> dict[str, Any]:
 def kernel_tuner() -> dict[str, Any]:
     tuner, numpy = import_module("kernel_tuner"), import_module("numpy")
     source = (Path(__file__).parent / "speed/tuned.cuh").read_text()
-    arguments = [numpy.random.default_rng(1).random(2**22, numpy.float32), numpy.zeros(2**22, numpy.float32), numpy.int32(16)]
+    arguments = [
+        numpy.random.default_rng(1).random(2**22, numpy.float32),
+        numpy.zeros(2**22, numpy.float32),
+        numpy.int32(16),
+    ]
     axes = {"block_size_x": [64, 128, 256, 512], "ITEMS": [1, 2, 4, 8], "UNROLL": list(range(1, 9))}
     started = time.monotonic()
     results, _ = tuner.tune_kernel(
@@ -82,5 +86,9 @@ def kernel_tuner() -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    peers: dict[str, Callable[..., dict[str, Any]]] = {"nvbench": nvbench, "triton": triton, "kernel_tuner": kernel_tuner}
+    peers: dict[str, Callable[..., dict[str, Any]]] = {
+        "nvbench": nvbench,
+        "triton": triton,
+        "kernel_tuner": kernel_tuner,
+    }
     print(json.dumps(peers[sys.argv[1]](*sys.argv[2:])))

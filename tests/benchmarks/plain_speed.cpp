@@ -18,8 +18,11 @@ void launch(const void* kernel, float* x, float* y, int n, Last last, int block,
 
 // Zeros can run faster than real data.
 void fill_at_random(float* x) {
-  kernels::FillPattern pattern{.kind = kernels::FillPattern::Kind::random, .format = kernels::FillPattern::Format::f32,
-                               .element_bytes = sizeof(float), .real_high = 1, .real_most = std::nextafter(1.0F, 0.0F)};
+  kernels::FillPattern pattern{.kind = kernels::FillPattern::Kind::random,
+                               .format = kernels::FillPattern::Format::f32,
+                               .element_bytes = sizeof(float),
+                               .real_high = 1,
+                               .real_most = std::nextafter(1.0F, 0.0F)};
   uint64_t first = 0;
   uint64_t count = largest;
   std::array<void*, 5> arguments{static_cast<void*>(&x), &first, &count, &count, &pattern};

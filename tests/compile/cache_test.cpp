@@ -74,7 +74,9 @@ TEST_CASE("a library that is rebuilt changes the hash of its function and ends a
     folder.write("lib/part.cpp", "int part() { return " + value + "; }\n");
     REQUIRE(folder.run_other({"g++", "-shared", "-fPIC", "lib/part.cpp", "-o", "lib/libpart.so"}).code == 0);
   };
-  const std::string text = "functions: {f: {libraries: [lib/libpart.so], source: 'int part(); void f() { part(); }'}}\nsteps: {call: f, estimate: 1us}\n";
+  const std::string text =
+      "functions: {f: {libraries: [lib/libpart.so], source: 'int part(); void f() { part(); }'}}\nsteps: {call: f, "
+      "estimate: 1us}\n";
   build_library("1");
   CHECK(folder.predict(text).code == 0);
   build_library("2");

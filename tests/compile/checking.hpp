@@ -12,7 +12,8 @@ inline Finished check_text(Workspace& folder, const std::string& text, const Wor
 }
 
 // A kernel `k` from inline source, launched with these arguments.
-inline std::string launching(const std::string& source, const std::string& arguments, const std::string& settings = "") {
+inline std::string launching(const std::string& source, const std::string& arguments,
+                             const std::string& settings = "") {
   return "kernels:\n  k:\n    " + settings + "\n    source: |\n      " + replace_all(source, "\n", "\n      ") +
          "\nbuffers: {x: {type: f32, count: 8}, d: {type: f64, count: 8}}\nsteps: {launch: k, grid: 1, block: 1, "
          "args: " +

@@ -15,7 +15,8 @@ TEST_CASE("the architecture is the one whose code the driver would pick") {
   CHECK(chosen("-arch=sm_75") == "75 for 90");
   CHECK(chosen("-arch sm_90a") == "90a for 90a");
   CHECK(chosen("-arch=native") == "90 for 90");
-  CHECK(chosen("-gencode arch=compute_75,code=compute_75 -gencode=arch=compute_80,code=[sm_80,compute_80]") == "80 for 90");
+  CHECK(chosen("-gencode arch=compute_75,code=compute_75 -gencode=arch=compute_80,code=[sm_80,compute_80]") ==
+        "80 for 90");
   CHECK(chosen("-gencode arch=compute_80,code=sm_90 -gencode arch=compute_89,code=compute_89") == "80 for 90");
   CHECK_THROWS_AS(chosen("-arch=sm_100"), UnfitCode);
   CHECK_THROWS_AS(chosen("-gencode arch=compute_80,code=sm_80"), UnfitCode);
@@ -30,8 +31,10 @@ TEST_CASE("code that the GPU can't run is skipped by check") {
 
 TEST_CASE("too much static shared memory skips a point and is remembered") {
   Workspace folder;
-  const std::string text = "sweep: {n: [1024, 65536]}\n" +
-      launching("__global__ void k(float* x) { __shared__ float s[N]; s[int(*x)] = 1; __syncthreads(); *x = s[3]; }", "[x]", "defines: {N: n}");
+  const std::string text =
+      "sweep: {n: [1024, 65536]}\n" +
+      launching("__global__ void k(float* x) { __shared__ float s[N]; s[int(*x)] = 1; __syncthreads(); *x = s[3]; }",
+                "[x]", "defines: {N: n}");
   const Finished done = check_text(folder, text);
   CHECK(done.code == 0);
   CHECK_HAS(done.out, "would be skipped (1 point): 'k' needs 262144 bytes of static shared memory");
@@ -45,7 +48,8 @@ TEST_CASE("an instruction of one architecture alone names the option to add") {
 }
 
 TEST_CASE("a launch must give what its kernel's source asks for") {
-  const std::string dynamic = launching("__global__ void k(float* x) { extern __shared__ float s[]; *x = s[1]; }", "[x]");
+  const std::string dynamic =
+      launching("__global__ void k(float* x) { extern __shared__ float s[]; *x = s[1]; }", "[x]");
   CHECK_HAS(errors_of(dynamic), "its launch needs 'shared'");
   CHECK(plan_of(replaced(dynamic, "block: 1", "block: 1, shared: 8")).failure.empty());
 

@@ -132,8 +132,9 @@ TEST_CASE("a kernel may be named like a library function and a macro like our ow
 
 TEST_CASE("a kernel's hash covers its cluster and what it calls") {
   const auto hashes = [](const std::string& source, const std::string& options) {
-    const Sweep sweep =
-        sweep_of("sweep: {c: [2, 4]}\n" + replaced(launching(source, "[x]", "defines: {C: c}\n    options: [" + options + "]"), "grid: 1", "grid: 4"));
+    const Sweep sweep = sweep_of(
+        "sweep: {c: [2, 4]}\n" +
+        replaced(launching(source, "[x]", "defines: {C: c}\n    options: [" + options + "]"), "grid: 1", "grid: 4"));
     return std::set{sweep.plan(0).code.at(0).routine.facts.hash, sweep.plan(1).code.at(0).routine.facts.hash}.size();
   };
   CHECK(hashes("__global__ void __cluster_dims__(C, 1, 1) k(float*) {}", "") == 2);
@@ -164,7 +165,9 @@ steps: {launch: k, grid: 1, block: 1, args: [x], estimate: 1us}
 TEST_CASE("a macro that the code doesn't use is found out") {
   Workspace folder;
   const auto findings = [&](const std::string& value) {
-    const std::string text = "sweep: {tile: [8, 16]}\n" + launching("__global__ void k(float* x) { *x = " + value + "; }", "[x]", "defines: {TILE: tile}");
+    const std::string text =
+        "sweep: {tile: [8, 16]}\n" +
+        launching("__global__ void k(float* x) { *x = " + value + "; }", "[x]", "defines: {TILE: tile}");
     return Json::parse(check_text(folder, text, {"--format", "json"}).out)["points"][1]["findings"].dump();
   };
   CHECK_HAS(findings("32"), "compiles to the same bytes for every value of 'tile'");

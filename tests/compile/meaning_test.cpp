@@ -20,14 +20,16 @@ size_t occurrences(const std::string& text, const std::string& part) {
 
 TEST_CASE("a kernel has nvcc's code wherever NVRTC would read it differently") {
   Workspace folder;
-  for (const std::string body : {"*x = pow(*x, n);", "*x = atan2(*x, n);", "\n#ifdef __NVCC__\n*x = 1;\n#endif\n",
+  for (const std::string body : {"*x = pow(*x, n);", "*x = fmax(*x, 0.1) * n;", "\n#ifdef __NVCC__\n*x = 1;\n#endif\n",
                                  "\n#ifndef M_PI\n#define M_PI 3\n#endif\n*x = M_PI;"}) {
     CAPTURE(body);
     const std::string source = "__global__ void k(float* x, int n) { " + body + " }";
     CHECK(first_kernel(folder, launching(source, "[x, 2]"))["code_hash"] ==
           first_kernel(folder, launching(source, "[x, 2]", "compiler: nvcc"))["code_hash"]);
   }
-  CHECK_HAS(errors_of(launching("#define N 4\n__global__ void k(float* x) {\n#pragma unroll N\nfor (int i = 0; i < 8; ++i) x[i] = 0; }", "[x]")),
+  CHECK_HAS(errors_of(launching(
+                "#define N 4\n__global__ void k(float* x) {\n#pragma unroll N\nfor (int i = 0; i < 8; ++i) x[i] = 0; }",
+                "[x]")),
             "nvcc expands no macro in '#pragma unroll'");
 }
 
@@ -35,7 +37,8 @@ TEST_CASE("so does a later variant that alone reaches such a call") {
   Workspace folder;
   const std::string source = "__global__ void k(float* x) {\n#if N == 3\n*x = pow(*x, N);\n#else\n*x = N;\n#endif\n}";
   const auto last = [&](const std::string& compiler) {
-    return first_kernel(folder, "sweep: {n: [1, 2, 3]}\n" + launching(source, "[x]", "defines: {N: n}\n    " + compiler))["code_hash"];
+    return first_kernel(
+        folder, "sweep: {n: [1, 2, 3]}\n" + launching(source, "[x]", "defines: {N: n}\n    " + compiler))["code_hash"];
   };
   CHECK(last("") == last(compilers[0]));
   CHECK(last("") != last(compilers[1]));
@@ -43,7 +46,8 @@ TEST_CASE("so does a later variant that alone reaches such a call") {
 
 TEST_CASE("NVRTC compiles what it agrees on with nvcc") {
   Workspace folder;
-  const std::string text = "sweep: {n: [1, 2]}\n" + launching("__global__ void k(float* x) { *x *= N; }", "[x]", "defines: {N: n}");
+  const std::string text =
+      "sweep: {n: [1, 2]}\n" + launching("__global__ void k(float* x) { *x *= N; }", "[x]", "defines: {N: n}");
   CHECK(first_kernel(folder, text)["compiler"].get<std::string>().starts_with("nvrtc"));
 }
 
@@ -74,7 +78,8 @@ TEST_CASE("a macro that the file or a header defines again is refused with both 
 
 TEST_CASE("each of the compiler's warnings is shown once and from the cache too") {
   Workspace folder;
-  const std::string text = "sweep: {n: [1, 2, 3]}\n" + launching("__global__ void k(float* x) { int idle; *x = N; }", "[x]", "defines: {N: n}");
+  const std::string text = "sweep: {n: [1, 2, 3]}\n" +
+                           launching("__global__ void k(float* x) { int idle; *x = N; }", "[x]", "defines: {N: n}");
   for (int run = 0; run < 2; ++run) CHECK(occurrences(check_text(folder, text).err, "\"idle\" was declared") == 1);
 }
 
@@ -82,15 +87,17 @@ TEST_CASE("a forced header sees the macros and the user's header wins over the t
   Workspace folder;
   folder.write("forced.h", "constexpr int seen = TILE;\n");
   folder.write("inc/mma.h", "constexpr int mine = 1;\n");
-  const Finished done = check_text(folder, launching("#include <mma.h>\nstatic_assert(seen == 8 && mine == 1);\n__global__ void k() {}", "[]",
-                                   "defines: {TILE: 8}\n    include: [inc, .]\n    options: [-include, forced.h]"));
+  const Finished done = check_text(
+      folder, launching("#include <mma.h>\nstatic_assert(seen == 8 && mine == 1);\n__global__ void k() {}", "[]",
+                        "defines: {TILE: 8}\n    include: [inc, .]\n    options: [-include, forced.h]"));
   CHECK_MESSAGE(done.code == 0, done.err);
 }
 
 TEST_CASE("a source file with a byte-order mark is the same code and one in UTF-16 is named as such") {
   Workspace folder;
   const std::string source = "__global__ void k(int* x) { *x = 1; }\n";
-  const std::string text = "kernels: {k: {file: k.cu}}\nbuffers: {x: {bytes: 4}}\nsteps: {launch: k, grid: 1, block: 1, args: [x]}\n";
+  const std::string text =
+      "kernels: {k: {file: k.cu}}\nbuffers: {x: {bytes: 4}}\nsteps: {launch: k, grid: 1, block: 1, args: [x]}\n";
   folder.write("k.cu", source);
   const Json clean = first_kernel(folder, text);
   folder.write("k.cu", "\xEF\xBB\xBF" + source);
@@ -102,7 +109,8 @@ TEST_CASE("a source file with a byte-order mark is the same code and one in UTF-
 }
 
 TEST_CASE("a kernel that shares variables with a function is in that function's module") {
-  const Plan plan = plan_of(R"(kernels: {k: {source: &both "__constant__ int c; __global__ void k(int* x) { *x = c; } void f() { int one = 1; cudaMemcpyToSymbol(c, &one, 4); }"}}
+  const Plan plan = plan_of(
+      R"(kernels: {k: {source: &both "__constant__ int c; __global__ void k(int* x) { *x = c; } void f() { int one = 1; cudaMemcpyToSymbol(c, &one, 4); }"}}
 functions: {f: {source: *both}}
 buffers: {x: {bytes: 4}}
 setup: {call: f}
@@ -113,7 +121,9 @@ steps: {launch: k, grid: 1, block: 1, args: [x]}
 }
 
 TEST_CASE("a result that isn't a known status is said to be ignored") {
-  const auto calling = [](const std::string& source) { return warnings_of("functions: {f: {source: \"" + source + "\"}}\nsteps: {call: f}\n"); };
+  const auto calling = [](const std::string& source) {
+    return warnings_of("functions: {f: {source: \"" + source + "\"}}\nsteps: {call: f}\n");
+  };
   CHECK_HAS(calling("int f() { return -1; }"), "the int that 'f' returns is ignored");
   CHECK(calling("#include <cuda.h>\\nCUresult f() { return CUDA_SUCCESS; }").empty());
 }

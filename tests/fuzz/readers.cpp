@@ -108,8 +108,8 @@ bool read_other_files(const std::string& bytes) {
   std::filesystem::remove(path);
   write_file(path, bytes);
   const bool has_kernels = !scan_source(bytes).kernels.empty();
-  return std::ranges::max(
-      {has_kernels, read_as_npy(path), read_as_cubin(bytes), read_as_ptx(bytes), read_as_compiler_text(bytes), read_as_model(path)});
+  return std::ranges::max({has_kernels, read_as_npy(path), read_as_cubin(bytes), read_as_ptx(bytes),
+                           read_as_compiler_text(bytes), read_as_model(path)});
 }
 
 }  // namespace runner::fuzz

@@ -150,8 +150,7 @@ measure: {clock: gpu}
 
 TEST_CASE("compute-sanitizer sees the bounds of each buffer under --once") {
   Workspace folder;
-  if (folder.run_other({"sh", "-c", "command -v compute-sanitizer"}).code != 0)
-    {
+  if (folder.run_other({"sh", "-c", "command -v compute-sanitizer"}).code != 0) {
     MESSAGE("there is no compute-sanitizer");
     return;
   }

@@ -54,6 +54,20 @@ expect: time > 150us
   CHECK(points_with(folder, "state_drift") == 4);
 }
 
+TEST_CASE("so are buffers that are too large to copy") {
+  Workspace folder;
+  folder.write("d.cu", draining);
+  check_holds(folder, R"(sweep: {which: [from_buffer, unaffected], by_setup: [false, true]}
+kernels: {k: {file: d.cu, name: which}}
+buffers: {left: {type: i32, count: gpu.memory_bytes // 7, fill: 0 if by_setup else 400000}, first: {type: i32, count: 1, fill: 400000}}
+setup: {copy: first, to: left, if: by_setup}
+steps: {launch: k, grid: 1, block: 1, args: [left]}
+measure: {clock: gpu, max_time: 50ms, timeout: 10s}
+expect: time > 150us
+)");
+  CHECK(points_with(folder, "state_drift") == 2);
+}
+
 TEST_CASE("kept and fresh state can be asked for") {
   Workspace folder;
   folder.write("d.cu", draining);

@@ -78,15 +78,16 @@ constexpr std::array<Rule, 12> number_rules{{
 
 Term any_literal() {
   constexpr std::array<std::pair<const char*, Wide>, 11> spellings{{{"1e3", 1000},
-                                                                       {"1_024", 1024},
-                                                                       {"0xFF", 255},
-                                                                       {"3 KB", 3000},
-                                                                       {"2gib", 2LL << 30},
-                                                                       {"gpu.sms", 132},
-                                                                       {"63", 63},
-                                                                       {"9007199254740993", (1LL << 53) + 1},
-                                                                       {"0x4000_0000_0000_0000", 1LL << 62},
-                                                                       {"9223372036854775807", INT64_MAX}, {"0xFFFFFFFFFFFFFFFF", UINT64_MAX}}};
+                                                                    {"1_024", 1024},
+                                                                    {"0xFF", 255},
+                                                                    {"3 KB", 3000},
+                                                                    {"2gib", 2LL << 30},
+                                                                    {"gpu.sms", 132},
+                                                                    {"63", 63},
+                                                                    {"9007199254740993", (1LL << 53) + 1},
+                                                                    {"0x4000_0000_0000_0000", 1LL << 62},
+                                                                    {"9223372036854775807", INT64_MAX},
+                                                                    {"0xFFFFFFFFFFFFFFFF", UINT64_MAX}}};
   if (pick(0, 2) == 2) {
     const auto [text, value] = pick_from(spellings);
     return {text, atom, value};

@@ -8,14 +8,18 @@ namespace runner::test {
 namespace {
 
 Plan plan_with(const std::string& steps) {
-  return plan_of("buffers: {x: {type: f32, count: 1024}, y: {type: f32, count: 1024}, h: {type: f32, count: 1024, memory: pinned}}\nsteps: " + steps);
+  return plan_of(
+      "buffers: {x: {type: f32, count: 1024}, y: {type: f32, count: 1024}, h: {type: f32, count: 1024, memory: "
+      "pinned}}\nsteps: " +
+      steps);
 }
 
 std::string carriers(const std::string& steps) {
   const Plan plan = plan_with(steps);
   const Footprint footprint = footprint_of(plan);
   std::string names;
-  for (size_t i = 0; i < plan.buffers.size(); ++i) names += footprint.buffers[i].carries_state ? plan.buffers[i].name : "";
+  for (size_t i = 0; i < plan.buffers.size(); ++i)
+    names += footprint.buffers[i].carries_state ? plan.buffers[i].name : "";
   return names;
 }
 

@@ -19,11 +19,17 @@ namespace runner::test {
 namespace {
 
 enum class Fault : uint8_t {
-  none, fail, lose_context, die, hang, break_gpu, lose_record,
-  drift,       // a pass from fresh state takes 100 µs more
-  burst,       // so does every fourth pass
-  spoil,       // no other point may run in the process
-  leak,        // later points in the process are short of memory
+  none,
+  fail,
+  lose_context,
+  die,
+  hang,
+  break_gpu,
+  lose_record,
+  drift,  // a pass from fresh state takes 100 µs more
+  burst,  // so does every fourth pass
+  spoil,  // no other point may run in the process
+  leak,   // later points in the process are short of memory
 };
 
 void note(char call) { std::ofstream("calls", std::ios::app) << call; }
@@ -62,11 +68,14 @@ class ScriptedPlan final : public PreparedPlan {
     std::this_thread::sleep_for(std::chrono::seconds(20));
   }
 
-  Sample sample() override { return sample_from(plan_.method.state == State::fresh ? Start::fresh_data : Start::saved_data); }
+  Sample sample() override {
+    return sample_from(plan_.method.state == State::fresh ? Start::fresh_data : Start::saved_data);
+  }
 
   Sample sample_from(Start start) override {
     Sample sample = prediction_->sample();
-    const bool is_slow = (fault_ == Fault::drift && start == Start::fresh_data) || (fault_ == Fault::burst && taken_ % 4 == 3);
+    const bool is_slow =
+        (fault_ == Fault::drift && start == Start::fresh_data) || (fault_ == Fault::burst && taken_ % 4 == 3);
     const double noise_us = (taken_++ % 3) * 0.001 + (is_slow ? 100 : 0);
     sample.wall_us = sample.wall_us * slowdown_ + noise_us;
     sample.gpu_us = sample.gpu_us * slowdown_ + noise_us;

@@ -7,22 +7,28 @@ namespace {
 
 // The scripted GPU reads a negative time as the number of a fault.
 std::string with_fault(int fault, const std::string& more = "") {
-  return "sweep: {s: [1e-5, -" + std::to_string(fault) + "], trial: [1, 2]}\nsteps: {launch: spin, grid: 1, block: 1, args: [s]}\n" + more;
+  return "sweep: {s: [1e-5, -" + std::to_string(fault) +
+         "], trial: [1, 2]}\nsteps: {launch: spin, grid: 1, block: 1, args: [s]}\n" + more;
 }
 
 TEST_CASE("a point whose time drifts is measured from fresh state and says so") {
   Workspace folder("scripted_runner");
   const Finished done = folder.run_text(with_fault(7));
-  CHECK(folder.query("SELECT DISTINCT state, median_us > 100, doubtful FROM results ORDER BY 1") == "fresh|1|0\nkept|0|0");
+  CHECK(folder.query("SELECT DISTINCT state, median_us > 100, doubtful FROM results ORDER BY 1") ==
+        "fresh|1|0\nkept|0|0");
   CHECK_HAS(done.out, "state_drift (2 points): the steps change their own input");
-  CHECK(folder.number("SELECT min(value_us) FROM samples JOIN results USING (point_id) WHERE state = 'fresh' AND metric = 'wall'") > 100);
+  CHECK(
+      folder.number(
+          "SELECT min(value_us) FROM samples JOIN results USING (point_id) WHERE state = 'fresh' AND metric = 'wall'") >
+      100);
 }
 
 TEST_CASE("state kept and state fresh are taken as they are") {
   for (const std::string state : {"kept", "fresh"}) {
     Workspace folder("scripted_runner");
     const Finished done = folder.run_text(with_fault(7, "measure: {state: " + state + "}\n"), {"--only", "s < 0"});
-    CHECK(folder.query("SELECT DISTINCT state, median_us > 100 FROM results") == state + (state == "fresh" ? "|1" : "|0"));
+    CHECK(folder.query("SELECT DISTINCT state, median_us > 100 FROM results") ==
+          state + (state == "fresh" ? "|1" : "|0"));
     CHECK_LACKS(done.out, "state_drift");
   }
 }

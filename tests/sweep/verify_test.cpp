@@ -64,7 +64,9 @@ steps: []
 verify: {buffer: got, against: {buffer: known}, atol: 1e-2}
 )";
   const std::string said = folder.run_text(text).err;
-  CHECK_HAS(said, "test.yaml:4:55: warning: this tolerance would pass a buffer of zeros, since no expected value is larger than 0.0001");
+  CHECK_HAS(said,
+            "test.yaml:4:55: warning: this tolerance would pass a buffer of zeros, since no expected value is larger "
+            "than 0.0001");
   CHECK(said.find("would pass") == said.rfind("would pass"));
   CHECK_LACKS(folder.run_text(replaced(text, "1e-2", "1e-6")).err, "would pass");
 }

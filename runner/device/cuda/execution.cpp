@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <ctime>
+#include <numeric>
 #include <system_error>
 #include <utility>
-
-#include <cuda_profiler_api.h>
 
 #include "kernels/kernels.hpp"
 #include "runner/device/cuda/escapes.hpp"
@@ -55,7 +54,7 @@ Execution::Execution(const Plan& plan, Workshop& workshop, const std::vector<voi
       wear_watch_(plan, memory, workshop.wear),
       handles_(plan, memory, workshop.modules),
       guards_(plan, memory),
-      before_each_(set_up()),
+      before_each_(calls_after_setup()),
       steps_(plan, plan.steps, handles_),
       state_(plan, footprint_, handles_, workshop.counter),
       dirty_share_(dirty_share(plan, footprint_, most_written(footprint_), workshop.device.l2_bytes)) {
@@ -69,13 +68,17 @@ Execution::Execution(const Plan& plan, Workshop& workshop, const std::vector<voi
 // After an error, work may still be queued that uses the calls and the modules.
 Execution::~Execution() { static_cast<void>(cudaDeviceSynchronize()); }
 
-// Returns the calls of `before_each`. No graph but its own is captured before `setup`, which a function in one may
-// need.
-Calls Execution::set_up() {
+void Execution::set_up() {
   fill_buffers(false);
   assign_variables(plan_, handles_);
   Calls setup(plan_, plan_.setup, handles_);
   run_untimed(setup);
+}
+
+// Returns the calls of `before_each`. No graph but its own is captured before `setup`, which a function in one may
+// need.
+Calls Execution::calls_after_setup() {
+  set_up();
   return {plan_, plan_.before_each, handles_};
 }
 
@@ -98,11 +101,29 @@ void Execution::fill_buffers(bool only_those_to_reset) {
   if (filled) synchronize();
 }
 
+// A buffer that is too large to copy is made anew: by its fill or, if `setup` has a part in it, by all fills and
+// `setup`. Managed pages end up on the device, as they do when they are restored from a copy.
+void Execution::restore(Start start) {
+  std::vector<size_t> remade = start == Start::fresh_data ? state_.uncopied() : std::vector<size_t>();
+  if (std::ranges::any_of(remade, [&](size_t i) { return footprint_.buffers[i].is_set_up; })) {
+    set_up();
+    remade.resize(plan_.buffers.size());
+    std::iota(remade.begin(), remade.end(), 0);
+  } else {
+    for (const size_t i : remade) workshop_.scratch.fill(plan_.buffers[i], buffer(i));
+  }
+  for (const size_t i : remade) {
+    if (plan_.buffers[i].memory == Memory::managed && !plan_.buffers[i].transient)
+      prefetch(buffer(i), static_cast<size_t>(plan_.buffers[i].bytes), true, current_device(), cudaStreamLegacy);
+  }
+  state_.restore(start);
+}
+
 // Leaves the device idle, or with the gate queued, so that none of this is in the sample.
 void Execution::prepare_pass(bool gated) {
   if (passes_++ > 0 && plan_.method.state == State::fresh) {
-    state_.restore(Start::fresh_data);
-    state_.restore(Start::fresh_pages);
+    restore(Start::fresh_data);
+    restore(Start::fresh_pages);
   }
   if (resets_) fill_buffers(true);
   run_untimed(before_each_);
@@ -176,7 +197,7 @@ void Execution::watched_pass() {
 
 void Execution::find_one_time_setup() {
   if (!calls_functions_ || std::exchange(knows_one_time_setup_, true)) return;
-  state_.restore(Start::fresh_data);
+  restore(Start::fresh_data);
   plain_pass();
   state_.keep_one_time_setup();
 }
@@ -190,17 +211,17 @@ void Execution::warm_up() {
 
 Sample Execution::sample_from(Start start) {
   if (start != Start::fresh_pages) find_one_time_setup();
-  state_.restore(start);
+  restore(start);
   return sample();
 }
 
 // Profilers can be told to look only at what lies between these two calls.
 void Execution::run_once() {
   pass(false, [&](const Marks& marks) {
-    static_cast<void>(cudaProfilerStart());
+    call_driver(driver_entry("cuProfilerStart"), "cuProfilerStart");
     steps_.issue_all(marks);
   });
-  static_cast<void>(cudaProfilerStop());
+  call_driver(driver_entry("cuProfilerStop"), "cuProfilerStop");
 }
 
 void Execution::check_passes() {

@@ -56,7 +56,9 @@ class Execution final : public PreparedPlan {
  private:
   Execution(const Plan& plan, Workshop& workshop, const std::vector<void*>& memory);
 
-  Calls set_up();
+  void set_up();
+  Calls calls_after_setup();
+  void restore(Start start);
   void run_untimed(Calls& calls);
   void plain_pass();
   void watched_pass();

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "runner/device/cuda/memory.hpp"
 #include "runner/support/phases.hpp"
-#include "runner/support/units.hpp"
 
 namespace runner::cuda {
 namespace {
@@ -17,12 +15,14 @@ void copy_bytes(void* to, const void* from, size_t bytes) {
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamLegacy), "cudaMemcpyAsync");
 }
 
-// The steps' own allocations, and libraries, need room too.
-bool device_has_room(size_t bytes) {
+// The bytes of which two copies may be kept. The steps' own allocations, and libraries, need device memory too, and on
+// the host it is the time of copying that sets the limit.
+size_t room_for_copies(bool on_host) {
+  constexpr size_t most_host_bytes = size_t{1} << 30;
   size_t free_bytes = 0;
   size_t total_bytes = 0;
   check(cudaMemGetInfo(&free_bytes, &total_bytes), "cudaMemGetInfo");
-  return bytes < free_bytes / 2;
+  return on_host ? most_host_bytes : free_bytes / 4;
 }
 
 }  // namespace
@@ -40,35 +40,42 @@ SavedState::SavedState(const Plan& plan, const Footprint& footprint, const Handl
     const std::span memory(static_cast<char*>(handles.buffers[i]), static_cast<size_t>(buffer.bytes));
     const bool managed = buffer.memory == Memory::managed;
     if (managed) note_pages(memory, use.is_set_up);
-    if (saves_data && use.carries_state)
-      regions_.push_back({memory, !managed && buffer.memory != Memory::device, i, {}, {}});
+    if (saves_data && use.carries_state) regions_.push_back({memory, !managed && buffer.memory != Memory::device, i});
   }
   for (size_t module = 0; module < plan.modules.size() && saves_data; ++module) {
     if (!footprint.variables_carry_state[module]) continue;
     for (const std::span<char> variable : handles.modules.writable_variables(module))
-      regions_.push_back({variable, false, std::nullopt, {}, {}});
+      regions_.push_back({variable, false, std::nullopt});
   }
+  leave_out_what_is_too_large();
   for (Region& region : regions_) region.fresh = copy_of(region);
   // Copying may have moved pages.
   if (!regions_.empty()) restore(Start::fresh_pages);
 }
 
-SavedState::Copy SavedState::copy_of(const Region& region) {
+void SavedState::leave_out_what_is_too_large() {
+  if (regions_.empty()) return;
+  std::ranges::stable_sort(regions_, {}, [](const Region& region) { return region.live.size(); });
+  size_t on_host = room_for_copies(true);
+  size_t on_device = room_for_copies(false);
+  std::erase_if(regions_, [&](const Region& region) {
+    size_t& room = region.on_host ? on_host : on_device;
+    if (region.buffer && region.live.size() > room) {
+      uncopied_.push_back(*region.buffer);
+      return true;
+    }
+    room -= std::min(room, region.live.size());
+    return false;
+  });
+  if (!uncopied_.empty()) restores_all_ = true;
+}
+
+OwnedMemory SavedState::copy_of(const Region& region) {
   Buffer room;
   room.bytes = std::ssize(region.live);
-  Copy copy{{nullptr, nullptr}, region.on_host || !device_has_room(region.live.size())};
-  if (copy.on_host) room.memory = Memory::pageable;
-  try {
-    if (copy.on_host) require_host_room(static_cast<double>(room.bytes));
-    copy.memory = allocate(room);
-  } catch (const PointError& error) {
-    if (error.status != Status::skipped) throw;
-    throw PointError(Status::skipped,
-                     fmt::format("out of memory: the steps change their own input, and a copy of {} to restore it from "
-                                 "doesn't fit; 'reset: true' on that buffer, or 'state: kept', needs none",
-                                 format_bytes(static_cast<double>(room.bytes))));
-  }
-  copy_bytes(copy.memory.get(), region.live.data(), region.live.size());
+  if (region.on_host) room.memory = Memory::pageable;
+  OwnedMemory copy = allocate(room);
+  copy_bytes(copy.get(), region.live.data(), region.live.size());
   synchronize();
   return copy;
 }
@@ -86,15 +93,14 @@ void SavedState::note_pages(std::span<char> memory, bool may_have_moved) {
   }
 }
 
-std::optional<int64_t> SavedState::changed_bytes(const Region& region) {
-  if (region.fresh.on_host != region.on_host) return std::nullopt;
-  const Comparison comparison{region.live.data(), region.live.size(), region.on_host, region.fresh.memory.get()};
+int64_t SavedState::changed_bytes(const Region& region) {
+  const Comparison comparison{region.live.data(), region.live.size(), region.on_host, region.fresh.get()};
   return counter_.count({&comparison, 1})[0];
 }
 
 std::optional<int64_t> SavedState::changed_bytes(size_t buffer) {
   const auto region = std::ranges::find(regions_, buffer, &Region::buffer);
-  return region != regions_.end() ? changed_bytes(*region) : std::nullopt;
+  return region != regions_.end() ? std::optional(changed_bytes(*region)) : std::nullopt;
 }
 
 bool SavedState::save_changes() {
@@ -102,14 +108,15 @@ bool SavedState::save_changes() {
   for (Region& region : regions_) {
     if (changed_bytes(region) != 0) region.saved = copy_of(region);
   }
-  return std::ranges::any_of(regions_, [](const Region& region) { return region.saved.memory != nullptr; });
+  return !uncopied_.empty() ||
+         std::ranges::any_of(regions_, [](const Region& region) { return region.saved != nullptr; });
 }
 
 void SavedState::restore(Start start) {
   const InPhase phase(Phase::fill);
   for (const Region& region : regions_) {
-    if (start == Start::fresh_pages || (!restores_all_ && !region.saved.memory)) continue;
-    copy_bytes(region.live.data(), (start == Start::fresh_data ? region.fresh : region.saved).memory.get(),
+    if (start == Start::fresh_pages || (!restores_all_ && !region.saved)) continue;
+    copy_bytes(region.live.data(), (start == Start::fresh_data ? region.fresh : region.saved).get(),
                region.live.size());
   }
   for (const auto& [memory, on_device] : pages_) {
@@ -121,8 +128,8 @@ void SavedState::restore(Start start) {
 
 void SavedState::keep_one_time_setup() {
   std::erase_if(regions_, [&](const Region& region) {
-    if (!region.saved.memory || changed_bytes(region) != 0) return false;
-    copy_bytes(region.live.data(), region.saved.memory.get(), region.live.size());
+    if (!region.saved || changed_bytes(region) != 0) return false;
+    copy_bytes(region.live.data(), region.saved.get(), region.live.size());
     synchronize();
     return true;
   });

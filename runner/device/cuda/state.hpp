@@ -14,7 +14,11 @@ class SavedState {
   // Call it after `setup`. It saves nothing that the plan's `state` has no use for.
   SavedState(const Plan& plan, const Footprint& footprint, const Handles& handles, ChangeCounter& counter);
 
-  [[nodiscard]] Carried carried() const { return {!regions_.empty(), !pages_.empty()}; }
+  [[nodiscard]] Carried carried() const {
+    return {!regions_.empty() || !uncopied_.empty(), !pages_.empty(), uncopied_.empty()};
+  }
+  // The buffers that carry state, and are too large to copy. `restore` leaves them to the caller.
+  [[nodiscard]] const std::vector<size_t>& uncopied() const { return uncopied_; }
 
   // Keeps a second copy of what differs now. Returns whether anything does.
   bool save_changes();
@@ -28,15 +32,12 @@ class SavedState {
   std::optional<int64_t> changed_bytes(size_t buffer);
 
  private:
-  struct Copy {
-    OwnedMemory memory{nullptr, nullptr};
-    bool on_host = false;
-  };
   struct Region {
     std::span<char> live;
     bool on_host = false;
     std::optional<size_t> buffer;  // nothing for a variable
-    Copy fresh, saved;
+    OwnedMemory fresh{nullptr, nullptr};
+    OwnedMemory saved{nullptr, nullptr};
   };
   // A stretch of managed memory that was all on one side.
   struct Pages {
@@ -44,13 +45,14 @@ class SavedState {
     bool on_device = false;
   };
 
-  static Copy copy_of(const Region& region);
+  void leave_out_what_is_too_large();
+  static OwnedMemory copy_of(const Region& region);
   void note_pages(std::span<char> memory, bool may_have_moved);
-  // Nothing if the copy is on the other side than the region.
-  std::optional<int64_t> changed_bytes(const Region& region);
+  int64_t changed_bytes(const Region& region);
 
   ChangeCounter& counter_;
   std::vector<Region> regions_;
+  std::vector<size_t> uncopied_;
   std::vector<Pages> pages_;
   bool restores_all_;
 };

@@ -68,6 +68,21 @@ void note_process_settings(std::string& settings) {
   settings += fmt::format("{} {}", std::filesystem::current_path(gone).string(), unnamed_threads());
 }
 
+bool has_callbacks(const Plan& plan) {
+  return std::ranges::any_of(all_operations(plan), [](const Operations* operations) {
+    return std::ranges::any_of(*operations, [](const Operation& operation) {
+      const auto* call = std::get_if<HostCall>(&operation.action);
+      return call != nullptr && call->is_callback;
+    });
+  });
+}
+
+// The driver starts it on first use, and gives it no name.
+void start_callback_thread() {
+  check(cudaLaunchHostFunc(cudaStreamLegacy, [](void* /*nothing*/) {}, nullptr), "cudaLaunchHostFunc");
+  synchronize();
+}
+
 // What is resident, less what is mapped from files.
 double private_host_bytes() {
   double size = 0;
@@ -83,6 +98,7 @@ WearWatch::WearWatch(const Plan& plan, std::vector<void*> buffers, WearLog& log)
     : plan_(plan), buffers_(std::move(buffers)), log_(log) {
   if (std::ranges::none_of(plan.modules, &Module::on_host)) return;
   std::srand(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): as a program starts
+  if (has_callbacks(plan)) start_callback_thread();
   before_ = read();
 }
 

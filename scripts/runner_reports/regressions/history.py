@@ -16,7 +16,7 @@ from .nights import Night, Run, Subject
 LEAST_TIME_US = 1e-3
 COARSEST_TICK_US = 1.024
 # A narrower interval may be the least that is given for a time between events, which is many fine ticks.
-COARSE_TICK_US = 0.5
+COARSE_TICK_US = 0.51
 # The trace doesn't say where a copy went. Those within a GPU are far quicker than this, and PCIe is slower.
 BUS_BYTES_PER_US = 150e3
 TRACES_SEARCHED = 20
