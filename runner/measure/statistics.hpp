@@ -23,8 +23,8 @@ constexpr size_t fewest_samples_for_interval = 6;
 // `values` isn't empty.
 double median(std::span<const double> values);
 
-// The mean of the samples but the `ignored` slowest, if it is far from their median: by a quarter, and by more than a
-// clock's own modes lie apart.
+// The samples' mean, if it is far from their median even without the `ignored` slowest. Far is by a quarter, and by
+// more than a clock's own modes lie apart.
 std::optional<double> distant_mean(std::span<const double> samples_us, size_t ignored);
 
 // So many slow samples may be the host's hiccups. More are a mode of the steps' own.
