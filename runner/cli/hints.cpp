@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "runner/cli/commands.hpp"
+#include "runner/cli/table.hpp"
 #include "runner/schedule/footprint.hpp"
 
 namespace runner {
@@ -50,21 +51,21 @@ void print_hints(const Sweep& sweep) {
   for (const size_t number : sweep.space.replicate_axes()) {
     const Axis& axis = experiment.axes[number];
     if (axis.chosen_rows.size() < 2) continue;
-    fmt::print(stderr, "note: {} doesn't use '{}', so its values are replicates: the same steps, measured again\n",
-               experiment.name, experiment.parameters[axis.parameters[0]].name);
+    print_note(fmt::format("note: {} doesn't use '{}', so its values are replicates: the same steps, measured again",
+                           experiment.name, experiment.parameters[axis.parameters[0]].name));
   }
   if (const auto names = unfilled_inputs(sweep); !names.empty()) {
-    fmt::print(stderr,
-               "note: in {}, nothing fills '{}', so the code reads zeros, which can run faster than real data; add a "
-               "fill such as {{random: [0, 1]}}, or 'fill: 0' if zeros are meant\n",
-               experiment.name, joined(Words(names.begin(), names.end()), "' or '"));
+    print_note(fmt::format(
+        "note: in {}, nothing fills '{}', so the code reads zeros, which can run faster than real data; add a "
+        "fill such as {{random: [0, 1]}}, or 'fill: 0' if zeros are meant",
+        experiment.name, joined(Words(names.begin(), names.end()), "' or '")));
   }
   const bool clock_is_default = experiment.measure.clock_span.source == nullptr;
   if (sweep.points.empty() || !sweep.only_single_launches || !clock_is_default) return;
-  fmt::print(stderr,
-             "hint: {} times single launches on the wall clock, which includes microseconds of launching and waiting; "
-             "for the kernel's own time, add 'measure: {{clock: gpu}}'\n",
-             experiment.name);
+  print_note(fmt::format(
+      "hint: {} times single launches on the wall clock, which includes microseconds of launching and waiting; "
+      "for the kernel's own time, add 'measure: {{clock: gpu}}'",
+      experiment.name));
 }
 
 }  // namespace runner

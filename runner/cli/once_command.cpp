@@ -1,5 +1,3 @@
-#include <cstdio>
-
 #include <fmt/format.h>
 
 #include "runner/cli/commands.hpp"
@@ -23,7 +21,7 @@ int once_command(const Options& options) {
       if (point.measured_at != position) continue;
       const std::string title = sweep.space.describe(point.index);
       // What the other tool prints next is about this point.
-      fmt::print(stderr, "running {}{}\n", sweep.experiment->name, title.empty() ? "" : " at " + printable(title));
+      print_note(fmt::format("running {}{}", sweep.experiment->name, title.empty() ? "" : " at " + title));
       Request request{Request::Task::once, sweep.plan(position)};
       request.plan.method.once = true;
       const auto obstacle = obstacle_to(request.plan, worker.device());

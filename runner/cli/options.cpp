@@ -92,7 +92,7 @@ class CommandLine {
     app_.add_flag("--verbose", options_.verbose, "Print where the time went");
     app_.add_flag("--once", options_.filters.once,
                   "Make one pass of each point and store nothing, for ncu, nsys or compute-sanitizer")
-        ->excludes("--tag", "--batch", "--resume");
+        ->excludes("--tag", "--batch", "--resume", "--fail-on");
   }
 
   void add_experiment_commands() {

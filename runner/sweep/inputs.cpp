@@ -20,7 +20,7 @@ InputHashes hash_inputs(const Sweep& sweep, const std::string& model) {
   }
   if (!model.empty() && !equal_ignoring_case(model, "h100")) paths.insert(std::filesystem::absolute(model));
 
-  InputHashes inputs;
+  InputHashes inputs = sweep.code->binaries();
   for (const std::string& path : paths) {
     // Planning has refused an unreadable file, unless no point uses it.
     if (const auto hash = hash_file(path)) inputs.emplace(path, *hash);

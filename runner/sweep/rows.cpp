@@ -68,7 +68,7 @@ PointRecord point_record(const Method& method, const Measurement& measurement) {
   record.cache = cache_words()[static_cast<size_t>(method.cache)];
   record.samples = measurement.series.empty() ? 0 : std::ssize(measurement.series[0].samples_us);
   record.median_us = measurement.median_us;
-  if (measurement.status == Status::ok) record.state = "kept";
+  if (measurement.status == Status::ok) record.state = state_words()[static_cast<size_t>(measurement.state)];
   record.min_us = measurement.min_us;
   if (measurement.interval_us) {
     record.ci_low_us = measurement.interval_us->low;

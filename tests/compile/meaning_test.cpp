@@ -20,7 +20,7 @@ size_t occurrences(const std::string& text, const std::string& part) {
 
 TEST_CASE("a kernel has nvcc's code wherever NVRTC would read it differently") {
   Workspace folder;
-  for (const std::string body : {"*x = pow(*x, n);", "*x = fmax(*x, 0.1) * n;", "\n#ifdef __NVCC__\n*x = 1;\n#endif\n",
+  for (const std::string body : {"*x = pow(*x, n);", "\n#ifdef __NVCC__\n*x = 1;\n#endif\n",
                                  "\n#ifndef M_PI\n#define M_PI 3\n#endif\n*x = M_PI;"}) {
     CAPTURE(body);
     const std::string source = "__global__ void k(float* x, int n) { " + body + " }";
@@ -33,7 +33,13 @@ TEST_CASE("a kernel has nvcc's code wherever NVRTC would read it differently") {
             "nvcc expands no macro in '#pragma unroll'");
 }
 
-TEST_CASE("so does a later variant that alone reaches such a call") {
+TEST_CASE("what nvcc refuses is refused though NVRTC would take it") {
+  const std::string source = "__global__ void k(float* x) { *x = fmax(*x, 0.1); }";
+  CHECK_HAS(errors_of(launching(source, "[x]")), "calling a constexpr __host__ function");
+  CHECK(plan_of(launching(source, "[x]", compilers[1])).failure.empty());
+}
+
+TEST_CASE("a later variant that alone reaches a call of mixed types has nvcc's code too") {
   Workspace folder;
   const std::string source = "__global__ void k(float* x) {\n#if N == 3\n*x = pow(*x, N);\n#else\n*x = N;\n#endif\n}";
   const auto last = [&](const std::string& compiler) {

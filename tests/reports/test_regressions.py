@@ -27,7 +27,8 @@ def noisy(levels, scale, seed=1):
     [
         pytest.param(STEADY, {}, 102.9, 103.1, id="3%"),
         pytest.param([96, 98, 100, 102, 104, 102, 100, 98] * 3, {}, 112, 113, id="four deviations"),
-        pytest.param([4] * 20, {"tick_us": 0.5}, 4.9, 5.1, id="two ticks"),
+        pytest.param([4] * 20, {"tick_us": 0.512}, 4.9, 5.1, id="two ticks"),
+            pytest.param([4] * 20, {"tick_us": 0.5}, 4.49, 4.51, id="the least interval on a cold cache"),
         pytest.param([4] * 20, {"tick_us": 0.3}, 4.29, 4.31, id="the least interval between events"),
         pytest.param([100], {}, 159, 161, id="one night"),
         pytest.param([100] * 5, {}, 111.9, 112.1, id="five nights"),
