@@ -34,7 +34,7 @@ TEST_CASE("a kernel has nvcc's code wherever NVRTC would read it differently") {
 }
 
 TEST_CASE("what nvcc refuses is refused though NVRTC would take it") {
-  const std::string source = "__global__ void k(float* x) { *x = fmax(*x, 0.1); }";
+  const std::string source = "__global__ void k(float* x) { *x = atan2(*x, 2); }";
   CHECK_HAS(errors_of(launching(source, "[x]")), "calling a constexpr __host__ function");
   CHECK(plan_of(launching(source, "[x]", compilers[1])).failure.empty());
 }
