@@ -34,6 +34,7 @@ class Batch {
   // starts first.
   void compile_missing() {
     std::vector<Job> jobs;
+    jobs.reserve(missing.size());
     std::set<Recipe> families;
     for (const size_t i : missing)
       jobs.push_back({i, families.insert(family_of(recipes_[i])).second ? Attempt::compare : Attempt::nvrtc});

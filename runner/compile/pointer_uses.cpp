@@ -21,6 +21,13 @@ bool belongs_to_a_name(char c) {
   return is_name_character(c) || std::string_view("%$.:@!").find(c) != std::string_view::npos;
 }
 
+// Empty for punctuation, a predicate or a label. A label may touch the opcode after it, as in "again:ld.global".
+std::string_view opcode_in(std::string_view token) {
+  if (!belongs_to_a_name(token[0]) || token[0] == '@') return {};
+  const size_t label = token.find(':');
+  return label != std::string_view::npos && token.substr(label, 2) != "::" ? token.substr(label + 1) : token;
+}
+
 // Labels, predicates and comments are left out. A declaration is returned like an instruction.
 template <class Visit>
 void for_each_instruction(std::string_view text, const Visit& visit) {
@@ -36,10 +43,7 @@ void for_each_instruction(std::string_view text, const Visit& visit) {
       visit(std::exchange(instruction, {}));
       depth = 0;
     } else if (instruction.opcode.empty()) {
-      // A label may touch the opcode after it, as in "again:ld.global".
-      const size_t label = token.find(':');
-      const bool has_label = label != std::string_view::npos && token.substr(label, 2) != "::";
-      if (belongs_to_a_name(c) && c != '@') instruction.opcode = token.substr(has_label ? label + 1 : 0);
+      instruction.opcode = opcode_in(token);
     } else if (belongs_to_a_name(c)) {
       if (!is_digit(c)) instruction.operands.back().names.push_back(token.substr(0, token.find('.')));
     } else if (c == ',' && depth == 0) {
@@ -92,7 +96,7 @@ class Flow {
   // The first operand is the destination, whether a register or an address.
   void add_access(const Instruction& instruction) {
     const std::string_view opcode = instruction.opcode;
-    const bool modifies = opcode.starts_with("atom") || opcode.find("red") == 0 ||
+    const bool modifies = opcode.starts_with("atom") || opcode.starts_with("red") ||
                           opcode.find(".red.") != std::string_view::npos || opcode.starts_with("cp.reduce");
     const bool only_hints = opcode.find("prefetch") != std::string_view::npos || opcode.starts_with("applypriority");
     for (size_t i = 0; i < instruction.operands.size() && !only_hints; ++i) {

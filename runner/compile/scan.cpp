@@ -58,7 +58,7 @@ class Scanner {
   // Nothing if a macro stands for the name.
   std::optional<Scanned::Include> header_name() {
     std::string name;
-    while (peek() != "\n" && !(name.size() > 1 && (name.back() == '"' || name.back() == '>'))) name += take();
+    while (peek() != "\n" && (name.size() < 2 || (name.back() != '"' && name.back() != '>'))) name += take();
     if (name.size() <= 2 || (name[0] != '"' && name[0] != '<')) return std::nullopt;
     return Scanned::Include{name.substr(1, name.size() - 2), name[0] == '"'};
   }

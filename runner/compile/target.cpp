@@ -102,7 +102,8 @@ Target choose_target(const Words& options, int64_t compute_capability) {
     return std::tuple(number_in(image.machine_code), number_in(image.ptx), image.ptx.size());
   });
   target.ptx = best.ptx;
-  target.machine_code = !best.machine_code.empty() ? best.machine_code : is_digit(best.ptx.back()) ? own : best.ptx;
+  target.machine_code = best.machine_code;
+  if (target.machine_code.empty()) target.machine_code = is_digit(best.ptx.back()) ? own : best.ptx;
   return target;
 }
 

@@ -98,7 +98,7 @@ class SweepLoader {
       const auto row = static_cast<size_t>(std::ranges::find(parameter.values, value) - parameter.values.begin());
       if (row == parameter.values.size()) add_row(parameter, value, text.span);
       // `--set alpha=2` picks the file's 2.0f, and a bare 0.5 its 0.5f.
-      if (notation > parameter.notations[row]) parameter.notations[row] = notation;
+      parameter.notations[row] = std::max(parameter.notations[row], notation);
       wanted.push_back(value);
     }
     std::erase_if(axis.chosen_rows,

@@ -24,20 +24,21 @@ bool lie_apart(const std::vector<double>& one, const std::vector<double>& other)
 
 }  // namespace
 
-std::optional<double> differing_fresh_time(const TwoStarts& starts, double usual_us, double seconds) {
+std::optional<double> differing_fresh_time(const TakeSample& kept, const TakeSample& fresh, double usual_us,
+                                           double seconds) {
   constexpr size_t most_rounds = 15;
   const Stopwatch stopwatch;
-  std::vector<double> fresh_us{starts.fresh()};
+  std::vector<double> fresh_us{fresh()};
   if (are_alike(fresh_us[0], usual_us)) return std::nullopt;
-  std::vector<double> kept_us{starts.kept()};
+  std::vector<double> kept_us{kept()};
   while (!are_alike(median(fresh_us), median(kept_us))) {
     if (fresh_us.size() == most_rounds || stopwatch.seconds() > seconds)
       return lie_apart(fresh_us, kept_us) ? std::optional(median(fresh_us)) : std::nullopt;
     // Each goes first in every other round, so that steps with a rhythm of their own favour neither.
     const bool kept_first = fresh_us.size() % 2 == 1;
-    if (kept_first) kept_us.push_back(starts.kept());
-    fresh_us.push_back(starts.fresh());
-    if (!kept_first) kept_us.push_back(starts.kept());
+    if (kept_first) kept_us.push_back(kept());
+    fresh_us.push_back(fresh());
+    if (!kept_first) kept_us.push_back(kept());
   }
   return std::nullopt;
 }

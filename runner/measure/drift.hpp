@@ -6,13 +6,12 @@
 
 namespace runner {
 
-// Each takes a sample and returns its time. The first starts from kept state, and the second from fresh state.
-struct TwoStarts {
-  std::function<double()> kept, fresh;
-};
+// Takes a sample, and returns its time.
+using TakeSample = std::function<double()>;
 
 // The median from fresh state, if it differs. `usual_us` is the median of the point's own samples. Where nothing
 // differs, this takes one sample. Otherwise it takes both kinds in turns, for about `seconds`.
-std::optional<double> differing_fresh_time(const TwoStarts& starts, double usual_us, double seconds);
+std::optional<double> differing_fresh_time(const TakeSample& kept, const TakeSample& fresh, double usual_us,
+                                           double seconds);
 
 }  // namespace runner

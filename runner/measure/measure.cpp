@@ -145,39 +145,36 @@ class Sampler {
     device_.stop_tracing();
   }
 
-  [[nodiscard]] std::function<double()> times_of(std::function<Sample()> take) const {
-    return [this, take = std::move(take)] {
-      std::vector<Series> series = empty_series(plan_);
-      append(take(), plan_, series);
-      return std::ranges::find(series, plan_.method.clock, &Series::name)->samples_us[0];
-    };
+  [[nodiscard]] double time_of(const Sample& sample) const {
+    std::vector<Series> series = empty_series(plan_);
+    append(sample, plan_, series);
+    return std::ranges::find(series, plan_.method.clock, &Series::name)->samples_us[0];
   }
 
-  [[nodiscard]] std::function<double()> times_from(Start start) const {
-    return times_of([this, start] { return prepared_->sample_from(start); });
-  }
-
-  [[nodiscard]] std::function<double()> times_so_far() const {
-    const Series& clock = *std::ranges::find(measurement_.series, plan_.method.clock, &Series::name);
-    return [&clock, next = size_t{0}]() mutable { return clock.samples_us[next++ % clock.samples_us.size()]; };
-  }
+  [[nodiscard]] double time_from(Start start) const { return time_of(prepared_->sample_from(start)); }
 
   void look_for_drift() {
     const double usual_us = measurement_.median_us.value_or(0);
     const double seconds = std::min(std::max(plan_.method.max_time_s, 1.0), plan_.method.timeout_s / 10);
     const Carried carried = prepared_->carried();
     if (carried.data && prepared_->save_state()) {
-      const TwoStarts starts{carried.can_be_saved ? times_from(Start::saved_data) : times_so_far(),
-                             times_from(Start::fresh_data)};
-      if (const auto fresh_us = differing_fresh_time(starts, usual_us, seconds)) {
+      // Where kept state can't be brought back, the point's own samples stand for it.
+      const auto& own_us = std::ranges::find(measurement_.series, plan_.method.clock, &Series::name)->samples_us;
+      size_t next = 0;
+      const auto kept = [&] {
+        return carried.can_be_saved ? time_from(Start::saved_data) : own_us[next++ % own_us.size()];
+      };
+      const auto fresh = [&] { return time_from(Start::fresh_data); };
+      if (const auto fresh_us = differing_fresh_time(kept, fresh, usual_us, seconds)) {
         measurement_.drift = {false, usual_us, fresh_us, ""};
         measurement_.again_with = State::fresh;
         return;
       }
     }
     if (!carried.pages) return;
-    const TwoStarts starts{times_of([this] { return prepared_->sample(); }), times_from(Start::fresh_pages)};
-    if (const auto fresh_us = differing_fresh_time(starts, usual_us, seconds / 4))
+    const auto resident = [&] { return time_of(prepared_->sample()); };
+    const auto unmoved = [&] { return time_from(Start::fresh_pages); };
+    if (const auto fresh_us = differing_fresh_time(resident, unmoved, usual_us, seconds / 4))
       measurement_.drift = {true, usual_us, fresh_us, ""};
   }
 

@@ -286,9 +286,9 @@ bool PointCode::join(const Program& other, Program& program) {
 void PointCode::link() {
   plan_.code.resize(uses_.size());
   std::vector<Program> programs;
-  for (Program& program : programs_by_settings()) {
-    if (std::ranges::none_of(programs, [&](Program& earlier) { return join(program, earlier); }))
-      programs.push_back(std::move(program));
+  for (Program& other : programs_by_settings()) {
+    if (std::ranges::none_of(programs, [&](Program& program) { return join(other, program); }))
+      programs.push_back(std::move(other));
   }
   for (const Program& program : programs) add_module(program);
 }

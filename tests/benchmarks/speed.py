@@ -80,9 +80,8 @@ def sweep(bench: Harness) -> None:
     for title, peer in (("nvbench, quick", ["nvbench", *NVBENCH_AT_ITS_QUICKEST]), ("do_bench", ["triton"])):
         if result := bench.peer(*peer):
             show(f"{title}, µs", result["medians_us"])
-            print(
-                f"  {title} takes {result['process_seconds']:.2f} s as a process, and {result['seconds']:.3f} s without the start of Python and CUDA"
-            )
+            whole, inner = result["process_seconds"], result["seconds"]
+            print(f"  {title} takes {whole:.2f} s as a process, and {inner:.3f} s without the start of Python and CUDA")
 
 
 def placement(bench: Harness) -> None:

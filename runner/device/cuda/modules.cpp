@@ -131,11 +131,11 @@ Modules::Modules(const Plan& plan, ModuleCache& cache)
   functions_.back().call = kernels::add_cpu;
   for (size_t i = 0; i < plan.code.size(); ++i) {
     const auto& [module, routine, is_kernel] = plan.code[i];
-    const auto& [device_code, object] = loaded_[module];
+    const auto& object = loaded_[module].object;
     const char* symbol = routine.symbol.c_str();
     if (!object) {
       cudaKernel_t kernel = nullptr;
-      check(cudaLibraryGetKernel(&kernel, device_code, symbol), "cudaLibraryGetKernel");
+      check(cudaLibraryGetKernel(&kernel, loaded_[module].device_code, symbol), "cudaLibraryGetKernel");
       kernels_[i] = kernel;
     } else if (is_kernel) {
       kernels_[i] = object->function<void*()>(symbol)();
@@ -164,10 +164,10 @@ LoadedFunction& Modules::function(const Invoked& invoked) {
 }
 
 void* Modules::variable(size_t module, const std::string& symbol) const {
-  const auto& [device_code, object] = loaded_[module];
+  const auto& object = loaded_[module].object;
   if (object) return object->function<void*()>(symbol.c_str())();
   void* address = nullptr;
-  check(cudaLibraryGetGlobal(&address, nullptr, device_code, symbol.c_str()), "cudaLibraryGetGlobal");
+  check(cudaLibraryGetGlobal(&address, nullptr, loaded_[module].device_code, symbol.c_str()), "cudaLibraryGetGlobal");
   return address;
 }
 
