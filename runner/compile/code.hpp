@@ -64,6 +64,7 @@ struct CodeFacts {
   bool only_plain_arithmetic = false;  // no tensor cores and no 16-bit floats, which go past the f32 peak
   bool may_write_variables = true;
   bool uses_dynamic_shared = false;
+  bool launches_kernels = false;         // which a trace doesn't show
   bool uses_heap = false;                // it calls malloc, or `new`
   std::vector<PointerUse> pointer_uses;  // one for each parameter; empty without PTX
 };

@@ -13,7 +13,7 @@ RUNNER_WIRE_FIELDS(Recipe, file, routines, variables, kernels)
 RUNNER_WIRE_FIELDS(PointerUse, reads, writes, escapes)
 RUNNER_WIRE_FIELDS(CodeFacts, hash, registers, shared_bytes, local_bytes, spill_bytes, max_threads, cluster,
                    needs_cluster, ignores_thread_index, ignores_block_index, only_plain_arithmetic, may_write_variables,
-                   uses_dynamic_shared, uses_heap, pointer_uses)
+                   uses_dynamic_shared, launches_kernels, uses_heap, pointer_uses)
 RUNNER_WIRE_FIELDS(Routine, symbol, signature, facts, returns)
 RUNNER_WIRE_FIELDS(Variable, symbol, bytes, element)
 RUNNER_WIRE_FIELDS(SharedLibrary, path, soname)

@@ -102,6 +102,8 @@ void read_ptx(std::string_view ptx, const Words& writable_variables, Routine& ke
   if (body.empty()) return;
   const std::set<std::string> names = reachable_names(body, routines);
   kernel.facts.uses_dynamic_shared = names_dynamic_shared(ptx, names);
+  kernel.facts.launches_kernels =
+      std::ranges::any_of(names, [](const auto& name) { return name.find("LaunchDevice") != std::string_view::npos; });
   kernel.facts.uses_heap = names.contains("malloc");
   kernel.facts.pointer_uses = pointer_uses(body, names_of_parameters(ptx_parameters(ptx, kernel.symbol)));
 

@@ -26,6 +26,8 @@ std::optional<double> ideal_us(const Evidence& evidence) {
   const auto time_us = evidence.whole_time_us();
   const bool whole_clock = plan.method.gated() || plan.method.clock == "wall";
   if (!time_us || !whole_clock || evidence.traced == nullptr || evidence.traced->typical.empty()) return std::nullopt;
+  if (std::ranges::any_of(plan.code, [](const OwnCode& code) { return code.routine.facts.launches_kernels; }))
+    return std::nullopt;
   const Dependencies* dependencies = evidence.dependencies();
   if (dependencies == nullptr) return std::nullopt;
 

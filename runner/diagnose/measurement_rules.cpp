@@ -47,6 +47,26 @@ void above_peak(const Evidence& evidence, double time_us, Findings& findings) {
   report(flops, evidence.device.peak_gflop_per_s, "GFLOP/s", "flops");
 }
 
+// A library call that is refused returns at once, and the function may have dropped its status.
+void idle_function(const Evidence& evidence, Findings& findings) {
+  const Plan& plan = evidence.plan;
+  if (evidence.traced == nullptr || !evidence.traced->typical.empty()) return;
+  const auto is_on_device = [&](const Address& address) {
+    return plan.buffers[address.buffer].memory == Memory::device;
+  };
+  for (const Operation& operation : plan.steps) {
+    const auto* call = std::get_if<HostCall>(&operation.action);
+    if (call == nullptr || !call->stream || call->is_callback ||
+        std::ranges::none_of(addresses_in(operation.action), is_on_device))
+      continue;
+    findings.push_back({"no_work", operation.line,
+                        fmt::format("{} is given device memory, but the trace has no kernel, copy or set.",
+                                    step_title(plan, operation)),
+                        "If it calls a library, return that call's status, so that a failure shows."});
+    return;
+  }
+}
+
 void throttled(const Telemetry& state, Findings& findings) {
   const int64_t clock = state.sm_clock_mhz.value_or(0);
   const int64_t best = state.max_sm_clock_mhz.value_or(0);
@@ -94,24 +114,25 @@ void two_modes(const Measurement& measurement, Findings& findings) {
        "To compare what many passes cost, time a 'repeat' of the steps. The table 'samples' has each pass."});
 }
 
-void state_drift(const Measurement& measurement, Findings& findings) {
+void state_drift(const Measurement& measurement, const Method& method, Findings& findings) {
   if (!measurement.drift) return;
   const Drift& drift = *measurement.drift;
   const std::string fresh = format_time(drift.fresh_us.value_or(0));
   const std::string kept = format_time(drift.kept_us.value_or(0));
+  const std::string subject = drift.clock == method.clock ? "a pass" : "'" + drift.clock + "'";
   if (drift.only_pages) {
     findings.push_back({"state_drift", 0,
-                        fmt::format("the steps move managed pages. The time, {}, is that with the pages where the last "
-                                    "pass left them; the first pass takes {}.",
-                                    kept, fresh),
+                        fmt::format("the steps move managed pages. With the pages where the last pass left them, {} "
+                                    "takes {}, and that is the time given; the first pass takes {}.",
+                                    subject, kept, fresh),
                         "To time the first pass, set 'state: fresh' under 'measure'."});
     return;
   }
   findings.push_back(
       {"state_drift", 0,
-       fmt::format("the steps change their own input, so it was restored before each pass. From fresh data a pass "
-                   "takes {}; on what earlier passes left, {}.",
-                   fresh, drift.kept_us ? "it takes " + kept : "it fails: " + drift.kept_problem),
+       fmt::format("the steps change their own input, so it was restored before each pass. From fresh data {} takes "
+                   "{}; on what earlier passes left, {}.",
+                   subject, fresh, drift.kept_us ? "it takes " + kept : "it fails: " + drift.kept_problem),
        "'state: fresh' under 'measure' skips this comparison, and 'state: kept' times the later passes."});
 }
 
@@ -126,7 +147,8 @@ void check_measurement(const Evidence& evidence, Findings& findings) {
     throttled(*state, findings);
     gpu_shared(*state, findings);
   }
-  state_drift(*evidence.measurement, findings);
+  state_drift(*evidence.measurement, evidence.plan.method, findings);
+  idle_function(evidence, findings);
   two_modes(*evidence.measurement, findings);
   noisy(*evidence.measurement, evidence.plan.method, findings);
 }

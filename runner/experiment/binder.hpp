@@ -48,7 +48,7 @@ class Binder {
   Expr read(const ExpressionText& text, const Expected& expected, Reach reach);
 
   // A value in `env`, `defines` or `template`: plain text, unless it is a number or uses the experiment's names.
-  Expr read_text(const Node& node);
+  Expr read_text(const Node& node, bool is_cpp = false);
   // One `parameter: value` of a baseline.
   Expr read_replacement(const Entry& entry);
 

@@ -22,7 +22,7 @@ std::vector<Definition> load_defines(Binder& binder, const Node* node) {
     if (!is_macro_name(name))
       throw InputError(key.span, fmt::format("'{}' can't be a macro's name; write defines: {{NAME: value}}", name));
     const bool bare = value == nullptr || value->kind == Node::Kind::null;
-    defines.push_back({name, key.span, bare ? literal(int64_t{1}, key.span) : binder.read_text(*value)});
+    defines.push_back({name, key.span, bare ? literal(int64_t{1}, key.span) : binder.read_text(*value, true)});
   };
   if (node != nullptr && node->kind == Node::Kind::mapping) {
     for (const Entry& entry : node->entries) add(*entry.key, entry.value.get());
@@ -69,7 +69,7 @@ void load_declaration(Binder& binder, const Node& node, CodeDeclaration& code) {
   code.source_name = name != nullptr ? binder.read_text(*name) : literal(code.name, code.span);
   if (const Node* arguments = fields.find("template")) {
     std::vector<Expr>& texts = code.template_arguments.emplace();
-    for (const Node* item : items_of(arguments)) texts.push_back(binder.read_text(*item));
+    for (const Node* item : items_of(arguments)) texts.push_back(binder.read_text(*item, true));
   }
   code.compiler = binder.read(fields.find("compiler"), {"compiler", {}, compiler_words()});
   code.defines = load_defines(binder, fields.find("defines"));

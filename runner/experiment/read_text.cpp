@@ -13,7 +13,21 @@ void collect_names(const Expr& expr, Words& names) {
   for (const Expr& operand : expr.operands) collect_names(operand, names);
 }
 
-// To C++, 1.0, 0.5f and "text" say a type as well as a value.
+// Whether C++ can read this constant too, and may find another value or type in it: 1e9, 0.5f, 4u, 7/2 or -7%3.
+bool means_more_to_cpp(const Node& node) {
+  bool differs = false;
+  for (const Token& token : tokenize({node.text, node.span})) {
+    const std::string_view text = token.text;
+    const bool is_ours = token.unit != Unit::none || text.find('_') != std::string_view::npos ||
+                         contains({"**", "^", "//"}, text) || is_name(text) || (text.size() > 1 && text.ends_with('%'));
+    if (is_ours) return false;
+    const bool has_exponent = token.notation == Notation::plain && text.find_first_of("eE") != std::string_view::npos;
+    differs = differs || has_exponent || token.notation >= Notation::real || text == "/" || text == "%";
+  }
+  return differs;
+}
+
+// 1.0, 0.5f and "text" stay as they are written everywhere.
 bool is_typed_literal(std::string_view text) {
   if (text.starts_with('"')) return true;
   if (text.find_first_not_of("0123456789.eEfF+-") != std::string_view::npos) return false;
@@ -22,7 +36,7 @@ bool is_typed_literal(std::string_view text) {
 
 }  // namespace
 
-Expr Binder::read_text(const Node& node) {
+Expr Binder::read_text(const Node& node, bool is_cpp) {
   const std::string text(trimmed(text_of(node, "this")));
   const auto is_ours = [&](std::string_view name) {
     return experiment_.find(name, Symbol::Kind::parameter) != nullptr ||
@@ -43,6 +57,9 @@ Expr Binder::read_text(const Node& node) {
   const bool is_plain = !names.empty() || is_name(text) || is_typed_literal(text) ||
                         (expr.kind == Expr::Kind::call && expr.operands.empty());
   if (!uses_ours && is_plain) return literal(text, node.span);
+  // In parentheses, since a macro's text is pasted into other expressions.
+  if (!uses_ours && is_cpp && means_more_to_cpp(node))
+    return literal(expr.kind == Expr::Kind::literal ? text : "(" + text + ")", node.span);
   // Only where a word can be the whole value, so that `tile * blok` is an error.
   const bool picks = expr.kind == Expr::Kind::conditional;
   bind(expr, {"", {}, {}, false, picks}, Reach::point);

@@ -33,9 +33,15 @@ enum class Operator : uint8_t {
 // How a number was written. Tables show a parameter the same way.
 enum class Unit : uint8_t { none, bytes, seconds };
 
-// The form of a literal, which in C++ decides its type: 2, 0x2, 2.0 or 2.0f. It matters only where a number goes into
-// the user's code as text.
-enum class Notation : uint8_t { plain, hexadecimal, real, single };
+// The form of a literal, which in C++ decides its type: 2, 0x2, 2.0, 2.0f or 2u. It matters only where a number goes
+// into the user's code as text.
+enum class Notation : uint8_t { plain, hexadecimal, real, single, u, l, ul, ll, ull };
+
+// Those of Notation::u and the rest.
+inline const std::vector<std::string>& integer_suffixes() {
+  static const std::vector<std::string> suffixes{"u", "l", "ul", "ll", "ull"};
+  return suffixes;
+}
 
 struct Expr {
   enum class Kind : uint8_t {

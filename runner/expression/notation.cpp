@@ -41,6 +41,8 @@ std::string cpp_text(const Value& value, Notation notation) {
     return notation == Notation::single ? text + 'f' : text;
   }
   const auto integer = integer_of(value);
+  if (integer && notation >= Notation::u)
+    return to_text(value) + integer_suffixes()[static_cast<size_t>(notation) - static_cast<size_t>(Notation::u)];
   if (integer >= 0 && notation == Notation::hexadecimal) return fmt::format("0x{:X}", integer.value_or(0));
   return to_text(canonical(value)) + (std::holds_alternative<Large>(value) ? "U" : "");
 }

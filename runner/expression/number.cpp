@@ -96,7 +96,20 @@ class NumberReader {
   Value hexadecimal() {
     position_ += 2;
     notation_ = Notation::hexadecimal;
-    return integer_value(integer<uint64_t>(digits(is_hex_digit), 16)).value_or(Value());
+    const auto value = integer<uint64_t>(digits(is_hex_digit), 16);
+    take_integer_suffix();
+    return integer_value(value).value_or(Value());
+  }
+
+  bool take_integer_suffix() {
+    size_t length = 0;
+    while (is_name_character(peek(length))) ++length;
+    const Words& known = integer_suffixes();
+    const auto found = std::ranges::find(known, lowercase(input_.text.substr(position_, length)));
+    if (found == known.end()) return false;
+    position_ += length;
+    notation_ = static_cast<Notation>(static_cast<int>(Notation::u) + (found - known.begin()));
+    return true;
   }
 
   Value shape(int64_t first) {
@@ -179,6 +192,7 @@ class NumberReader {
   Value decimal() {
     std::string mantissa = whole_digits();
     if (peek() == 'x' && is_digit(peek(1))) return shape(integer(mantissa));
+    if (take_integer_suffix()) return integer_value(integer<uint64_t>(mantissa)).value_or(Value());
     bool whole = peek() != '.';
     if (!whole) {
       ++position_;

@@ -100,7 +100,8 @@ class Sampler {
     } catch (const PointError& error) {
       if (!chooses_state() || !prepared_->carried().data || !other_state) throw;
       Measurement failure = unmeasured(error.status, error.what());
-      if (other_state == State::fresh) failure.drift = {false, std::nullopt, std::nullopt, error.what()};
+      if (other_state == State::fresh)
+        failure.drift = {false, std::nullopt, std::nullopt, plan_.method.clock, error.what()};
       // Without room for the comparison, fresh state is the one that is sure to be right.
       failure.again_with = error.status == Status::skipped ? State::fresh : other_state;
       return failure;
@@ -145,37 +146,53 @@ class Sampler {
     device_.stop_tracing();
   }
 
-  [[nodiscard]] double time_of(const Sample& sample) const {
-    std::vector<Series> series = empty_series(plan_);
-    append(sample, plan_, series);
-    return std::ranges::find(series, plan_.method.clock, &Series::name)->samples_us[0];
+  // Samples of one kind, taken only when they are asked for. All clocks share them.
+  struct Passes {
+    std::function<Sample()> take;
+    std::vector<Series> series;
+
+    double time_us(const Plan& plan, size_t clock, size_t number) {
+      if (take && number == series[clock].samples_us.size()) append(take(), plan, series);
+      return series[clock].samples_us[number % series[clock].samples_us.size()];
+    }
+  };
+
+  // Tries the point's clock, and then each `mark` and `elapsed`.
+  [[nodiscard]] std::optional<Drift> drift_between(Passes& kept, Passes& fresh, double seconds) const {
+    Words clocks = plan_.timers;
+    std::erase(clocks, plan_.method.clock);
+    clocks.insert(clocks.begin(), plan_.method.clock);
+    const Stopwatch stopwatch;
+    for (const std::string& name : clocks) {
+      const auto usual = std::ranges::find(measurement_.series, name, &Series::name);
+      const auto clock = static_cast<size_t>(usual - measurement_.series.begin());
+      size_t next_kept = 0;
+      size_t next_fresh = 0;
+      const auto fresh_us =
+          differing_fresh_time([&] { return kept.time_us(plan_, clock, next_kept++); },
+                               [&] { return fresh.time_us(plan_, clock, next_fresh++); }, usual->median_us,
+                               std::max(seconds - stopwatch.seconds(), seconds / 10));
+      if (fresh_us) return Drift{false, usual->median_us, fresh_us, name, ""};
+    }
+    return std::nullopt;
   }
 
-  [[nodiscard]] double time_from(Start start) const { return time_of(prepared_->sample_from(start)); }
-
   void look_for_drift() {
-    const double usual_us = measurement_.median_us.value_or(0);
     const double seconds = std::min(std::max(plan_.method.max_time_s, 1.0), plan_.method.timeout_s / 10);
     const Carried carried = prepared_->carried();
     if (carried.data && prepared_->save_state()) {
+      Passes kept{[this] { return prepared_->sample_from(Start::saved_data); }, empty_series(plan_)};
       // Where kept state can't be brought back, the point's own samples stand for it.
-      const auto& own_us = std::ranges::find(measurement_.series, plan_.method.clock, &Series::name)->samples_us;
-      size_t next = 0;
-      const auto kept = [&] {
-        return carried.can_be_saved ? time_from(Start::saved_data) : own_us[next++ % own_us.size()];
-      };
-      const auto fresh = [&] { return time_from(Start::fresh_data); };
-      if (const auto fresh_us = differing_fresh_time(kept, fresh, usual_us, seconds)) {
-        measurement_.drift = {false, usual_us, fresh_us, ""};
-        measurement_.again_with = State::fresh;
-        return;
-      }
+      if (!carried.can_be_saved) kept = {nullptr, measurement_.series};
+      Passes fresh{[this] { return prepared_->sample_from(Start::fresh_data); }, empty_series(plan_)};
+      measurement_.drift = drift_between(kept, fresh, seconds);
+      if (measurement_.drift) measurement_.again_with = State::fresh;
     }
-    if (!carried.pages) return;
-    const auto resident = [&] { return time_of(prepared_->sample()); };
-    const auto unmoved = [&] { return time_from(Start::fresh_pages); };
-    if (const auto fresh_us = differing_fresh_time(resident, unmoved, usual_us, seconds / 4))
-      measurement_.drift = {true, usual_us, fresh_us, ""};
+    if (measurement_.drift || !carried.pages) return;
+    Passes resident{[this] { return prepared_->sample(); }, empty_series(plan_)};
+    Passes unmoved{[this] { return prepared_->sample_from(Start::fresh_pages); }, empty_series(plan_)};
+    measurement_.drift = drift_between(resident, unmoved, seconds / 4);
+    if (measurement_.drift) measurement_.drift->only_pages = true;
   }
 
   Device& device_;

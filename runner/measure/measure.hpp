@@ -23,6 +23,7 @@ struct Series {
 struct Drift {
   bool only_pages = false;  // the values don't matter, but where managed pages lie does
   std::optional<double> kept_us, fresh_us;
+  std::string clock;         // whose times these are: the point's, or a `mark` or an `elapsed` if only that differs
   std::string kept_problem;  // why there is no time from kept state, if so
 };
 

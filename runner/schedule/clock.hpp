@@ -7,14 +7,22 @@
 namespace runner {
 
 struct ClockSpan {
-  std::vector<bool> covers;  // for each step: it is issued after the clock starts, and is sure to be done when it stops
-  std::optional<size_t> last;  // the step that stops it: the `mark`, or the record of the event `to`
+  enum class Share : uint8_t {
+    none,
+    part,   // the clock waits for it, but it may begin before the clock does
+    whole,  // it begins after the clock starts, and is done when the clock stops
+  };
+
+  std::vector<Share> shares;    // for each step
+  std::optional<size_t> first;  // the step that starts it: the record of the event `from`
+  std::optional<size_t> last;   // the step that stops it: the `mark`, or the record of the event `to`
+  bool stops_after_all = true;  // it waits for all work that is issued before `last`
 };
 
 // It covers nothing if the steps are too many to tell.
 ClockSpan span_of_clock(const Plan& plan);
 
-// The `bytes` and `flops` of the steps that the clock covers.
+// The `bytes` and `flops` of the steps that the clock covers. Zero if it covers only part of a step that has them.
 struct DeclaredWork {
   double bytes = 0;
   double flops = 0;

@@ -27,6 +27,9 @@ void check_path(const std::string& path, Store::Access access) {
   if (access != Store::Access::write && !std::filesystem::exists(path, ignored)) {
     throw StoreError(fmt::format("there is no store at {}; run an experiment first, or name one with --db", path));
   }
+  // SQLite would take a file of one byte for an empty one.
+  if (std::filesystem::file_size(path, ignored) == 1)
+    throw StoreError(fmt::format("the store {} is not a database", path));
   if (!folder.empty() && !std::filesystem::is_directory(folder, ignored)) {
     throw StoreError(fmt::format("the store {} can't be made: there is no folder {}", path, folder.string()));
   }

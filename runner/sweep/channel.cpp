@@ -20,7 +20,7 @@ RUNNER_WIRE_FIELDS(CodeUse, name, source_name, compiler, facts, launch, occupanc
 RUNNER_WIRE_FIELDS(Telemetry, sm_clock_mhz, max_sm_clock_mhz, memory_clock_mhz, other_processes, temperature_c, power_w,
                    energy_j, throttle_reasons, read_at_s)
 RUNNER_WIRE_FIELDS(Verified, untouched, passing_zeros)
-RUNNER_WIRE_FIELDS(Drift, only_pages, kept_us, fresh_us, kept_problem)
+RUNNER_WIRE_FIELDS(Drift, only_pages, kept_us, fresh_us, clock, kept_problem)
 RUNNER_WIRE_FIELDS(Measurement, status, error, series, median_us, min_us, interval_us, stop_reason, code, telemetry,
                    verified, state, drift, distant_mean_us, rates, again_with)
 RUNNER_WIRE_FIELDS(DeviceWork, kind, name, grid, block, bytes)

@@ -93,7 +93,7 @@ Reply Worker::ask(const Request& request, const std::function<void()>& meanwhile
   again.plan.method.state = *reply.measurement.again_with;
   std::optional<Drift> drift = std::move(reply.measurement.drift);
   reply = ask(again);
-  if (drift) drift->fresh_us = reply.measurement.median_us;
+  if (drift) drift->fresh_us = reply.measurement.median_of(drift->clock);
   reply.measurement.drift = std::move(drift);
   return reply;
 }

@@ -97,6 +97,17 @@ def placement(bench: Harness) -> None:
         bench.judge(f"{n} floats", figure, "90% of them", covered >= 0.9 * len(alike))
 
 
+def cache(bench: Harness) -> None:
+    """A launch over ever new data is the truth: it finds nothing in L2, and pays for as many writes as it makes."""
+    every_point = bench.runner("cold_cache.yaml", "--format", "json").points
+    for first in range(0, len(every_point), 3):
+        rotating, cold, dirty = (point["metrics"]["each_us"] for point in every_point[first : first + 3])
+        params = every_point[first]["params"]
+        title = " and ".join(verb for verb in ("reads", "writes") if params[verb]) + f" {params['size'] >> 20} MiB"
+        figure = f"{rotating:.1f} µs over new data, {cold:.1f} cold, {dirty:.1f} dirty"
+        bench.judge(title, figure, "cold within -5% and +15%", 0.95 < cold / rotating < 1.15)
+
+
 def calls(bench: Harness) -> None:
     pairs = [
         (bench.runner("many_calls.yaml", "--format", "json").points, printed_numbers(bench.plain("calls")))
@@ -205,7 +216,7 @@ def store(bench: Harness) -> None:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (sweep, placement, calls, variants, points, check, store)}
+    parts = {part.__name__: part for part in (sweep, placement, cache, calls, variants, points, check, store)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", action="append", choices=parts, help="run only these")
     parser.add_argument("--without", action="append", choices=PEER_MODULES, default=[], help="leave a peer out")

@@ -59,6 +59,14 @@ TEST_CASE("a launch must give what its kernel's source asks for") {
   CHECK(std::get<Launch>(plan.steps[0].action).cluster == Extents{16, 1, 1});
 }
 
+TEST_CASE("a kernel that launches another is linked and has no ideal time") {
+  Workspace folder;
+  const std::string text = launching("__global__ void inner() {} __global__ void k() { inner<<<1, 1>>>(); }",
+                                     "[], estimate: 1us", "options: [-rdc=true]");
+  CHECK(folder.predict(text).code == 0);
+  CHECK(folder.query("SELECT count(median_us), count(ideal_us) FROM results") == "1|0");
+}
+
 TEST_CASE("a pointer to pointers takes no buffer of numbers") {
   const std::string text = launching("__global__ void k(float** rows) {}", "[x]");
   CHECK_HAS(errors_of(text), "must hold addresses, as u64 or bytes, but 'x' holds f32");

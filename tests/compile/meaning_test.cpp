@@ -67,6 +67,18 @@ steps: {launch: k, grid: 1, block: 1, estimate: 1us}
   CHECK(folder.query("SELECT group_concat(json_extract(params, '$.v'), ' ') FROM results") == "2 0.5 3");
 }
 
+TEST_CASE("a constant that C++ can read means what it means there") {
+  const std::string source =
+      R"(static_assert(1 / GIGA > 0 && 2 * HALF == 6 && REST == -1 && sizeof(THIRD) == 4 && 64 / QUARTER == 16);
+static_assert(POWER == 1024 && SIZE == 512 && LARGE == 1LL << 40 && sizeof(WIDE) == 8 && MASK - 256 > 0 && -ON_AXIS > 0);
+__global__ void k() {})";
+  CHECK(plan_of("sweep: {u: 4u}\n" +
+                launching(source, "[]",
+                          "defines: {GIGA: 1e9, HALF: 7/2, REST: (-7%3), THIRD: 1.0f/3, QUARTER: 16/4, "
+                          "POWER: 2^10, SIZE: 1KiB/2, LARGE: 1 << 40, WIDE: 1ull, MASK: 0xFFu, ON_AXIS: u}"))
+            .failure.empty());
+}
+
 TEST_CASE("a macro that the file or a header defines again is refused with both places") {
   Workspace folder;
   folder.write("sizes.h", "\n#define TILE 32\n");

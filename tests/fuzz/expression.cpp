@@ -28,8 +28,8 @@ bool read_expression(const std::string& bytes) {
   const auto value = value_of_text(bytes);
   if (!value) return false;
   const auto number = real_of(*value);
-  // The lowest whole number has no literal, as in C.
-  if (!number || *value == Value(INT64_MIN)) return true;
+  // The lowest and the highest whole number have no literal, as in C.
+  if (!number || *value == Value(INT64_MIN) || integer_of(*value) > UINT64_MAX) return true;
   ensure(std::isfinite(*number), "a number is finite");
   const auto again = value_of_text(to_text(*value));
   ensure(again && compare(Operator::equal, *again, *value, {}) == Value(true), "a number reads back as it is shown");

@@ -45,6 +45,51 @@ TEST_CASE("work that escapes an elapsed time or a mark or a graph fails its poin
   }
 }
 
+TEST_CASE("so does work that runs before an elapsed time starts and a host function in another stream") {
+  Workspace folder;
+  folder.write("s.cu", std::string(straying) + R"(
+#include <unistd.h>
+void sleeper(int where, cudaStream_t given) { cudaLaunchHostFunc(where == 3 ? given : cudaStreamPerThread, [](void*) { usleep(1000); }, nullptr); })");
+  const Finished done = folder.run_text(R"(sweep: {which: [stray, sleeper], where_to: [0, 2, 3]}
+functions: {f: {file: s.cu, name: which}}
+streams: {s: {non_blocking: true}}
+events: [a, b]
+steps:
+  - {launch: spin, grid: 1, block: 1, args: [2ms], stream: s}
+  - {record: a, stream: s}
+  - {call: f, args: [where_to, s]}
+  - {record: b, stream: s}
+  - {elapsed: t, from: a, to: b}
+measure: {clock: t, samples: 6}
+)");
+  INFO(done.out, done.err);
+  CHECK(folder.query("SELECT group_concat(status) FROM test") == "failed,failed,ok,failed,failed,ok");
+  CHECK_HAS(done.out, "the clock 't' starts after that has begun");
+}
+
+TEST_CASE("a function that drops a failed status and so does nothing is doubtful") {
+  Workspace folder;
+  check_holds(folder, R"(sweep: {works: [false, true]}
+functions: {f: {source: "#include <cuda_runtime.h>\nvoid f(float* x, bool works) { if (works) cudaMemsetAsync(x, 0, 4); }"}}
+buffers: {x: {type: f32, count: 1}}
+steps: {call: f, args: [x, works]}
+)");
+  CHECK(folder.query("SELECT params FROM results JOIN findings USING (point_id) WHERE code = 'no_work' AND doubtful") ==
+        R"({"works":false})");
+}
+
+TEST_CASE("untimed writes before a pass aren't charged to it on a cold cache") {
+  check_holds(R"(sweep: {refilled: [false, true]}
+let: {count: gpu.l2_bytes // 24 // 256 * 256}
+kernels: {k: {source: "__global__ void k(const uint4* x, int* never) { if (x[blockIdx.x * 256 + threadIdx.x].x == 1) *never = 1; }"}}
+buffers: {x: {bytes: 16 * count, fill: 7, reset: refilled}, never: {type: i32, count: 1}}
+steps: {launch: k, grid: count // 256, block: 256, args: [x, never]}
+measure: {clock: gpu, max_time: 50ms}
+baseline: {refilled: false}
+expect: 0.95 < speedup < 1.05
+)");
+}
+
 TEST_CASE("a status of failure from the driver or a library gives no time") {
   Workspace folder;
   folder.write("f.cpp", R"(#include <cublas_v2.h>

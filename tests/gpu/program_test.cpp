@@ -134,6 +134,17 @@ measure: {samples: 3}
   CHECK_HAS(done.out, "past the end of 'y': y[100]");
 }
 
+TEST_CASE("so does an overrun in place that leaves many values as they are") {
+  Workspace folder;
+  folder.run_text(R"yaml(sweep: {op: [0, 1, 2, 3]}
+kernels: {k: {source: "__global__ void k(float* y, int op) { float v = y[100]; y[100] = op == 0 ? fmaxf(v, 0) : op == 1 ? fminf(v, 6) : op == 2 ? v + 1e-8f : v > 0 ? v : 0.1f * v; }"}}
+buffers: {y: {type: f32, count: 100}}
+steps: {launch: k, grid: 1, block: 1, args: [y, op]}
+measure: {samples: 3}
+)yaml");
+  CHECK(folder.query("SELECT group_concat(status) FROM test") == "wrong,wrong,wrong,wrong");
+}
+
 TEST_CASE("--once makes one pass of each chosen point and stores nothing") {
   Workspace folder;
   const Finished done = folder.run_text(R"(sweep: {n: [1, 2, 3]}

@@ -68,6 +68,24 @@ expect: time > 150us
   CHECK(points_with(folder, "state_drift") == 2);
 }
 
+TEST_CASE("drift counts in an elapsed time that is a small part of the point's") {
+  Workspace folder;
+  folder.write("d.cu", draining);
+  check_holds(folder, R"(kernels: {from_buffer: {file: d.cu}}
+buffers: {left: {type: i32, count: 1, fill: 400000}}
+events: [a, b]
+steps:
+  - {launch: spin, grid: 1, block: 1, args: [10ms]}
+  - {record: a}
+  - {launch: from_buffer, grid: 1, block: 1, args: [left]}
+  - {record: b}
+  - {elapsed: part, from: a, to: b}
+measure: {max_time: 50ms}
+expect: part > 150us
+)");
+  CHECK_HAS(folder.query("SELECT message FROM findings WHERE code = 'state_drift'"), "From fresh data 'part' takes");
+}
+
 TEST_CASE("kept and fresh state can be asked for") {
   Workspace folder;
   folder.write("d.cu", draining);

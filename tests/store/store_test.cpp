@@ -100,6 +100,10 @@ TEST_CASE("a file that isn't our store is left as it was") {
     folder.write("results.db", "notes, not a database, and long enough to have a header");
     cause = "not a database";
   }
+  SUBCASE("one byte") {
+    folder.write("results.db", "x");
+    cause = "not a database";
+  }
   SUBCASE("another program's database") {
     std::ignore = folder.query("CREATE TABLE theirs (a)");
     cause = "not a store of runner's";

@@ -59,6 +59,11 @@ steps:
   CHECK(gigabytes("second") == "2.0");
   CHECK(gigabytes("both") == "3.0");
   CHECK(gigabytes("wall") == "15.0");
+  // The clock now waits for the other stream's step, which began before it did.
+  folder.predict(replaced(replaced(text, "[first, last]", "[first, last, other]"), "  - {record: last",
+                          "  - [{record: other, stream: b}, {wait: other, stream: a}]\n  - {record: last") +
+                 "measure: {clock: second}\n");
+  CHECK(folder.query("SELECT count(median_us), count(gb_per_s) FROM test") == "1|0");
 }
 
 TEST_CASE("every u64 can be a parameter and a fill and a threshold") {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "kernels/kernels.hpp"
+#include "runner/support/stopwatch.hpp"
 
 namespace runner::cuda {
 namespace {
@@ -20,6 +21,16 @@ Trace all_traced(size_t steps, Tracer& tracer) {
   return tracer.collect(steps, [](size_t /*step*/) { return true; });
 }
 
+// Waits for the stream, and tells whether the work before the event is done by then too.
+bool is_done_with(cudaStream_t stream, cudaEvent_t event) {
+  constexpr double grace_us = 100;
+  check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+  for (const Stopwatch waited; waited.microseconds() < grace_us;) {
+    if (cudaEventQuery(event) != cudaErrorNotReady) return true;
+  }
+  return cudaEventQuery(event) != cudaErrorNotReady;
+}
+
 std::string title_of(const TracedOperation& operation) {
   const DeviceWork work = operation.part.value_or(DeviceWork());
   if (work.kind == DeviceWork::Kind::kernel) return fmt::format("the kernel '{}'", work.name);
@@ -33,7 +44,8 @@ EscapeCheck::EscapeCheck(const Plan& plan, Handles& handles) : plan_(plan), hand
   span_ = span_of_clock(plan);
   for (size_t step = 0; step < plan.steps.size(); ++step) {
     const auto* call = std::get_if<HostCall>(&plan.steps[step].action);
-    if (span_.last && span_.covers[step] && call != nullptr && call->stream && !call->is_callback)
+    if (span_.last && span_.shares[step] == ClockSpan::Share::whole && call != nullptr && call->stream &&
+        !call->is_callback)
       functions_.push_back(step);
     const auto* launch = std::get_if<GraphLaunch>(&plan.steps[step].action);
     if (launch != nullptr && std::ranges::count(graphs_, launch->graph) == 0 &&
@@ -71,30 +83,54 @@ void EscapeCheck::check_graphs(Tracer& tracer) {
   }
 }
 
-void EscapeCheck::check_clock(Calls& steps, const Marks& marks, Tracer& tracer) {
-  const size_t last = span_.last.value_or(0);
+// A trace doesn't show all work, such as a host function in a stream. So an event over all streams is asked as well.
+bool EscapeCheck::issue_with_markers(Calls& steps, const Marks& marks, bool starts_idle, Tracer& tracer) {
   // A mark is on the host, so its kernel goes where nothing holds it up.
   const OwnedStream idle = make_stream(true, 0);
-  const auto stream = stream_of(plan_.steps[last].action);
+  const OwnedEvent all_work = make_event(false);
+  bool left_work = false;
   for (size_t step = 0; step < steps.size(); ++step) {
+    const auto own_stream = stream_of(plan_.steps[step].action);
+    cudaStream_t stream = own_stream ? handles_.streams[*own_stream] : idle.get();
+    if (step == span_.first && starts_idle) check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+    if (step == span_.first) launch_marker(steps.size(), stream, tracer);
     tracer.enter_step(step);
     steps.issue(step, marks);
     tracer.leave_step();
-    if (step == last) launch_marker(steps.size(), stream ? handles_.streams[*stream] : idle.get(), tracer);
+    if (step != span_.last) continue;
+    call_driver(driver_entry("cuCtxRecordEvent"), "cuCtxRecordEvent", current_context(), all_work.get());
+    launch_marker(steps.size() + 1, stream, tracer);
+    left_work = span_.stops_after_all && !is_done_with(stream, all_work.get());
   }
-  const Trace trace = all_traced(steps.size() + 1, tracer);
-  const auto marker = std::ranges::find(trace, steps.size(), &TracedOperation::step);
+  return left_work;
+}
+
+void EscapeCheck::check_clock(Calls& steps, const Marks& marks, bool starts_idle, Tracer& tracer) {
+  // Work in another stream that waits for the same things as the first marker may begin a little before it.
+  constexpr double slack_us = 5;
+  const bool left_work = issue_with_markers(steps, marks, starts_idle, tracer);
+  const Trace trace = all_traced(steps.size() + 2, tracer);
+  const auto start = std::ranges::find(trace, steps.size(), &TracedOperation::step);
+  const auto stop = std::ranges::find(trace, steps.size() + 1, &TracedOperation::step);
+  const auto name_of = [&](size_t step) { return std::get<HostCall>(plan_.steps[step].action).function.name; };
   for (const TracedOperation& operation : trace) {
-    if (marker == trace.end() || operation.end_us <= marker->end_us ||
-        !std::ranges::binary_search(functions_, operation.step))
-      continue;
+    const bool is_early = start != trace.end() && operation.start_us < start->start_us - slack_us;
+    const bool is_late = stop != trace.end() && operation.end_us > stop->end_us;
+    if ((!is_early && !is_late) || !std::ranges::binary_search(functions_, operation.step)) continue;
     throw PointError(
         Status::failed,
-        fmt::format(
-            "'{}' runs {} in {}, and the clock '{}' stops before that is done; it must use the stream that it is given",
-            std::get<HostCall>(plan_.steps[operation.step].action).function.name, title_of(operation),
-            stream_name(operation, tracer), plan_.method.clock));
+        fmt::format("'{}' runs {} in {}, and the clock '{}' {}; it must use the stream that it is given",
+                    name_of(operation.step), title_of(operation), stream_name(operation, tracer), plan_.method.clock,
+                    is_late ? "stops before that is done" : "starts after that has begun"));
   }
+  if (!left_work) return;
+  Words names;
+  for (const size_t step : functions_) {
+    if (!contains(names, name_of(step))) names.push_back(name_of(step));
+  }
+  throw PointError(Status::failed, fmt::format("'{}' queues work in another stream, and the clock '{}' stops before "
+                                               "that is done; it must use the stream that it is given",
+                                               joined(names, "' or '"), plan_.method.clock));
 }
 
 }  // namespace runner::cuda

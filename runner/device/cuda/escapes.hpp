@@ -19,11 +19,14 @@ class EscapeCheck {
   // on its first call alone, which may rightly run at once. Throws PointError.
   void check_graphs(Tracer& tracer);
 
-  // Issues the steps of a pass, and launches a kernel where the clock stops. Throws PointError if a function that the
-  // clock should cover has work that ends after that.
-  void check_clock(Calls& steps, const Marks& marks, Tracer& tracer);
+  // Issues the steps of a pass, and launches a kernel where the clock starts and where it stops. Throws PointError if a
+  // function that the clock should cover has work outside those two. `starts_idle` first waits for the stream that
+  // starts the clock, so that stray work can't hide behind what is queued there.
+  void check_clock(Calls& steps, const Marks& marks, bool starts_idle, Tracer& tracer);
 
  private:
+  // Returns whether any work was left when the clock stopped.
+  bool issue_with_markers(Calls& steps, const Marks& marks, bool starts_idle, Tracer& tracer);
   std::string stream_name(const TracedOperation& operation, Tracer& tracer) const;
 
   const Plan& plan_;

@@ -117,6 +117,7 @@ void Execution::restore(Start start) {
       prefetch(buffer(i), static_cast<size_t>(plan_.buffers[i].bytes), true, current_device(), cudaStreamLegacy);
   }
   state_.restore(start);
+  restored_ = true;
 }
 
 // Leaves the device idle, or with the gate queued, so that none of this is in the sample.
@@ -127,8 +128,11 @@ void Execution::prepare_pass(bool gated) {
   }
   if (resets_) fill_buffers(true);
   run_untimed(before_each_);
+  const bool has_written = std::exchange(restored_, false) || resets_ || before_each_.size() > 0;
   const Cache cache = plan_.method.once ? Cache::warm : plan_.method.cache;
   cudaStream_t stream = gated ? gated_streams_[0] : cudaStreamLegacy;
+  // Reading as much as the cache holds pushes out most of its dirty lines, but not all that such writes have left.
+  for (int i = 0; i < 2 && cache == Cache::cold && has_written; ++i) workshop_.scratch.evict_cache(0, stream);
   if (cache == Cache::cold) workshop_.scratch.evict_cache(dirty_share_, stream);
   if (cache == Cache::dirty) workshop_.scratch.overwrite_cache(stream);
   if (cache != Cache::warm && !gated) synchronize();
@@ -206,6 +210,7 @@ void Execution::warm_up() {
   if (passes_ > 0) return plain_pass();
   plan_.method.cache == Cache::cold ? watched_pass() : plain_pass();
   guards_.check_intact(workshop_.counter);
+  guards_.fill(Guards::Pattern::large_positive);
   if (plan_.method.state == State::fresh && calls_functions_ && state_.save_changes()) find_one_time_setup();
 }
 
@@ -231,7 +236,9 @@ void Execution::check_passes() {
   const InPhase phase(Phase::trace);
   Tracer& tracer = workshop_.tracer ? *workshop_.tracer : workshop_.tracer.emplace();
   escapes.check_graphs(tracer);
-  if (escapes.concerns_clock()) pass(false, [&](const Marks& marks) { escapes.check_clock(steps_, marks, tracer); });
+  if (!escapes.concerns_clock()) return;
+  for (const bool starts_idle : {false, true})
+    pass(false, [&](const Marks& marks) { escapes.check_clock(steps_, marks, starts_idle, tracer); });
 }
 
 Sample Execution::sample() {

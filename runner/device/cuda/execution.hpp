@@ -82,6 +82,7 @@ class Execution final : public PreparedPlan {
   double dirty_share_ = 0;
   int64_t passes_ = 0;
   bool knows_one_time_setup_ = false;
+  bool restored_ = false;  // since the last pass
   std::vector<cudaStream_t> gated_streams_;
   std::vector<Elapsed> elapsed_;
 };

@@ -30,21 +30,27 @@ PointError overrun(const Buffer& buffer, const Comparison& guard, bool is_before
 
 }  // namespace
 
-// As floats, these bytes are small and finite, so that adding to them or scaling them changes them.
 Guards::Guards(const Plan& plan, const std::vector<void*>& buffers) : plan_(plan) {
   for (size_t i = 0; i < buffers.size() && !plan.code.empty() && !plan.method.once; ++i) {
     const Buffer& buffer = plan.buffers[i];
     if (buffer.transient) continue;
-    const bool on_host = buffer.memory == Memory::pageable;
-    const auto byte = static_cast<char>(0x3B - i % 24);
     auto* start = static_cast<char*>(device_view(buffer, buffers[i]));
-    for (char* guard : {start - guard_bytes, start + buffer.bytes}) {
-      if (on_host) std::memset(guard, byte, guard_bytes);
-      if (!on_host) check(cudaMemsetAsync(guard, byte, guard_bytes, cudaStreamLegacy), "cudaMemsetAsync");
-      guards_.push_back({guard, guard_bytes, on_host, nullptr, byte});
-    }
+    for (char* guard : {start - guard_bytes, start + buffer.bytes})
+      guards_.push_back({guard, guard_bytes, buffer.memory == Memory::pageable});
     guarded_.push_back(i);
   }
+  fill(Pattern::small_negative);
+}
+
+void Guards::fill(Pattern pattern) {
+  for (size_t i = 0; i < guards_.size(); ++i) {
+    Comparison& guard = guards_[i];
+    guard.byte = static_cast<char>(static_cast<size_t>(pattern) - i / 2 % 24);
+    void* start = const_cast<void*>(guard.data);
+    if (guard.on_host) std::memset(start, guard.byte, guard_bytes);
+    if (!guard.on_host) check(cudaMemsetAsync(start, guard.byte, guard_bytes, cudaStreamLegacy), "cudaMemsetAsync");
+  }
+  if (!guards_.empty()) synchronize();
 }
 
 void Guards::check_intact(ChangeCounter& counter) const {

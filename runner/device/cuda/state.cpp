@@ -30,7 +30,8 @@ size_t room_for_copies(bool on_host) {
 SavedState::SavedState(const Plan& plan, const Footprint& footprint, const Handles& handles, ChangeCounter& counter)
     : counter_(counter), restores_all_(plan.method.state == State::fresh) {
   const Method& method = plan.method;
-  if (method.state == State::kept || method.once || method.has_one_pass()) return;
+  // A cold cache compares with the copies, to see how much a pass writes.
+  if ((method.state == State::kept && method.cache != Cache::cold) || method.once || method.has_one_pass()) return;
   const InPhase phase(Phase::fill);
   const bool saves_data = method.state == State::fresh || time_follows_data(plan);
   for (size_t i = 0; i < plan.buffers.size(); ++i) {
