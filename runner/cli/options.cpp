@@ -49,6 +49,10 @@ class CommandLine {
     }
     read_format();
     read_tags();
+    for (const char* option : {"--tag", "--batch", "--resume", "--fail-on"}) {
+      if (options_.filters.once && app_.count(option) > 0)
+        throw UsageError(fmt::format("--once measures and stores nothing, so it takes no {}", option));
+    }
     options_.fail_on = parse_finding_codes(fail_on_);
     // As the store will spell it.
     options_.batch = valid_utf8(options_.batch);
@@ -91,8 +95,7 @@ class CommandLine {
     app_.add_flag("--resume", options_.resume, "Finish the same command's interrupted runs");
     app_.add_flag("--verbose", options_.verbose, "Print where the time went");
     app_.add_flag("--once", options_.filters.once,
-                  "Make one pass of each point and store nothing, for ncu, nsys or compute-sanitizer")
-        ->excludes("--tag", "--batch", "--resume", "--fail-on");
+                  "Make one pass of each point and store nothing, for ncu, nsys or compute-sanitizer");
   }
 
   void add_experiment_commands() {
