@@ -33,6 +33,8 @@ add_test(NAME reports COMMAND ${PROJECT_SOURCE_DIR}/.venv/bin/python -m pytest -
 add_test(NAME slurm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/slurm/run)
 set_tests_properties(slurm PROPERTIES LABELS root SKIP_RETURN_CODE 77)
 set_tests_properties(reports slurm PROPERTIES ENVIRONMENT RUNNER_BINARIES=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+# The longest start first, so that no core waits for them at the end.
+set_tests_properties(compile reports sweep PROPERTIES COST 100)
 
 # The system's Python, since that is the one that has Debian's packages.
 find_program(SYSTEM_PYTHON python3 HINTS /usr/bin)

@@ -97,7 +97,7 @@ double private_host_bytes() {
 WearWatch::WearWatch(const Plan& plan, std::vector<void*> buffers, WearLog& log)
     : plan_(plan), buffers_(std::move(buffers)), log_(log) {
   if (std::ranges::none_of(plan.modules, &Module::on_host)) return;
-  std::srand(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): as a program starts
+  std::srand(1);  // NOLINT(cert-msc51-cpp): as a program starts
   if (has_callbacks(plan)) start_callback_thread();
   before_ = read();
 }
