@@ -1,12 +1,14 @@
 """Runs the programs that speed.py compares, and takes their time and memory."""
 
+import argparse
 import json
 import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -87,3 +89,15 @@ class Harness:
         print(f"  {what}: {figure} (target: {target}){'' if met else '  MISSED'}", flush=True)
         if not met:
             self.missed.append(what)
+
+
+def run_parts(description: str | None, *parts: Callable[[Harness], None]) -> int:
+    """The main function of a benchmark whose only option is --bin. Returns its exit code."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--bin", type=Path, default=HERE.parents[1] / "build/bin", help="the folder of the programs")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Harness(options.bin.resolve(), Path(folder), [])
+        for part in parts:
+            part(bench)
+    return 1 if bench.missed else 0

@@ -4,18 +4,15 @@
 Needs no GPU. Exits with 1 if the target is missed.
 """
 
-import argparse
 import json
 import random
 import sqlite3
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import closing
-from pathlib import Path
 
-from harness import HERE, Harness
+from harness import Harness, run_parts
 from speed import repeat_first_run, thousands
 
 NIGHTS = 365
@@ -54,18 +51,12 @@ def judge(bench: Harness, what: str, expected: int) -> None:
     bench.judge(what, figure, f"{TARGET_S} s, with {expected}", right and max(seconds) < TARGET_S)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=HERE.parents[1] / "build/bin", help="the folder of the programs")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Harness(options.bin.resolve(), Path(folder), [])
-        make_year(bench)
-        judge(bench, "a quiet year", 0)
-        slow_down(bench)
-        judge(bench, "every point slowed twice", POINTS)
-    return 1 if bench.missed else 0
+def quiet_and_slowed(bench: Harness) -> None:
+    make_year(bench)
+    judge(bench, "a quiet year", 0)
+    slow_down(bench)
+    judge(bench, "every point slowed twice", POINTS)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_parts(__doc__, quiet_and_slowed))

@@ -4,16 +4,13 @@
 It needs `chromium`, and no GPU: the runs are scripted_runner's.
 """
 
-import argparse
 import sqlite3
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
-from pathlib import Path
 
-from harness import HERE, Harness
+from harness import HERE, Harness, run_parts
 from speed import repeat_first_run, thousands
 
 sys.path.append(str(HERE.parents[1]))
@@ -79,16 +76,5 @@ def wide(bench: Harness) -> None:
     report_and_use(bench, "wide.db")
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=HERE.parents[1] / "build/bin", help="the folder of the programs")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Harness(options.bin.resolve(), Path(folder), [])
-        year(bench)
-        wide(bench)
-    return 1 if bench.missed else 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_parts(__doc__, year, wide))

@@ -5,15 +5,13 @@ Each command is timed on a small store and on a large one. It needs no GPU: the 
 Exits with 1 if a target is missed.
 """
 
-import argparse
 import shutil
 import sqlite3
 import sys
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from harness import HERE, Harness
+from harness import Harness, run_parts
 
 NIGHTS = 30
 # A command may take this much more than its share, since larger indexes are a little deeper and timings are noisy.
@@ -94,16 +92,5 @@ def reading(bench: Harness) -> None:
         judge(bench, command[0], small, large, 10)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=HERE.parents[1] / "build/bin", help="the folder of the programs")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Harness(options.bin.resolve(), Path(folder), [])
-        merging(bench)
-        reading(bench)
-    return 1 if bench.missed else 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_parts(__doc__, merging, reading))
