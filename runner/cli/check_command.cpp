@@ -44,13 +44,28 @@ Words step_lines(const Plan& plan) {
   return lines;
 }
 
-std::vector<FindingRecord> plan_findings(const Plan& plan, const DeviceInfo& device, Findings findings) {
-  if (!obstacle_to(plan, device))
-    std::ranges::move(diagnose(Evidence(plan, device)).findings, std::back_inserter(findings));
-  std::vector<FindingRecord> records;
-  std::ranges::transform(findings, std::back_inserter(records), finding_record);
-  return records;
-}
+// Diagnoses a sweep's plans as they are printed, and counts the findings that --fail-on names.
+class PlanFindings {
+ public:
+  PlanFindings(const Sweep& sweep, const DeviceInfo& device, FailOn& fail_on)
+      : same_code_(sweep), device_(device), fail_on_(fail_on) {}
+
+  // Call it once for each point.
+  std::vector<FindingRecord> of(size_t position, const Plan& plan) {
+    Findings findings = same_code_.at(position);
+    if (!obstacle_to(plan, device_))
+      std::ranges::move(diagnose(Evidence(plan, device_)).findings, std::back_inserter(findings));
+    std::vector<FindingRecord> records;
+    std::ranges::transform(findings, std::back_inserter(records), finding_record);
+    fail_on_.add_point(records);
+    return records;
+  }
+
+ private:
+  SameCode same_code_;
+  const DeviceInfo& device_;
+  FailOn& fail_on_;
+};
 
 Json point_fields(const Plan& plan, const DeviceInfo& device) {
   const Measurement outcome = obstacle_to(plan, device).value_or(Measurement());
@@ -61,8 +76,7 @@ Json point_fields(const Plan& plan, const DeviceInfo& device) {
           {"host_bytes", whole(host_bytes(plan))}};
 }
 
-void print_as_json(const Sweep& sweep, const DeviceInfo& device, bool list_steps) {
-  const SameCode same_code(sweep);
+void print_as_json(const Sweep& sweep, const DeviceInfo& device, bool list_steps, PlanFindings& plan_findings) {
   const Json header{
       {"experiment", sweep.experiment->name}, {"gpu", device.name}, {"distinct_plans", sweep.distinct_plans}};
   print_json_with_points(header, sweep.points.size(), [&](size_t position) {
@@ -72,20 +86,21 @@ void print_as_json(const Sweep& sweep, const DeviceInfo& device, bool list_steps
     Json& kernels = fields["kernels"] = Json::array();
     for (const CodeUse& use : code_uses(plan, device)) kernels.push_back(kernel_fields(kernel_record(use)));
     Json& findings = fields["findings"] = Json::array();
-    for (const FindingRecord& finding : plan_findings(plan, device, same_code.at(position)))
-      findings.push_back(finding_fields(finding));
+    for (const FindingRecord& finding : plan_findings.of(position, plan)) findings.push_back(finding_fields(finding));
     if (list_steps) fields["steps"] = step_lines(plan);
     return fields;
   });
 }
 
-void print_as_csv(const Sweep& sweep, const DeviceInfo& device, bool list_steps) {
+void print_as_csv(const Sweep& sweep, const DeviceInfo& device, const Options& options, PlanFindings& plan_findings) {
   Table table;
   const std::vector<Parameter>& parameters = sweep.experiment->parameters;
   for (size_t position = 0; position < sweep.points.size(); ++position) {
     const Plan plan = sweep.plan(position);
     Json fields = point_fields(plan, device);
-    if (list_steps) fields["steps"] = joined(step_lines(plan), "; ");
+    // CSV has no findings, so only --fail-on needs them.
+    if (!options.fail_on.empty()) plan_findings.of(position, plan);
+    if (options.list_steps) fields["steps"] = joined(step_lines(plan), "; ");
     // Parameters go first, and win over a field of the same name.
     Json row{{"experiment", sweep.experiment->name}};
     for (size_t i = 0; i < parameters.size(); ++i) {
@@ -97,14 +112,13 @@ void print_as_csv(const Sweep& sweep, const DeviceInfo& device, bool list_steps)
   print(render(table, Format::csv));
 }
 
-void print_summary(const Sweep& sweep, const DeviceInfo& device, const Options& options) {
+void print_summary(const Sweep& sweep, const DeviceInfo& device, const Options& options, PlanFindings& plan_findings) {
   constexpr size_t most_causes = 10;
   const auto line = [&](std::string_view text) { print(render_line(text, options.format)); };
   line(fmt::format("{}: {}, {} to measure; needs up to {} of device memory and {} of host memory",
                    sweep.experiment->name, counted(std::ssize(sweep.points), "point"), sweep.distinct_plans,
                    format_bytes(sweep.most_device_bytes), format_bytes(sweep.most_host_bytes)));
   std::map<std::pair<Status, std::string>, int64_t> obstacles;
-  const SameCode same_code(sweep);
   FindingList findings;
   for (size_t position = 0; position < sweep.points.size(); ++position) {
     const Plan plan = sweep.plan(position);
@@ -113,7 +127,7 @@ void print_summary(const Sweep& sweep, const DeviceInfo& device, const Options& 
       if (obstacles.size() >= most_causes && !obstacles.contains(cause)) cause.second = "other causes";
       ++obstacles[cause];
     }
-    for (const FindingRecord& finding : plan_findings(plan, device, same_code.at(position))) {
+    for (const FindingRecord& finding : plan_findings.of(position, plan)) {
       findings.add(finding, [&] { return sweep.space.describe(sweep.points[position].index); });
     }
     if (!options.list_steps) continue;
@@ -129,15 +143,6 @@ void print_summary(const Sweep& sweep, const DeviceInfo& device, const Options& 
   findings.print_all(options.format);
 }
 
-bool plans_have_forbidden_findings(const Sweep& sweep, const DeviceInfo& device, const Words& codes) {
-  if (codes.empty()) return false;
-  const SameCode same_code(sweep);
-  FailOn fail_on(codes);
-  for (size_t position = 0; position < sweep.points.size(); ++position)
-    fail_on.add_point(plan_findings(sweep.plan(position), device, same_code.at(position)));
-  return fail_on.report(sweep.experiment->name);
-}
-
 }  // namespace
 
 int check_command(const Options& options, const Gpus& gpus) {
@@ -148,13 +153,15 @@ int check_command(const Options& options, const Gpus& gpus) {
   bool anything_failed = false;
   for (const Sweep& sweep : *sweeps) {
     if (&sweep != sweeps->data() && options.format == Format::csv) print("\n");
+    FailOn fail_on(options.fail_on);
+    PlanFindings findings(sweep, device, fail_on);
     switch (options.format) {
-      case Format::json: print_as_json(sweep, device, options.list_steps); break;
-      case Format::csv: print_as_csv(sweep, device, options.list_steps); break;
-      default: print_summary(sweep, device, options);
+      case Format::json: print_as_json(sweep, device, options.list_steps, findings); break;
+      case Format::csv: print_as_csv(sweep, device, options, findings); break;
+      default: print_summary(sweep, device, options, findings);
     }
     print_hints(sweep);
-    if (plans_have_forbidden_findings(sweep, device, options.fail_on) || sweep.any_plan_fails) anything_failed = true;
+    if (fail_on.report(sweep.experiment->name) || sweep.any_plan_fails) anything_failed = true;
   }
   return anything_failed ? something_failed : success;
 }

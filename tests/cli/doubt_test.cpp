@@ -98,6 +98,16 @@ TEST_CASE("--fail-on makes a run and check exit with 1 for the findings that it 
   CHECK(folder.query("SELECT count(*), max(status) FROM runs") == "6|complete");
 }
 
+TEST_CASE("check counts each point once for --fail-on in every format") {
+  Workspace folder;
+  folder.write("lanes.yaml", "sweep: {block: [1, 2, 32]}\nsteps: {launch: empty, grid: 64, block: block}\n");
+  for (const char* format : {"table", "markdown", "csv", "json"}) {
+    const Finished done = folder.run({"check", "lanes.yaml", "--fail-on", "partial_warp", "--format", format});
+    CHECK(done.code == 1);
+    CHECK_HAS(done.err, "--fail-on: lanes has partial_warp (2 points)");
+  }
+}
+
 TEST_CASE("--fail-on knows every finding in the manual") {
   const std::string page = read_file(source_path("docs/findings.md")).value_or("");
   const std::regex row(R"(\n\| `([a-z_]+)` \|)");
