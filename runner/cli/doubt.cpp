@@ -11,8 +11,7 @@
 namespace runner {
 
 std::vector<std::optional<size_t>> baselines_of(const StoredRun& run) {
-  std::map<int64_t, size_t> place_of_id;
-  for (size_t point = 0; point < run.points.size(); ++point) place_of_id[run.points[point].record.point_id] = point;
+  const std::map<int64_t, size_t> place_of_id = places_by_id(run);
   std::vector<std::optional<size_t>> baselines(run.points.size());
   for (size_t point = 0; point < run.points.size(); ++point) {
     const PointRecord& record = run.points[point].record;
@@ -23,16 +22,14 @@ std::vector<std::optional<size_t>> baselines_of(const StoredRun& run) {
 }
 
 void print_doubt_legend(const StoredRun& run, const std::vector<size_t>& points, Format format) {
-  bool any = false;
   std::set<std::string> codes;
   for (const size_t point : points) {
     if (!run.points[point].record.doubtful) continue;
-    any = true;
     for (const FindingRecord& finding : run.points[point].findings) {
       if (casts_doubt(finding.code)) codes.insert(finding.code);
     }
   }
-  if (!any) return;
+  if (codes.empty()) return;
   print("\n");
   print(render_line(fmt::format("{} marks a doubtful time, or a speed-up that rests on one. See the findings: {}.",
                                 doubt_mark, joined({codes.begin(), codes.end()})),

@@ -90,9 +90,7 @@ class Report {
     if (all.empty()) return;
     print("\n");
     if (run_.record.predicted) return line("Expectations aren't evaluated in a predicted run.");
-    std::map<int64_t, size_t> place_of_point;
-    for (size_t point = 0; point < run_.points.size(); ++point)
-      place_of_point[run_.points[point].record.point_id] = point;
+    const std::map<int64_t, size_t> place_of_point = places_by_id(run_);
     for (auto first = all.begin(); first != all.end();) {
       const auto last = std::ranges::upper_bound(first, all.end(), first->number, {}, &ExpectationRecord::number);
       expectation({first, last}, place_of_point);

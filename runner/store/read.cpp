@@ -100,6 +100,12 @@ InputHashes read_inputs(Store& store, int64_t run_id) {
 
 }  // namespace
 
+std::map<int64_t, size_t> places_by_id(const StoredRun& run) {
+  std::map<int64_t, size_t> places;
+  for (size_t point = 0; point < run.points.size(); ++point) places[run.points[point].record.point_id] = point;
+  return places;
+}
+
 std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id) {
   const InPhase phase(Phase::store);
   return sql::guarded(store, [&]() -> std::optional<StoredRun> {

@@ -23,6 +23,9 @@ struct StoredRun {
   InputHashes inputs;
 };
 
+// The place of each point in StoredRun::points, by its id.
+std::map<int64_t, size_t> places_by_id(const StoredRun& run);
+
 struct RunSummary {
   RunRecord record;  // without its source
   int64_t points = 0;
