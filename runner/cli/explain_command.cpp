@@ -5,13 +5,13 @@
 #include <fmt/format.h>
 
 #include "runner/cli/commands.hpp"
-#include "runner/cli/doubt.hpp"
-#include "runner/cli/findings.hpp"
 #include "runner/cli/output_file.hpp"
 #include "runner/cli/replay.hpp"
-#include "runner/cli/report.hpp"
-#include "runner/cli/results_table.hpp"
-#include "runner/cli/timeline.hpp"
+#include "runner/render/doubt.hpp"
+#include "runner/render/findings.hpp"
+#include "runner/render/report.hpp"
+#include "runner/render/results_table.hpp"
+#include "runner/render/timeline.hpp"
 #include "runner/store/run_writer.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/support/files.hpp"

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "runner/cli/table.hpp"
 #include "runner/diagnose/finding.hpp"
+#include "runner/render/table.hpp"
 #include "runner/support/failure.hpp"
 
 namespace runner {

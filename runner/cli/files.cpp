@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "runner/cli/commands.hpp"
-#include "runner/cli/table.hpp"
 #include "runner/experiment/load.hpp"
+#include "runner/render/table.hpp"
 #include "runner/support/failure.hpp"
 
 namespace runner {

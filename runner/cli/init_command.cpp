@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "runner/cli/commands.hpp"
-#include "runner/cli/table.hpp"
+#include "runner/render/table.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/support/files.hpp"
 

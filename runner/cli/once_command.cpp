@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "runner/cli/commands.hpp"
-#include "runner/cli/json_output.hpp"
+#include "runner/render/json_output.hpp"
 #include "runner/sweep/references.hpp"
 #include "runner/sweep/rows.hpp"
 

@@ -4,11 +4,10 @@
 #include <optional>
 #include <string>
 
+#include "runner/render/table.hpp"
 #include "runner/sweep/prepare.hpp"
 
 namespace runner {
-
-enum class Format : uint8_t { table, markdown, csv, json };
 
 struct Options {
   enum class Command : uint8_t { run, check, show, explain, runs, devices, calibrate, init, merge, prune, accept };

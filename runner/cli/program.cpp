@@ -7,9 +7,9 @@
 
 #include "runner/cli/commands.hpp"
 #include "runner/cli/help.hpp"
-#include "runner/cli/json_output.hpp"
-#include "runner/cli/report.hpp"
 #include "runner/device/model/model_device.hpp"
+#include "runner/render/json_output.hpp"
+#include "runner/render/report.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/support/process.hpp"
 #include "runner/support/units.hpp"

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 #include "runner/cli/commands.hpp"
-#include "runner/cli/table.hpp"
+#include "runner/render/table.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/support/process.hpp"
 #include "runner/sweep/interrupt.hpp"

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "runner/cli/commands.hpp"
-#include "runner/cli/table.hpp"
+#include "runner/render/table.hpp"
 #include "runner/store/merge.hpp"
 #include "runner/store/upkeep.hpp"
 #include "runner/support/failure.hpp"

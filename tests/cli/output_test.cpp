@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "runner/cli/results_table.hpp"
+#include "runner/render/results_table.hpp"
 #include "runner/support/json.hpp"
 #include "runner/support/units.hpp"
 #include "tests/support/experiments.hpp"

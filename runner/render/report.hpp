@@ -1,7 +1,7 @@
 // A stored run on standard output.
 #pragma once
 
-#include "runner/cli/options.hpp"
+#include "runner/render/table.hpp"
 #include "runner/store/read.hpp"
 #include "runner/support/json.hpp"
 

@@ -1,9 +1,9 @@
 // Stored runs as JSON and CSV. The fields have the names of the store's columns.
 #include <algorithm>
 
-#include "runner/cli/findings.hpp"
-#include "runner/cli/json_output.hpp"
-#include "runner/cli/report.hpp"
+#include "runner/render/findings.hpp"
+#include "runner/render/json_output.hpp"
+#include "runner/render/report.hpp"
 #include "runner/store/names.hpp"
 
 namespace runner {

@@ -1,4 +1,4 @@
-#include "runner/cli/report.hpp"
+#include "runner/render/report.hpp"
 
 #include <algorithm>
 #include <map>
@@ -7,9 +7,9 @@
 
 #include <fmt/format.h>
 
-#include "runner/cli/doubt.hpp"
-#include "runner/cli/findings.hpp"
-#include "runner/cli/results_table.hpp"
+#include "runner/render/doubt.hpp"
+#include "runner/render/findings.hpp"
+#include "runner/render/results_table.hpp"
 
 namespace runner {
 namespace {

@@ -1,4 +1,4 @@
-#include "runner/cli/table.hpp"
+#include "runner/render/table.hpp"
 
 #include <algorithm>
 #include <charconv>

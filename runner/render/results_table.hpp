@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runner/cli/parameters.hpp"
-#include "runner/cli/table.hpp"
+#include "runner/render/parameters.hpp"
+#include "runner/render/table.hpp"
 
 namespace runner {
 

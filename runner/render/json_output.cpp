@@ -1,4 +1,4 @@
-#include "runner/cli/json_output.hpp"
+#include "runner/render/json_output.hpp"
 
 namespace runner {
 

@@ -1,4 +1,4 @@
-#include "runner/cli/timeline.hpp"
+#include "runner/render/timeline.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "runner/cli/json_output.hpp"
+#include "runner/render/json_output.hpp"
 #include "runner/support/units.hpp"
 
 namespace runner {

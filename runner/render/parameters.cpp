@@ -1,4 +1,4 @@
-#include "runner/cli/parameters.hpp"
+#include "runner/render/parameters.hpp"
 
 #include <cmath>
 #include <set>

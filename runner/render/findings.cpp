@@ -1,10 +1,10 @@
-#include "runner/cli/findings.hpp"
+#include "runner/render/findings.hpp"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
-#include "runner/cli/json_output.hpp"
+#include "runner/render/json_output.hpp"
 
 namespace runner {
 

@@ -1,4 +1,4 @@
-#include "runner/cli/results_table.hpp"
+#include "runner/render/results_table.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +9,7 @@
 
 #include <fmt/format.h>
 
-#include "runner/cli/doubt.hpp"
+#include "runner/render/doubt.hpp"
 #include "runner/support/units.hpp"
 
 namespace runner {

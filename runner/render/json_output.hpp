@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "runner/cli/table.hpp"
+#include "runner/render/table.hpp"
 #include "runner/support/json.hpp"
 
 namespace runner {

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
-#include "runner/cli/options.hpp"
+#include "runner/support/text.hpp"
 
 namespace runner {
+
+enum class Format : uint8_t { table, markdown, csv, json };
 
 struct Table {
   struct Heading {

@@ -1,7 +1,7 @@
 // How the terminal and Markdown show that a finding puts a time in doubt.
 #pragma once
 
-#include "runner/cli/options.hpp"
+#include "runner/render/table.hpp"
 #include "runner/store/read.hpp"
 
 namespace runner {

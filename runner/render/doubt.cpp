@@ -1,12 +1,12 @@
-#include "runner/cli/doubt.hpp"
+#include "runner/render/doubt.hpp"
 
 #include <map>
 #include <set>
 
 #include <fmt/format.h>
 
-#include "runner/cli/table.hpp"
 #include "runner/diagnose/finding.hpp"
+#include "runner/render/table.hpp"
 
 namespace runner {
 
