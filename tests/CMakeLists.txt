@@ -5,7 +5,7 @@ target_link_libraries(test_support PUBLIC runner_cli)
 add_executable(scripted_runner support/scripted_runner.cpp)
 target_link_libraries(scripted_runner PRIVATE runner_cli)
 
-set(folders expression experiment fuzz compile plan schedule kernels device measure diagnose store sweep cli)
+set(folders expression experiment fuzz compile plan schedule kernels device measure diagnose store run cli)
 list(TRANSFORM folders APPEND /*.cpp OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 add_executable(runner_tests support/main.cpp ${sources})
@@ -34,7 +34,7 @@ add_test(NAME slurm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/slurm/run)
 set_tests_properties(slurm PROPERTIES LABELS root SKIP_RETURN_CODE 77)
 set_tests_properties(reports slurm PROPERTIES ENVIRONMENT RUNNER_BINARIES=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 # The longest start first, so that no core waits for them at the end.
-set_tests_properties(compile reports sweep PROPERTIES COST 100)
+set_tests_properties(compile reports run PROPERTIES COST 100)
 
 # The system's Python, since that is the one that has Debian's packages.
 find_program(SYSTEM_PYTHON python3 HINTS /usr/bin)

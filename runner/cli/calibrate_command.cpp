@@ -9,8 +9,8 @@
 #include "runner/store/read.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/support/files.hpp"
+#include "runner/support/interrupt.hpp"
 #include "runner/support/json.hpp"
-#include "runner/sweep/interrupt.hpp"
 
 namespace runner {
 namespace {

@@ -11,10 +11,10 @@
 #include "runner/render/findings.hpp"
 #include "runner/render/json_output.hpp"
 #include "runner/render/report.hpp"
+#include "runner/run/references.hpp"
+#include "runner/run/rows.hpp"
 #include "runner/store/names.hpp"
 #include "runner/support/units.hpp"
-#include "runner/sweep/references.hpp"
-#include "runner/sweep/rows.hpp"
 
 namespace runner {
 namespace {

@@ -15,8 +15,8 @@
 #include "runner/store/run_writer.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/support/files.hpp"
+#include "runner/support/interrupt.hpp"
 #include "runner/support/units.hpp"
-#include "runner/sweep/interrupt.hpp"
 
 namespace runner {
 namespace {

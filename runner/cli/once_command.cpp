@@ -2,8 +2,8 @@
 
 #include "runner/cli/commands.hpp"
 #include "runner/render/json_output.hpp"
-#include "runner/sweep/references.hpp"
-#include "runner/sweep/rows.hpp"
+#include "runner/run/references.hpp"
+#include "runner/run/rows.hpp"
 
 namespace runner {
 

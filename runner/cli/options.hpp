@@ -5,7 +5,7 @@
 #include <string>
 
 #include "runner/render/table.hpp"
-#include "runner/sweep/prepare.hpp"
+#include "runner/run/prepare.hpp"
 
 namespace runner {
 

@@ -10,13 +10,13 @@
 #include "runner/device/model/model_device.hpp"
 #include "runner/render/json_output.hpp"
 #include "runner/render/report.hpp"
+#include "runner/run/resume.hpp"
 #include "runner/support/failure.hpp"
+#include "runner/support/interrupt.hpp"
 #include "runner/support/process.hpp"
 #include "runner/support/units.hpp"
-#include "runner/sweep/interrupt.hpp"
-#include "runner/sweep/resume.hpp"
-#include "runner/sweep/serve.hpp"
-#include "runner/sweep/worker.hpp"
+#include "runner/worker/serve.hpp"
+#include "runner/worker/worker.hpp"
 
 namespace runner {
 namespace {

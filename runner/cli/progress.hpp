@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "runner/run/supervisor.hpp"
 #include "runner/support/stopwatch.hpp"
-#include "runner/sweep/supervisor.hpp"
 
 namespace runner {
 

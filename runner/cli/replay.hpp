@@ -3,8 +3,8 @@
 #include <map>
 
 #include "runner/cli/options.hpp"
+#include "runner/run/control.hpp"
 #include "runner/store/read.hpp"
-#include "runner/sweep/control.hpp"
 
 namespace runner {
 

@@ -11,10 +11,10 @@
 #include "runner/device/model/model.hpp"
 #include "runner/render/report.hpp"
 #include "runner/render/table.hpp"
+#include "runner/run/resume.hpp"
 #include "runner/store/views.hpp"
 #include "runner/support/failure.hpp"
-#include "runner/sweep/interrupt.hpp"
-#include "runner/sweep/resume.hpp"
+#include "runner/support/interrupt.hpp"
 
 namespace runner {
 namespace {

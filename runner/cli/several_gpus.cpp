@@ -8,10 +8,10 @@
 
 #include "runner/cli/commands.hpp"
 #include "runner/render/table.hpp"
+#include "runner/run/provenance.hpp"
 #include "runner/support/failure.hpp"
+#include "runner/support/interrupt.hpp"
 #include "runner/support/process.hpp"
-#include "runner/sweep/interrupt.hpp"
-#include "runner/sweep/provenance.hpp"
 
 namespace runner {
 namespace {

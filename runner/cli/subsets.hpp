@@ -1,7 +1,7 @@
 // The values of the options that pick points and runs. All throw UsageError.
 #pragma once
 
-#include "runner/sweep/prepare.hpp"
+#include "runner/run/prepare.hpp"
 
 namespace runner {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "runner/sweep/prepare.hpp"
+#include "runner/run/prepare.hpp"
 #include "tests/support/check.hpp"
 
 namespace runner::test {

@@ -1,4 +1,4 @@
-#include "runner/sweep/derive.hpp"
+#include "runner/run/derive.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "runner/sweep/channel.hpp"
+#include "runner/worker/channel.hpp"
 
 #include <cstring>
 
@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 
 #include "runner/plan/plan_wire.hpp"
-#include "runner/sweep/interrupt.hpp"
+#include "runner/support/interrupt.hpp"
 
 namespace runner {
 

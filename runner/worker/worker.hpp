@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "runner/support/process.hpp"
-#include "runner/sweep/channel.hpp"
+#include "runner/worker/channel.hpp"
 
 namespace runner {
 

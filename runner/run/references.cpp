@@ -1,4 +1,4 @@
-#include "runner/sweep/references.hpp"
+#include "runner/run/references.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "runner/sweep/rows.hpp"
+#include "runner/run/rows.hpp"
 
 namespace runner {
 

@@ -1,4 +1,4 @@
-#include "runner/sweep/control.hpp"
+#include "runner/run/control.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,11 +7,11 @@
 #include <fmt/format.h>
 
 #include "runner/plan/build_check.hpp"
+#include "runner/run/references.hpp"
+#include "runner/run/rows.hpp"
 #include "runner/schedule/accesses.hpp"
+#include "runner/support/interrupt.hpp"
 #include "runner/support/units.hpp"
-#include "runner/sweep/interrupt.hpp"
-#include "runner/sweep/references.hpp"
-#include "runner/sweep/rows.hpp"
 
 namespace runner {
 namespace {

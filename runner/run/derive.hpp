@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/sweep/recorder.hpp"
+#include "runner/run/recorder.hpp"
 
 namespace runner {
 

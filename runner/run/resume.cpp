@@ -1,14 +1,14 @@
-#include "runner/sweep/resume.hpp"
+#include "runner/run/resume.hpp"
 
 #include <algorithm>
 #include <ranges>
 
 #include <fmt/format.h>
 
+#include "runner/run/inputs.hpp"
 #include "runner/store/read.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/support/json.hpp"
-#include "runner/sweep/inputs.hpp"
 
 namespace runner {
 namespace {

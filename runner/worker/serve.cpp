@@ -1,4 +1,4 @@
-#include "runner/sweep/serve.hpp"
+#include "runner/worker/serve.hpp"
 
 #include <csignal>
 #include <cstdio>
@@ -8,7 +8,7 @@
 
 #include "runner/measure/trace.hpp"
 #include "runner/measure/verify.hpp"
-#include "runner/sweep/channel.hpp"
+#include "runner/worker/channel.hpp"
 
 namespace runner {
 namespace {

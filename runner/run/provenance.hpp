@@ -5,8 +5,8 @@
 
 #include "runner/device/device_info.hpp"
 #include "runner/plan/sweep.hpp"
+#include "runner/run/prepare.hpp"
 #include "runner/store/records.hpp"
-#include "runner/sweep/prepare.hpp"
 
 namespace runner {
 

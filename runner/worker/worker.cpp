@@ -1,4 +1,4 @@
-#include "runner/sweep/worker.hpp"
+#include "runner/worker/worker.hpp"
 
 #include <csignal>
 #include <system_error>
@@ -8,8 +8,8 @@
 #include <sys/socket.h>
 
 #include "runner/support/failure.hpp"
+#include "runner/support/interrupt.hpp"
 #include "runner/support/units.hpp"
-#include "runner/sweep/interrupt.hpp"
 
 namespace runner {
 

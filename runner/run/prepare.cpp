@@ -1,14 +1,14 @@
-#include "runner/sweep/prepare.hpp"
+#include "runner/run/prepare.hpp"
 
 #include <fmt/format.h>
 
 #include "runner/compile/compile.hpp"
 #include "runner/experiment/load.hpp"
 #include "runner/plan/builtins.hpp"
+#include "runner/run/rows.hpp"
 #include "runner/store/names.hpp"
 #include "runner/support/files.hpp"
 #include "runner/support/phases.hpp"
-#include "runner/sweep/rows.hpp"
 
 namespace runner {
 namespace {

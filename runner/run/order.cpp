@@ -1,4 +1,4 @@
-#include "runner/sweep/order.hpp"
+#include "runner/run/order.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "runner/sweep/repository.hpp"
+#include "runner/run/repository.hpp"
 
 #include <system_error>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "runner/run/provenance.hpp"
 #include "runner/store/store.hpp"
-#include "runner/sweep/provenance.hpp"
 
 namespace runner {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/sweep/worker.hpp"
+#include "runner/worker/worker.hpp"
 
 namespace runner {
 

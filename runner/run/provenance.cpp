@@ -1,4 +1,4 @@
-#include "runner/sweep/provenance.hpp"
+#include "runner/run/provenance.hpp"
 
 #include <filesystem>
 #include <random>
@@ -6,11 +6,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "runner/run/inputs.hpp"
+#include "runner/run/repository.hpp"
 #include "runner/support/hash.hpp"
 #include "runner/support/json.hpp"
 #include "runner/support/process.hpp"
-#include "runner/sweep/inputs.hpp"
-#include "runner/sweep/repository.hpp"
 
 namespace runner {
 namespace {

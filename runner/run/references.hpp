@@ -6,7 +6,7 @@
 #include <list>
 
 #include "runner/plan/sweep.hpp"
-#include "runner/sweep/worker.hpp"
+#include "runner/worker/worker.hpp"
 
 namespace runner {
 

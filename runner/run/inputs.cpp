@@ -1,4 +1,4 @@
-#include "runner/sweep/inputs.hpp"
+#include "runner/run/inputs.hpp"
 
 #include <algorithm>
 #include <set>

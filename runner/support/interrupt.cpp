@@ -1,4 +1,4 @@
-#include "runner/sweep/interrupt.hpp"
+#include "runner/support/interrupt.hpp"
 
 #include <array>
 #include <atomic>

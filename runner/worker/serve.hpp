@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "runner/sweep/worker.hpp"
+#include "runner/worker/worker.hpp"
 
 namespace runner {
 

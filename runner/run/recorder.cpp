@@ -1,4 +1,4 @@
-#include "runner/sweep/recorder.hpp"
+#include "runner/run/recorder.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,9 +7,9 @@
 
 #include "runner/diagnose/diagnose.hpp"
 #include "runner/measure/trace.hpp"
+#include "runner/run/rows.hpp"
 #include "runner/schedule/clock.hpp"
-#include "runner/sweep/channel.hpp"
-#include "runner/sweep/rows.hpp"
+#include "runner/worker/channel.hpp"
 
 namespace runner {
 namespace {

@@ -1,4 +1,4 @@
-#include "runner/sweep/rows.hpp"
+#include "runner/run/rows.hpp"
 
 #include <algorithm>
 

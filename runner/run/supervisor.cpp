@@ -1,4 +1,4 @@
-#include "runner/sweep/supervisor.hpp"
+#include "runner/run/supervisor.hpp"
 
 #include <deque>
 #include <set>
@@ -6,14 +6,14 @@
 #include <fmt/format.h>
 
 #include "runner/diagnose/no_work.hpp"
+#include "runner/run/derive.hpp"
+#include "runner/run/inputs.hpp"
+#include "runner/run/order.hpp"
+#include "runner/run/references.hpp"
+#include "runner/run/rows.hpp"
 #include "runner/store/read.hpp"
 #include "runner/support/failure.hpp"
-#include "runner/sweep/derive.hpp"
-#include "runner/sweep/inputs.hpp"
-#include "runner/sweep/interrupt.hpp"
-#include "runner/sweep/order.hpp"
-#include "runner/sweep/references.hpp"
-#include "runner/sweep/rows.hpp"
+#include "runner/support/interrupt.hpp"
 
 namespace runner {
 namespace {

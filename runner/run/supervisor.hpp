@@ -3,9 +3,9 @@
 #include <exception>
 #include <functional>
 
+#include "runner/run/provenance.hpp"
 #include "runner/store/store.hpp"
-#include "runner/sweep/provenance.hpp"
-#include "runner/sweep/worker.hpp"
+#include "runner/worker/worker.hpp"
 
 namespace runner {
 
