@@ -5,11 +5,11 @@
 
 #include <fmt/format.h>
 
+#include "runner/code/names.hpp"
 #include "runner/compile/agreement.hpp"
 #include "runner/compile/cubin.hpp"
 #include "runner/compile/describe.hpp"
 #include "runner/compile/messages.hpp"
-#include "runner/compile/names.hpp"
 #include "runner/compile/prebuilt.hpp"
 #include "runner/compile/probe.hpp"
 #include "runner/compile/scan.hpp"

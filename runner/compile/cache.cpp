@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
-#include "runner/compile/code_wire.hpp"
+#include "runner/code/code_wire.hpp"
 #include "runner/compile/place.hpp"
 #include "runner/compile/probe.hpp"
 #include "runner/support/files.hpp"

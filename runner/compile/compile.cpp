@@ -3,9 +3,9 @@
 #include <cereal/types/set.hpp>
 #include <fmt/format.h>
 
+#include "runner/code/code_wire.hpp"
 #include "runner/compile/agreement.hpp"
 #include "runner/compile/cache.hpp"
-#include "runner/compile/code_wire.hpp"
 #include "runner/compile/place.hpp"
 #include "runner/support/parallel.hpp"
 #include "runner/support/phases.hpp"

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "runner/compile/code.hpp"
+#include "runner/code/code.hpp"
 
 namespace runner {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runner/compile/code.hpp"
+#include "runner/code/code.hpp"
 
 namespace runner {
 

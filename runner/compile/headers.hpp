@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "runner/compile/code.hpp"
+#include "runner/code/code.hpp"
 
 namespace runner {
 

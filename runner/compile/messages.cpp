@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "runner/compile/names.hpp"
+#include "runner/code/names.hpp"
 
 namespace runner {
 namespace {

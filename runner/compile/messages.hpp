@@ -1,7 +1,7 @@
 // Reads what the compilers print: gcc, clang, nvcc's own tools and NVRTC.
 #pragma once
 
-#include "runner/compile/code.hpp"
+#include "runner/code/code.hpp"
 
 namespace runner {
 

@@ -2,7 +2,7 @@
 // cache. Compilers run in that folder, and reach the user's files through a path that means "the working folder".
 #pragma once
 
-#include "runner/compile/code.hpp"
+#include "runner/code/code.hpp"
 
 namespace runner {
 

@@ -5,7 +5,7 @@
 // answer may include a use that never happens, and lacks none that can.
 #pragma once
 
-#include "runner/compile/code.hpp"
+#include "runner/code/code.hpp"
 
 namespace runner {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "runner/code/names.hpp"
 #include "runner/compile/cubin.hpp"
-#include "runner/compile/names.hpp"
 #include "runner/compile/ptx.hpp"
 #include "runner/compile/target.hpp"
 #include "runner/support/files.hpp"

@@ -216,8 +216,4 @@ std::string returned_type(const Elf& library, size_t number) {
   return "value";
 }
 
-std::string call_symbol(size_t number) { return fmt::format("runner_call_{}", number); }
-std::string kernel_symbol(size_t number) { return fmt::format("runner_kernel_{}", number); }
-std::string variable_symbol(size_t number) { return fmt::format("runner_variable_{}", number); }
-
 }  // namespace runner

@@ -2,6 +2,7 @@
 // and has the compiler describe the types. The routines of a recipe are numbered first, and then its variables.
 #pragma once
 
+#include "runner/code/exports.hpp"
 #include "runner/compile/elf.hpp"
 
 namespace runner {
@@ -29,15 +30,5 @@ std::vector<Formal> described_types(const Elf& binary, size_t number);
 
 // A function's result type, as C++ spells it. Empty for void.
 std::string returned_type(const Elf& library, size_t number);
-
-// What a shared object exports. `call_symbol` calls a routine, and returns its status or 0. The next two return the
-// handle of one of the recipe's kernels, and the address of one of its variables.
-std::string call_symbol(size_t number);
-std::string kernel_symbol(size_t number);
-std::string variable_symbol(size_t number);
-// Returns what has gone wrong since it was last asked, or null.
-constexpr const char* problem_symbol = "runner_problem";
-// Returns the handle of a kernel. Only an object that nvcc built has it.
-constexpr const char* any_kernel_symbol = "runner_any_kernel";
 
 }  // namespace runner

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/compile/code.hpp"
+#include "runner/code/code.hpp"
 
 namespace runner {
 

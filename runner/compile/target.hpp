@@ -1,7 +1,7 @@
 // Picks, among the architectures that nvcc's options name, the one whose code this GPU would run.
 #pragma once
 
-#include "runner/compile/code.hpp"
+#include "runner/code/code.hpp"
 
 namespace runner {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runner/plan/code_book.hpp"
+#include "runner/code/code_book.hpp"
 #include "runner/plan/plan.hpp"
 #include "runner/plan/space.hpp"
 

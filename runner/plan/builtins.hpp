@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/compile/signature.hpp"
+#include "runner/code/signature.hpp"
 
 namespace runner {
 

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "runner/compile/statuses.hpp"
+#include "runner/code/statuses.hpp"
 #include "runner/plan/point_scope.hpp"
 
 namespace runner {

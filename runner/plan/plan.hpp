@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "kernels/fill_pattern.hpp"
-#include "runner/compile/code.hpp"
+#include "runner/code/code.hpp"
 #include "runner/experiment/vocabulary.hpp"
 #include "runner/expression/element_type.hpp"
 #include "runner/expression/expr.hpp"

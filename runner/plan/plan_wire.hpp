@@ -1,7 +1,7 @@
 // How cereal writes a Plan: to a worker, and into its hash.
 #pragma once
 
-#include "runner/compile/code_wire.hpp"
+#include "runner/code/code_wire.hpp"
 #include "runner/plan/plan.hpp"
 
 namespace kernels {

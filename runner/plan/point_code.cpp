@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "runner/compile/probe.hpp"
+#include "runner/code/exports.hpp"
 #include "runner/plan/arguments.hpp"
 #include "runner/plan/builtins.hpp"
 #include "runner/plan/plan_wire.hpp"

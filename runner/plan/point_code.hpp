@@ -1,7 +1,7 @@
 // Turns the declarations that one point's steps name into its plan's modules.
 #pragma once
 
-#include "runner/plan/code_book.hpp"
+#include "runner/code/code_book.hpp"
 #include "runner/plan/resources.hpp"
 
 namespace runner {

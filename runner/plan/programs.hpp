@@ -2,7 +2,7 @@
 // by one, so those that a point uses together are compiled again as one module.
 #pragma once
 
-#include "runner/compile/code.hpp"
+#include "runner/code/code.hpp"
 
 namespace runner {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "runner/plan/code_book.hpp"
+#include "runner/code/code_book.hpp"
 #include "runner/plan/plan.hpp"
 #include "runner/plan/selection.hpp"
 #include "runner/plan/space.hpp"

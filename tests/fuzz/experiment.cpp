@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "runner/compile/names.hpp"
+#include "runner/code/names.hpp"
 #include "runner/experiment/load.hpp"
 #include "runner/plan/builtins.hpp"
 #include "tests/fuzz/targets.hpp"

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <array>
 
+#include "runner/code/names.hpp"
 #include "runner/compile/cubin.hpp"
 #include "runner/compile/messages.hpp"
-#include "runner/compile/names.hpp"
 #include "runner/compile/prebuilt.hpp"
 #include "runner/compile/probe.hpp"
 #include "runner/compile/ptx.hpp"

@@ -8,8 +8,8 @@
 #include <sys/mman.h>
 
 #include "kernels/kernels.hpp"
-#include "runner/compile/names.hpp"
-#include "runner/compile/probe.hpp"
+#include "runner/code/exports.hpp"
+#include "runner/code/names.hpp"
 #include "runner/device/device.hpp"
 #include "runner/support/files.hpp"
 #include "runner/support/process.hpp"

@@ -7,7 +7,7 @@
 #include <map>
 #include <span>
 
-#include "runner/compile/statuses.hpp"
+#include "runner/code/statuses.hpp"
 #include "runner/device/cuda/handles.hpp"
 #include "runner/plan/plan.hpp"
 #include "runner/support/library.hpp"

@@ -12,7 +12,7 @@
 #include <cupti.h>
 #include <fmt/format.h>
 
-#include "runner/compile/names.hpp"
+#include "runner/code/names.hpp"
 #include "runner/support/library.hpp"
 #include "runner/support/toolkit.hpp"
 

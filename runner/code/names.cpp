@@ -1,4 +1,4 @@
-#include "runner/compile/names.hpp"
+#include "runner/code/names.hpp"
 
 #include <filesystem>
 

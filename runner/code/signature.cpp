@@ -1,4 +1,4 @@
-#include "runner/compile/signature.hpp"
+#include "runner/code/signature.hpp"
 
 #include <fmt/format.h>
 

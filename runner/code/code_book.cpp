@@ -1,4 +1,4 @@
-#include "runner/plan/code_book.hpp"
+#include "runner/code/code_book.hpp"
 
 #include <utility>
 

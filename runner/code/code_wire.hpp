@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/compile/code.hpp"
+#include "runner/code/code.hpp"
 #include "runner/support/wire.hpp"
 
 namespace runner {

@@ -1,4 +1,4 @@
-#include "runner/compile/statuses.hpp"
+#include "runner/code/statuses.hpp"
 
 #include <algorithm>
 #include <array>

@@ -6,7 +6,7 @@
 #include <map>
 #include <memory>
 
-#include "runner/compile/code.hpp"
+#include "runner/code/code.hpp"
 #include "runner/support/diagnostics.hpp"
 
 namespace runner {

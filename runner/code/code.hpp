@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "runner/compile/signature.hpp"
+#include "runner/code/signature.hpp"
 
 namespace runner {
 
