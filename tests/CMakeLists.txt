@@ -5,7 +5,7 @@ target_link_libraries(test_support PUBLIC runner_cli)
 add_executable(scripted_runner support/scripted_runner.cpp)
 target_link_libraries(scripted_runner PRIVATE runner_cli)
 
-set(folders expression experiment fuzz compile plan schedule kernels device measure diagnose store run cli)
+set(folders expression experiment fuzz compile planner schedule kernels device measure diagnose store run cli)
 list(TRANSFORM folders APPEND /*.cpp OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 add_executable(runner_tests support/main.cpp ${sources})

@@ -6,9 +6,9 @@
 
 #include "runner/device/model/model.hpp"
 #include "runner/diagnose/remedies.hpp"
-#include "runner/plan/point_scope.hpp"
 #include "runner/run/inputs.hpp"
 #include "runner/run/rows.hpp"
+#include "runner/space/point_scope.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/support/files.hpp"
 #include "runner/support/json.hpp"

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "runner/diagnose/finding.hpp"
-#include "runner/plan/sweep.hpp"
+#include "runner/planner/sweep.hpp"
 
 namespace runner {
 

@@ -5,10 +5,10 @@
 #include <fmt/format.h>
 
 #include "runner/experiment/fields.hpp"
-#include "runner/experiment/vocabulary.hpp"
 #include "runner/expression/element_type.hpp"
 #include "runner/expression/functions.hpp"
 #include "runner/expression/parser.hpp"
+#include "runner/plan/vocabulary.hpp"
 
 namespace runner {
 namespace {

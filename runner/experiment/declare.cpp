@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include "runner/experiment/binder.hpp"
-#include "runner/experiment/vocabulary.hpp"
 #include "runner/expression/parser.hpp"
+#include "runner/plan/vocabulary.hpp"
 
 namespace runner {
 namespace {

@@ -8,7 +8,7 @@
 #include <utf8.h>
 
 #include "runner/experiment/sections.hpp"
-#include "runner/experiment/vocabulary.hpp"
+#include "runner/plan/vocabulary.hpp"
 #include "runner/support/failure.hpp"
 
 namespace runner {

@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include "runner/experiment/sections.hpp"
-#include "runner/experiment/vocabulary.hpp"
 #include "runner/expression/element_type.hpp"
+#include "runner/plan/vocabulary.hpp"
 
 namespace runner {
 namespace {

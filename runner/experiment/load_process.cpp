@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "runner/experiment/sections.hpp"
-#include "runner/experiment/vocabulary.hpp"
+#include "runner/plan/vocabulary.hpp"
 
 namespace runner {
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runner/plan/build_method.hpp"
-
 namespace runner {
 
 StoppingRule::StoppingRule(const Method& method, Resolution resolution)

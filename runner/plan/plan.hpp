@@ -13,10 +13,10 @@
 
 #include "kernels/fill_pattern.hpp"
 #include "runner/code/code.hpp"
-#include "runner/experiment/vocabulary.hpp"
 #include "runner/expression/element_type.hpp"
 #include "runner/expression/expr.hpp"
 #include "runner/plan/npy.hpp"
+#include "runner/plan/vocabulary.hpp"
 
 namespace runner {
 
@@ -227,6 +227,8 @@ struct ProcessSettings {
 
   auto operator<=>(const ProcessSettings&) const = default;
 };
+
+constexpr int64_t most_samples = 1'000'000;
 
 struct Method {
   std::string clock = "wall";

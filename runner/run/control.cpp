@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "runner/plan/build_check.hpp"
+#include "runner/planner/build_check.hpp"
 #include "runner/run/references.hpp"
 #include "runner/run/rows.hpp"
 #include "runner/schedule/accesses.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "runner/plan/point_scope.hpp"
+#include "runner/space/point_scope.hpp"
 
 namespace runner {
 namespace {

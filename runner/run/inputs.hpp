@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "runner/plan/sweep.hpp"
+#include "runner/planner/sweep.hpp"
 #include "runner/store/records.hpp"
 
 namespace runner {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "runner/device/device_info.hpp"
-#include "runner/plan/sweep.hpp"
+#include "runner/planner/sweep.hpp"
 #include "runner/support/text.hpp"
 
 namespace runner {

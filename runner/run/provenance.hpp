@@ -4,7 +4,7 @@
 #include <map>
 
 #include "runner/device/device_info.hpp"
-#include "runner/plan/sweep.hpp"
+#include "runner/planner/sweep.hpp"
 #include "runner/run/prepare.hpp"
 #include "runner/store/records.hpp"
 

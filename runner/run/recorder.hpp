@@ -5,7 +5,7 @@
 #include "runner/diagnose/same_code.hpp"
 #include "runner/diagnose/waits.hpp"
 #include "runner/measure/measure.hpp"
-#include "runner/plan/sweep.hpp"
+#include "runner/planner/sweep.hpp"
 #include "runner/store/run_writer.hpp"
 
 namespace runner {

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <list>
 
-#include "runner/plan/sweep.hpp"
+#include "runner/planner/sweep.hpp"
 #include "runner/worker/worker.hpp"
 
 namespace runner {

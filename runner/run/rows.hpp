@@ -3,7 +3,7 @@
 
 #include "runner/diagnose/finding.hpp"
 #include "runner/measure/measure.hpp"
-#include "runner/plan/sweep.hpp"
+#include "runner/planner/sweep.hpp"
 #include "runner/store/records.hpp"
 
 namespace runner {

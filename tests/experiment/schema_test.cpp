@@ -2,9 +2,9 @@
 #include <fstream>
 
 #include "runner/experiment/keys.hpp"
-#include "runner/experiment/vocabulary.hpp"
 #include "runner/expression/element_type.hpp"
 #include "runner/plan/builtins.hpp"
+#include "runner/plan/vocabulary.hpp"
 #include "runner/support/json.hpp"
 #include "tests/support/workspace.hpp"
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "runner/device/model/model.hpp"
-#include "runner/plan/sweep.hpp"
+#include "runner/planner/sweep.hpp"
 
 namespace runner::fuzz {
 

@@ -1,7 +1,7 @@
 // What there is to tell the user about the code that a sweep has compiled.
 #pragma once
 
-#include "runner/plan/sweep.hpp"
+#include "runner/planner/sweep.hpp"
 
 namespace runner {
 

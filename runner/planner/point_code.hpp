@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runner/code/code_book.hpp"
-#include "runner/plan/resources.hpp"
+#include "runner/planner/resources.hpp"
 
 namespace runner {
 

@@ -1,17 +1,17 @@
-#include "runner/plan/build_plan.hpp"
+#include "runner/planner/build_plan.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include <fmt/format.h>
 
-#include "runner/plan/build_check.hpp"
-#include "runner/plan/build_method.hpp"
-#include "runner/plan/build_steps.hpp"
-#include "runner/plan/capture.hpp"
 #include "runner/plan/gating.hpp"
-#include "runner/plan/lifetimes.hpp"
 #include "runner/plan/plan_wire.hpp"
+#include "runner/planner/build_check.hpp"
+#include "runner/planner/build_method.hpp"
+#include "runner/planner/build_steps.hpp"
+#include "runner/planner/capture.hpp"
+#include "runner/planner/lifetimes.hpp"
 #include "runner/support/overloaded.hpp"
 
 namespace runner {

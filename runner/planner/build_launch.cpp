@@ -3,9 +3,9 @@
 
 #include <fmt/format.h>
 
-#include "runner/plan/arguments.hpp"
-#include "runner/plan/build_steps.hpp"
 #include "runner/plan/describe.hpp"
+#include "runner/planner/arguments.hpp"
+#include "runner/planner/build_steps.hpp"
 
 namespace runner {
 namespace {

@@ -1,4 +1,4 @@
-#include "runner/plan/resources.hpp"
+#include "runner/planner/resources.hpp"
 
 #include <fmt/format.h>
 

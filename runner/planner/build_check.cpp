@@ -1,4 +1,4 @@
-#include "runner/plan/build_check.hpp"
+#include "runner/planner/build_check.hpp"
 
 #include <filesystem>
 
@@ -47,11 +47,6 @@ double default_rtol(ElementType type) {
     case ElementType::bf16: return 3e-2;
     default: return 0;
   }
-}
-
-std::optional<PointIndex> reference_point(const Verification& verification, PointScope& scope) {
-  if (verification.against.empty() || !scope.boolean(verification.condition, true)) return std::nullopt;
-  return scope.select(verification.against, 0);
 }
 
 std::optional<Check> build_check(size_t verification, const Space& space, Resources& resources) {

@@ -1,11 +1,10 @@
-#include "runner/plan/selection.hpp"
+#include "runner/space/selection.hpp"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
-#include "runner/plan/build_check.hpp"
-#include "runner/plan/point_scope.hpp"
+#include "runner/space/point_scope.hpp"
 
 namespace runner {
 namespace {

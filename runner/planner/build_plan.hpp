@@ -4,7 +4,7 @@
 
 #include "runner/code/code_book.hpp"
 #include "runner/plan/plan.hpp"
-#include "runner/plan/space.hpp"
+#include "runner/space/space.hpp"
 
 namespace runner {
 

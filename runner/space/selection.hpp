@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "runner/plan/shard.hpp"
-#include "runner/plan/space.hpp"
+#include "runner/space/shard.hpp"
+#include "runner/space/space.hpp"
 
 namespace runner {
 

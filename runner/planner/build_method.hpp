@@ -1,11 +1,9 @@
 #pragma once
 
 #include "runner/plan/plan.hpp"
-#include "runner/plan/point_scope.hpp"
+#include "runner/space/point_scope.hpp"
 
 namespace runner {
-
-constexpr int64_t most_samples = 1'000'000;
 
 // `measure` at one point, with its defaults. Throws InputError.
 Method build_method(PointScope& scope, Diagnostics& diagnostics);

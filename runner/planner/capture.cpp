@@ -1,4 +1,4 @@
-#include "runner/plan/capture.hpp"
+#include "runner/planner/capture.hpp"
 
 #include <algorithm>
 #include <set>

@@ -1,4 +1,4 @@
-#include "runner/plan/sweep.hpp"
+#include "runner/planner/sweep.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -7,9 +7,9 @@
 
 #include <fmt/format.h>
 
-#include "runner/plan/build_plan.hpp"
-#include "runner/plan/code_messages.hpp"
-#include "runner/plan/selection.hpp"
+#include "runner/planner/build_plan.hpp"
+#include "runner/planner/code_messages.hpp"
+#include "runner/space/selection.hpp"
 #include "runner/support/phases.hpp"
 
 namespace runner {

@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "runner/plan/space.hpp"
+#include "runner/space/space.hpp"
 
 namespace runner {
 

@@ -1,4 +1,4 @@
-#include "runner/plan/programs.hpp"
+#include "runner/planner/programs.hpp"
 
 #include <algorithm>
 #include <tuple>

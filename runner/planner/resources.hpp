@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "runner/plan/plan.hpp"
-#include "runner/plan/point_scope.hpp"
+#include "runner/space/point_scope.hpp"
 
 namespace runner {
 

@@ -1,4 +1,4 @@
-#include "runner/plan/code_messages.hpp"
+#include "runner/planner/code_messages.hpp"
 
 #include <algorithm>
 #include <set>
@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "runner/code/statuses.hpp"
-#include "runner/plan/point_scope.hpp"
+#include "runner/space/point_scope.hpp"
 
 namespace runner {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "runner/code/code_book.hpp"
 #include "runner/plan/plan.hpp"
-#include "runner/plan/selection.hpp"
-#include "runner/plan/space.hpp"
+#include "runner/space/selection.hpp"
+#include "runner/space/space.hpp"
 
 namespace runner {
 

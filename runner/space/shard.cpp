@@ -1,4 +1,4 @@
-#include "runner/plan/shard.hpp"
+#include "runner/space/shard.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "runner/plan/space.hpp"
+#include "runner/space/space.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // The steps that move, set, allocate and free memory.
 #include <fmt/format.h>
 
-#include "runner/plan/build_steps.hpp"
+#include "runner/planner/build_steps.hpp"
 
 namespace runner {
 namespace {

@@ -1,4 +1,4 @@
-#include "runner/plan/point_code.hpp"
+#include "runner/planner/point_code.hpp"
 
 #include <algorithm>
 #include <set>
@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 
 #include "runner/code/exports.hpp"
-#include "runner/plan/arguments.hpp"
 #include "runner/plan/builtins.hpp"
 #include "runner/plan/plan_wire.hpp"
-#include "runner/plan/programs.hpp"
+#include "runner/planner/arguments.hpp"
+#include "runner/planner/programs.hpp"
 
 namespace runner {
 namespace {

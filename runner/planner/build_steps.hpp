@@ -1,7 +1,7 @@
 // The steps that resolve into one operation each, without a look at the others. All throw InputError.
 #pragma once
 
-#include "runner/plan/point_code.hpp"
+#include "runner/planner/point_code.hpp"
 
 namespace runner {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "runner/expression/evaluate.hpp"
-#include "runner/plan/space.hpp"
+#include "runner/space/space.hpp"
 
 namespace runner {
 
@@ -71,5 +71,8 @@ class PointScope final : public Scope {
   std::vector<Loop> loops_;
   int64_t visits_ = 0;  // to other points, also from the scopes made there
 };
+
+// The other point that a verification compares this one with, if it applies here and has one. Throws InputError.
+std::optional<PointIndex> reference_point(const Verification& verification, PointScope& scope);
 
 }  // namespace runner

@@ -1,7 +1,7 @@
 // Checks what an experiment gives against what the code takes, and lays it out as C does.
 #pragma once
 
-#include "runner/plan/resources.hpp"
+#include "runner/planner/resources.hpp"
 
 namespace runner {
 

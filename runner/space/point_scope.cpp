@@ -1,4 +1,4 @@
-#include "runner/plan/point_scope.hpp"
+#include "runner/space/point_scope.hpp"
 
 #include <fmt/format.h>
 
@@ -135,6 +135,11 @@ std::string PointScope::context() const {
     if (!loop.variable->empty()) parts.push_back(fmt::format("{}={}", *loop.variable, loop.value));
   }
   return parts.empty() ? "" : fmt::format(" (at {})", joined(parts));
+}
+
+std::optional<PointIndex> reference_point(const Verification& verification, PointScope& scope) {
+  if (verification.against.empty() || !scope.boolean(verification.condition, true)) return std::nullopt;
+  return scope.select(verification.against, 0);
 }
 
 }  // namespace runner

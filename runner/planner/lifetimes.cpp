@@ -1,4 +1,4 @@
-#include "runner/plan/lifetimes.hpp"
+#include "runner/planner/lifetimes.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -3,7 +3,7 @@
 
 #include "runner/expression/elements.hpp"
 #include "runner/plan/contents.hpp"
-#include "runner/plan/resources.hpp"
+#include "runner/planner/resources.hpp"
 
 namespace runner {
 namespace {

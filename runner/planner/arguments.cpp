@@ -1,4 +1,4 @@
-#include "runner/plan/arguments.hpp"
+#include "runner/planner/arguments.hpp"
 
 #include <algorithm>
 #include <cstring>

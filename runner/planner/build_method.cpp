@@ -1,4 +1,4 @@
-#include "runner/plan/build_method.hpp"
+#include "runner/planner/build_method.hpp"
 
 #include <algorithm>
 
