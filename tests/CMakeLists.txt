@@ -5,7 +5,11 @@ target_link_libraries(test_support PUBLIC runner_cli)
 add_executable(scripted_runner support/scripted_runner.cpp)
 target_link_libraries(scripted_runner PRIVATE runner_cli)
 
-set(folders expression experiment fuzz compile planner schedule kernels device measure diagnose store run cli)
+# Each folder with a *_test.cpp is a test. Those that are left out here have programs of their own.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_DUPLICATES folders)
+list(REMOVE_ITEM folders gpu properties)
 list(TRANSFORM folders APPEND /*.cpp OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 add_executable(runner_tests support/main.cpp ${sources})
@@ -39,6 +43,7 @@ set_tests_properties(compile reports run PROPERTIES COST 100)
 # The system's Python, since that is the one that has Debian's packages.
 find_program(SYSTEM_PYTHON python3 HINTS /usr/bin)
 add_test(NAME schema COMMAND ${SYSTEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/experiment/schema_agreement.py $<TARGET_FILE:runner>)
+add_test(NAME layers COMMAND ${SYSTEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/layers.py ${PROJECT_BINARY_DIR}/layers.txt)
 
 file(GLOB sources CONFIGURE_DEPENDS gpu/*.cpp)
 add_executable(gpu_tests ${sources})
