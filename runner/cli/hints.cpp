@@ -14,7 +14,7 @@ void add_unfilled_inputs(const Experiment& experiment, const Plan& plan, std::se
   if (!plan.failure.empty()) return;
   const Footprint footprint = footprint_of(plan);
   for_each_timed(plan, [&](const Operation& operation) {
-    const Invoked* invoked = invoked_by(operation.action);
+    const RoutineCall* invoked = routine_call_of(operation.action);
     if (invoked == nullptr || !invoked->own) return;
     for (const Address& address : addresses_in(operation.action)) {
       const BufferUse& use = footprint.buffers[address.buffer];

@@ -41,7 +41,7 @@ struct GpuRunner {
   // Their progress lines would overwrite each other on a terminal.
   GpuRunner(size_t index, const Words& command)
       : gpu(index),
-        process(command, {1, Wiring::Errors::shown, {{"TERM", "dumb"}}}),
+        process(command, {1, ChildSetup::Errors::shown, {{"TERM", "dumb"}}}),
         output(std::async(std::launch::async, [this] { return process.read_all(); })) {}
 
   size_t gpu;

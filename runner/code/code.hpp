@@ -79,7 +79,7 @@ struct Routine {
 struct Variable {
   std::string symbol;
   int64_t bytes = 0;
-  Formal element;
+  FormalParameter element;
 };
 
 // A shared library of the user's that functions are linked with.

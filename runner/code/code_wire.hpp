@@ -5,7 +5,8 @@
 
 namespace runner {
 
-RUNNER_WIRE_FIELDS(Formal, name, form, type, size, alignment, read_only, extent, fields, field_alignments, to_pointers)
+RUNNER_WIRE_FIELDS(FormalParameter, name, form, type, size, alignment, read_only, extent, fields, field_alignments,
+                   to_pointers)
 RUNNER_WIRE_FIELDS(Signature, name, parameters)
 RUNNER_WIRE_FIELDS(CodeFile, on_host, folder, path, inline_source, first_line, defines, include, options, libraries,
                    compiler)

@@ -4,7 +4,7 @@
 
 namespace runner {
 
-std::string Formal::text() const {
+std::string FormalParameter::text() const {
   const std::string_view element = type == ElementType::bytes ? "void" : traits_of(type).name;
   if (to_pointers) return "void**";
   switch (form) {
@@ -17,25 +17,26 @@ std::string Formal::text() const {
   }
 }
 
-Formal number_formal(ElementType type, std::string name) {
+FormalParameter number_formal(ElementType type, std::string name) {
   const int64_t size = traits_of(type).size;
-  return {std::move(name), Formal::Form::number, type, size, size, false, Formal::Extent::unknown, {}};
+  return {std::move(name), FormalParameter::Form::number,    type, size, size,
+          false,           FormalParameter::Extent::unknown, {}};
 }
 
-Formal pointer_formal(ElementType type, bool read_only, std::string name) {
-  return {std::move(name), Formal::Form::pointer,   type, sizeof(void*), traits_of(type).size,
-          read_only,       Formal::Extent::unknown, {}};
+FormalParameter pointer_formal(ElementType type, bool read_only, std::string name) {
+  return {std::move(name), FormalParameter::Form::pointer,   type, sizeof(void*), traits_of(type).size,
+          read_only,       FormalParameter::Extent::unknown, {}};
 }
 
-Formal pointer_to_pointers(bool read_only) {
-  Formal formal = pointer_formal(ElementType::u64, read_only);
+FormalParameter pointer_to_pointers(bool read_only) {
+  FormalParameter formal = pointer_formal(ElementType::u64, read_only);
   formal.to_pointers = true;
   return formal;
 }
 
 std::string Signature::text() const {
   Words parts;
-  for (const Formal& parameter : parameters) {
+  for (const FormalParameter& parameter : parameters) {
     parts.push_back(parameter.text() + (parameter.name.empty() ? "" : " " + parameter.name));
   }
   return fmt::format("{}({})", name, joined(parts));

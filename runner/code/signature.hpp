@@ -8,7 +8,7 @@
 namespace runner {
 
 // A parameter of a kernel or a function, or an element of a variable.
-struct Formal {
+struct FormalParameter {
   enum class Form : uint8_t {
     number,
     boolean,
@@ -39,13 +39,13 @@ struct Formal {
   [[nodiscard]] std::string text() const;
 };
 
-Formal number_formal(ElementType type, std::string name = "");
-Formal pointer_formal(ElementType type, bool read_only, std::string name = "");
-Formal pointer_to_pointers(bool read_only);
+FormalParameter number_formal(ElementType type, std::string name = "");
+FormalParameter pointer_formal(ElementType type, bool read_only, std::string name = "");
+FormalParameter pointer_to_pointers(bool read_only);
 
 struct Signature {
   std::string name;
-  std::vector<Formal> parameters;
+  std::vector<FormalParameter> parameters;
 
   // "scale(f32* in, f32* out, i32 n, f32 factor)"
   [[nodiscard]] std::string text() const;

@@ -45,9 +45,9 @@ std::string option_file(const Words& options) {
 }
 
 // A temporary folder, and the commands that are run on what is in it. What they print and read goes into `built`.
-class Workbench {
+class BuildFolder {
  public:
-  Workbench(const CodeFile& file, const Toolchain& tools, Built& built) : file_(file), tools_(tools), built_(built) {}
+  BuildFolder(const CodeFile& file, const Toolchain& tools, Built& built) : file_(file), tools_(tools), built_(built) {}
 
   [[nodiscard]] std::string path(const char* name) const { return folder_.path() / name; }
   std::string write(const char* name, std::string_view text) const {
@@ -72,7 +72,7 @@ class Workbench {
 
   void run(const Words& command) const {
     // The messages are read, so they must be in English.
-    Process process(command, {1, Wiring::Errors::to_socket, {{"TMPDIR", folder_.path()}, {"LC_ALL", "C"}}});
+    Process process(command, {1, ChildSetup::Errors::to_socket, {{"TMPDIR", folder_.path()}, {"LC_ALL", "C"}}});
     const std::string output = replace_all(process.read_all(), path(""), "");
     const int status = process.wait();
     built_.log += output;
@@ -139,15 +139,15 @@ std::string library_file(const std::string& library, const Words& options) {
   return "";
 }
 
-Words link_options(const CodeFile& file, const Toolchain& tools, const Workbench& bench) {
+Words link_options(const CodeFile& file, const Toolchain& tools, const BuildFolder& work) {
   // `main` and whatever only it needs are dropped, so they may refer to what isn't linked.
   const Words own{
-      "--version-script=" + bench.write("exports", "{ global: runner_*; _ZN12runner_probe7returns*; local: *; };\n"),
+      "--version-script=" + work.write("exports", "{ global: runner_*; _ZN12runner_probe7returns*; local: *; };\n"),
       "--gc-sections",
       "--no-undefined",
       "--strip-all",
       "--build-id=none",
-      "--dependency-file=" + bench.path("linked")};
+      "--dependency-file=" + work.path("linked")};
   Words options;
   for (const std::string& option : own) options = options + Words{"-Xlinker", option};
   for (const std::string& library : file.libraries) {
@@ -160,7 +160,7 @@ Words link_options(const CodeFile& file, const Toolchain& tools, const Workbench
     // nvcc doesn't know a name such as libfoo.so.1, so it goes past nvcc.
     const std::string name = fmt::format("library{}", options.size());
     options =
-        options + Words{"-Xlinker", "@" + bench.write(name.c_str(), option_file({std::filesystem::canonical(path)}))};
+        options + Words{"-Xlinker", "@" + work.write(name.c_str(), option_file({std::filesystem::canonical(path)}))};
   }
   if (tools.root.empty()) return options;
   for (const std::string& folder : {tools.root + "/lib64", tools.root + "/lib"})
@@ -182,31 +182,31 @@ bool needs_nvcc(const Recipe& recipe) {
 }  // namespace
 
 void assemble_ptx(const CodeFile& file, const Toolchain& tools, Built& built) {
-  const Workbench bench(file, tools, built);
-  bench.run(nvcc_command(file, tools) +
-            Words{"-Xptxas=-v", "-cubin", bench.write("kernels.ptx", built.ptx), "-o", bench.path("out")});
-  built.binary = bench.read("out");
+  const BuildFolder work(file, tools, built);
+  work.run(nvcc_command(file, tools) +
+           Words{"-Xptxas=-v", "-cubin", work.write("kernels.ptx", built.ptx), "-o", work.path("out")});
+  built.binary = work.read("out");
 }
 
 void link_device_code(const CodeFile& file, const Toolchain& tools, Built& built) {
-  const Workbench bench(file, tools, built);
+  const BuildFolder work(file, tools, built);
   CodeFile bare;
   bare.options = {"-arch=sm_" + choose_target(file.options, tools.compute_capability).machine_code};
-  bench.run(nvcc_command(bare, tools) +
-            Words{"-dlink", "-cubin", bench.write("kernels.cubin", built.binary), "-o", bench.path("out")});
-  built.binary = bench.read("out");
+  work.run(nvcc_command(bare, tools) +
+           Words{"-dlink", "-cubin", work.write("kernels.cubin", built.binary), "-o", work.path("out")});
+  built.binary = work.read("out");
 }
 
 void build_with_nvcc(const Recipe& recipe, const std::string& preamble, const Toolchain& tools, Built& built) {
-  const Workbench bench(recipe.file, tools, built);
+  const BuildFolder work(recipe.file, tools, built);
   const Words addresses = address_expressions(recipe);
   std::string source = preamble + probing_source(recipe);
   for (size_t i = 0; i < addresses.size(); ++i)
     source += fmt::format("__device__ auto runner_address_{} = {};\n", i, addresses[i]);
   built.compiler = tools.nvcc_version;
-  bench.run(nvcc_command(recipe.file, tools, bench.source_options(true)) +
-            Words{"-ptx", bench.write("probe.cu", source), "-o", bench.path("out")});
-  built.ptx = bench.read("out");
+  work.run(nvcc_command(recipe.file, tools, work.source_options(true)) +
+           Words{"-ptx", work.write("probe.cu", source), "-o", work.path("out")});
+  built.ptx = work.read("out");
   built.symbols = take_symbols(built.ptx, addresses.size());
   assemble_ptx(recipe.file, tools, built);
 }
@@ -216,34 +216,34 @@ void build_shared_object(const Recipe& recipe, const Toolchain& tools, Built& bu
   const bool with_nvcc = needs_nvcc(recipe);
   if (!with_nvcc && tools.host_version.empty())
     throw CompileError(fmt::format("{} wasn't found; install it, or set CXX", tools.host));
-  const Workbench bench(file, tools, built);
+  const BuildFolder work(file, tools, built);
   Words command{tools.host, "-std=gnu++17"};
   // C converts from void* without a cast.
   if (file.path.ends_with(".c")) command.emplace_back("-fpermissive");
-  command = with_nvcc ? nvcc_command(file, tools, bench.source_options(true)) + Words{"--no-compress"}
-                      : command + bench.source_options(false) + file.options;
+  command = with_nvcc ? nvcc_command(file, tools, work.source_options(true)) + Words{"--no-compress"}
+                      : command + work.source_options(false) + file.options;
   if (std::ranges::none_of(file.options, [](const std::string& option) { return option.starts_with("-O"); }))
     command.emplace_back("-O2");
-  const std::string source = bench.write(with_nvcc ? "probe.cu" : "probe.cpp", probing_source(recipe));
+  const std::string source = work.write(with_nvcc ? "probe.cu" : "probe.cpp", probing_source(recipe));
   command = command +
             Words{"-shared", "-fPIC", "-ffunction-sections", "-fdata-sections", "-fno-semantic-interposition"} +
-            Words{source, "-o", bench.path("out")} + link_options(file, tools, bench);
+            Words{source, "-o", work.path("out")} + link_options(file, tools, work);
   if (!with_nvcc && !tools.root.empty()) {
     command = command + Words{"-idirafter", tools.root + "/include", "-lcudart_static", "-ldl", "-lrt", "-pthread"};
   }
   built.compiler = with_nvcc ? tools.nvcc_version : tools.host_version;
-  bench.run(command);
-  built.binary = bench.read("out");
+  work.run(command);
+  built.binary = work.read("out");
 
   // The linker doesn't escape the blanks in a path, but gives each a line of its own as well.
   Words linked = file.options;
-  for (const std::string& line : split(bench.read("linked"), "\n")) {
+  for (const std::string& line : split(work.read("linked"), "\n")) {
     std::error_code missing;
     const std::string path = line.substr(0, line.size() - 1);
     if (line.ends_with(':') && !tools.provides(std::filesystem::weakly_canonical(path, missing)))
       linked.push_back(path);
   }
-  bench.note_inputs(linked);
+  work.note_inputs(linked);
 }
 
 }  // namespace runner

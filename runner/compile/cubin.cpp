@@ -43,8 +43,8 @@ int64_t figure_for(const Elf& cubin, const std::string& symbol, Attribute attrib
   return 0;
 }
 
-std::vector<Formal> sized_parameters(const Elf::Section& info) {
-  std::vector<Formal> parameters;
+std::vector<FormalParameter> sized_parameters(const Elf::Section& info) {
+  std::vector<FormalParameter> parameters;
   for (const Attribute attribute : {Attribute::kparam_info, Attribute::kparam_info_v2}) {
     for (const std::string_view value : values_of(info, attribute)) {
       const size_t ordinal = read_at<uint16_t>(value, 4);

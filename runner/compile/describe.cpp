@@ -39,7 +39,8 @@ void describe_kernels(const Recipe& recipe, const Built& built, Compiled& compil
   }
   for (size_t i = recipe.routines.size(); i < built.symbols.size(); ++i) {
     const auto bytes = static_cast<int64_t>(cubin.symbol(built.symbols[i]).size);
-    compiled.variables.push_back({built.symbols[i], bytes, probed ? described_types(cubin, i).at(0) : Formal()});
+    compiled.variables.push_back(
+        {built.symbols[i], bytes, probed ? described_types(cubin, i).at(0) : FormalParameter()});
   }
 }
 

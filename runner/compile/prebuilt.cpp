@@ -65,7 +65,7 @@ void load_prebuilt(const Recipe& recipe, const Toolchain& tools, Built& built) {
 
 // Without a type, a whole number would reach a float parameter as an integer's bits.
 void infer_types(Routine& kernel, const std::string& ptx) {
-  std::vector<Formal>& parameters = kernel.signature.parameters;
+  std::vector<FormalParameter>& parameters = kernel.signature.parameters;
   const Words spelt = parameter_types(kernel.symbol);
   const Words declared = ptx_parameters(ptx, kernel.symbol);
   for (size_t i = 0; i < parameters.size(); ++i) {

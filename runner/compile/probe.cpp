@@ -46,9 +46,9 @@ Words field_names(const Description& description) {
   return {};
 }
 
-Formal formal_of(const Description& description) {
+FormalParameter formal_of(const Description& description) {
   if (description.type < opaque_code) return number_formal(element_of(description.type));
-  Formal formal;
+  FormalParameter formal;
   formal.size = description.size;
   formal.alignment = description.alignment;
   if (description.type == pointer_code && description.pointee == pointer_code) {
@@ -57,12 +57,12 @@ Formal formal_of(const Description& description) {
     formal = pointer_formal(element_of(description.pointee), description.pointee_is_const != 0);
     formal.alignment = description.pointee_alignment;
   } else if (description.type == opaque_code) {
-    formal.form = description.is_plain != 0 ? Formal::Form::record : Formal::Form::object;
+    formal.form = description.is_plain != 0 ? FormalParameter::Form::record : FormalParameter::Form::object;
     formal.fields = field_names(description);
     formal.field_alignments.assign(description.field_alignments.begin(),
                                    description.field_alignments.begin() + std::ssize(formal.fields));
   } else {
-    formal.form = description.type == stream_code ? Formal::Form::stream : Formal::Form::boolean;
+    formal.form = description.type == stream_code ? FormalParameter::Form::stream : FormalParameter::Form::boolean;
   }
   return formal;
 }
@@ -195,9 +195,9 @@ std::string probing_source(const Recipe& recipe) {
   return text + defined_again(recipe.file);
 }
 
-std::vector<Formal> described_types(const Elf& binary, size_t number) {
+std::vector<FormalParameter> described_types(const Elf& binary, size_t number) {
   const std::string_view bytes = binary.symbol(fmt::format("runner_types_{}", number)).bytes;
-  std::vector<Formal> formals;
+  std::vector<FormalParameter> formals;
   for (size_t at = 0; at + sizeof(Description) < bytes.size(); at += sizeof(Description)) {
     formals.push_back(formal_of(read_at<Description>(bytes, at)));
   }

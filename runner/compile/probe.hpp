@@ -26,7 +26,7 @@ std::string probing_source(const Recipe& recipe);
 Words address_expressions(const Recipe& recipe, bool plain = false);
 
 // A function's parameters, or a variable's one element.
-std::vector<Formal> described_types(const Elf& binary, size_t number);
+std::vector<FormalParameter> described_types(const Elf& binary, size_t number);
 
 // A function's result type, as C++ spells it. Empty for void.
 std::string returned_type(const Elf& library, size_t number);

@@ -14,7 +14,7 @@ int64_t lanes_of(const Extents& block, const DeviceInfo& device) {
 
 }  // namespace
 
-CodeFacts facts_of(const Plan& plan, const Invoked& invoked) {
+CodeFacts facts_of(const Plan& plan, const RoutineCall& invoked) {
   if (invoked.own) return plan.code.at(*invoked.own).routine.facts;
   CodeFacts facts;
   // `empty` and `spin` have no work to repeat.
@@ -70,7 +70,7 @@ std::vector<CodeUse> code_uses(const Plan& plan, const DeviceInfo& device) {
   const bool fits = !limit_exceeded(plan, device);
   std::set<std::tuple<std::string_view, Extents, int64_t>> seen;
   for_each_timed(plan, [&](const Operation& operation) {
-    const Invoked* invoked = invoked_by(operation.action);
+    const RoutineCall* invoked = routine_call_of(operation.action);
     const auto* launch = std::get_if<Launch>(&operation.action);
     if (invoked == nullptr || (launch == nullptr && !invoked->own)) return;
     if (!seen.emplace(invoked->name, launch != nullptr ? launch->block : Extents(),

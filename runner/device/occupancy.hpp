@@ -5,7 +5,7 @@
 namespace runner {
 
 // No built-in has registers or shared memory enough to hold it back, so theirs are zero.
-CodeFacts facts_of(const Plan& plan, const Invoked& invoked);
+CodeFacts facts_of(const Plan& plan, const RoutineCall& invoked);
 
 // How many of a launch's blocks an SM holds at once, and why no more.
 struct Residency {

@@ -18,11 +18,12 @@ struct Growth {
   double to = 0;
 };
 
-std::optional<double> whole_argument(const Plan& plan, const Invoked& invoked, size_t number) {
+std::optional<double> whole_argument(const Plan& plan, const RoutineCall& invoked, size_t number) {
   if (const auto* whole = std::get_if<int32_t>(&invoked.arguments[number])) return *whole;
   const auto* packed = std::get_if<Packed>(&invoked.arguments[number]);
-  const Formal& formal = plan.code[invoked.own.value_or(0)].routine.signature.parameters[number];
-  if (packed == nullptr || formal.form != Formal::Form::number || traits_of(formal.type).is_float) return std::nullopt;
+  const FormalParameter& formal = plan.code[invoked.own.value_or(0)].routine.signature.parameters[number];
+  if (packed == nullptr || formal.form != FormalParameter::Form::number || traits_of(formal.type).is_float)
+    return std::nullopt;
   return std::stod(packed->text);
 }
 
@@ -30,7 +31,7 @@ std::optional<double> whole_argument(const Plan& plan, const Invoked& invoked, s
 std::optional<size_t> only_work(const Plan& plan) {
   const auto works = [](const Operation& operation) { return is_work(operation.action); };
   const auto first = std::ranges::find_if(plan.steps, works);
-  const Invoked* invoked = first != plan.steps.end() ? invoked_by(first->action) : nullptr;
+  const RoutineCall* invoked = first != plan.steps.end() ? routine_call_of(first->action) : nullptr;
   if (invoked == nullptr || !invoked->own || std::ranges::count_if(plan.steps, works) > 1) return std::nullopt;
   return first - plan.steps.begin();
 }
@@ -38,14 +39,14 @@ std::optional<size_t> only_work(const Plan& plan) {
 std::optional<Growth> growth_between(Plan small, const Plan& large) {
   const auto step = only_work(large);
   if (!step || step != only_work(small)) return std::nullopt;
-  const Invoked& before = *invoked_by(small.steps[*step].action);
-  const Invoked& after = *invoked_by(large.steps[*step].action);
+  const RoutineCall& before = *routine_call_of(small.steps[*step].action);
+  const RoutineCall& after = *routine_call_of(large.steps[*step].action);
   if (before.arguments.size() != after.arguments.size()) return std::nullopt;
   for (size_t i = 0; i < after.arguments.size(); ++i) {
     const double from = whole_argument(small, before, i).value_or(0);
     const double to = whole_argument(large, after, i).value_or(0);
     if (from < 1 || to < 100 * from) continue;
-    Invoked changed = after;
+    RoutineCall changed = after;
     changed.arguments = before.arguments;
     changed.arguments[i] = after.arguments[i];
     if (auto* launch = std::get_if<Launch>(&small.steps[*step].action)) launch->kernel = changed;

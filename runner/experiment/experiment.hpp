@@ -47,18 +47,18 @@ struct BufferDeclaration {
 };
 
 // An argument or a variable's value: an expression, one with a type as in {f32: 0.5}, or a list of these.
-struct Given {
+struct ArgumentSpec {
   Span span;
   Expr value;
   std::string type;  // an element type's own name, "bool" or "ptr"
-  std::vector<Given> items;
+  std::vector<ArgumentSpec> items;
 
   [[nodiscard]] bool is_list() const { return !value; }
 };
 
 struct SymbolDeclaration {
   std::string name;
-  Given value;
+  ArgumentSpec value;
 };
 
 // A kernel or a function of the user's. The expressions give text.
@@ -90,19 +90,19 @@ struct EventDeclaration {
 struct Step;
 using Steps = std::vector<Step>;
 
-struct GivenArguments {
-  std::vector<Given> each;
+struct ArgumentSpecs {
+  std::vector<ArgumentSpec> each;
   Span span;
 };
 struct LaunchStep {
   Expr kernel, grid, threads, block, stream, shared, cluster, cooperative, bytes, flops, estimate;
-  GivenArguments arguments;
+  ArgumentSpecs arguments;
 };
 // `call`, or `callback`.
 struct CallStep {
   bool is_callback = false;
   Expr function, stream, bytes, flops, estimate;
-  GivenArguments arguments;
+  ArgumentSpecs arguments;
 };
 struct CopyStep {
   Expr from, to, count, bytes, stream, blocking;

@@ -109,8 +109,8 @@ std::string load_path(const Binder& binder, const Node& node, bool is_folder) {
                                           is_folder ? "folder" : "file", path.lexically_normal().string()));
 }
 
-Given load_given(Binder& binder, const Node& node) {
-  Given given{node.span, {}, "", {}};
+ArgumentSpec load_given(Binder& binder, const Node& node) {
+  ArgumentSpec given{node.span, {}, "", {}};
   if (node.kind == Node::Kind::list) {
     for (const Node* item : items_of(&node)) given.items.push_back(load_given(binder, *item));
     return given;

@@ -90,9 +90,9 @@ class StepLoader {
 
   Expr stream_of(const Fields& fields) { return binder_.read(fields.find("stream"), stream_); }
 
-  GivenArguments arguments_of(const Fields& fields, Span otherwise) {
+  ArgumentSpecs arguments_of(const Fields& fields, Span otherwise) {
     const Node* node = fields.find("args");
-    GivenArguments arguments{{}, node != nullptr ? node->span : otherwise};
+    ArgumentSpecs arguments{{}, node != nullptr ? node->span : otherwise};
     for (const Node* item : items_of(node)) arguments.each.push_back(load_given(binder_, *item));
     return arguments;
   }
@@ -161,7 +161,7 @@ class StepLoader {
   Step::Action call(const Fields& fields) {
     const bool is_callback = fields.find("callback") != nullptr;
     Expr function = binder_.read(fields.find(is_callback ? "callback" : "call"), function_);
-    GivenArguments arguments = arguments_of(fields, function.span);
+    ArgumentSpecs arguments = arguments_of(fields, function.span);
     return CallStep{is_callback,
                     std::move(function),
                     stream_of(fields),

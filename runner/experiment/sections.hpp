@@ -21,7 +21,7 @@ void load_resources(Binder& binder, const Fields& file);
 void declare_code(Binder& binder, const Fields& file);
 void load_code(Binder& binder, const Fields& file);
 // An argument, or what a variable is set to.
-Given load_given(Binder& binder, const Node& node);
+ArgumentSpec load_given(Binder& binder, const Node& node);
 // The absolute path of what the node names from the experiment's folder. Throws InputError if it isn't there.
 std::string load_path(const Binder& binder, const Node& node, bool is_folder = false);
 

@@ -68,7 +68,7 @@ std::optional<Exact> exact_of(const Value& value) {
   return real_of(value);
 }
 
-std::string misfit(ElementType type, Exact number) {
+std::string mismatch(ElementType type, Exact number) {
   const ElementTraits& traits = traits_of(type);
   if (traits.is_float && !std::isfinite(number)) return "";
   // The highest 64-bit integers round up as doubles, to the first number that is too high.

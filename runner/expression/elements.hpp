@@ -15,7 +15,7 @@ using Exact = long double;
 std::optional<Exact> exact_of(const Value& value);
 
 // Empty if the type can hold the number, if need be rounded. Otherwise the rest of a sentence: "doesn't fit in i32".
-std::string misfit(ElementType type, Exact number);
+std::string mismatch(ElementType type, Exact number);
 
 // The number must fit.
 void store_element(ElementType type, Exact number, char* out);

@@ -7,19 +7,21 @@ namespace {
 
 std::vector<Signature> builtin_signatures(bool on_host) {
   using enum ElementType;
-  const auto array = [](const char* name, ElementType type, bool read_only, Formal::Extent extent = Formal::Extent::n) {
-    Formal formal = pointer_formal(type, read_only, name);
+  const auto array = [](const char* name, ElementType type, bool read_only,
+                        FormalParameter::Extent extent = FormalParameter::Extent::n) {
+    FormalParameter formal = pointer_formal(type, read_only, name);
     formal.extent = extent;
     return formal;
   };
-  const Formal n = number_formal(i32, "n");
-  const Formal rounds = number_formal(i32, "rounds");
-  const std::vector<Formal> add{array("a", i32, true), array("b", i32, true), array("c", i32, false), n, rounds};
+  const FormalParameter n = number_formal(i32, "n");
+  const FormalParameter rounds = number_formal(i32, "rounds");
+  const std::vector<FormalParameter> add{array("a", i32, true), array("b", i32, true), array("c", i32, false), n,
+                                         rounds};
   if (on_host) return {{"add_cpu", add}};
   return {
       {"empty", {}},
       {"spin", {number_formal(f64, "seconds")}},
-      {"trig", {array("out", f32, false, Formal::Extent::block), rounds}},
+      {"trig", {array("out", f32, false, FormalParameter::Extent::block), rounds}},
       {"chase", {array("next", u32, true), array("out", u32, false), n, number_formal(i32, "hops")}},
       {"scale", {array("in", f32, true), array("out", f32, false), n, number_formal(f32, "factor")}},
       {"iterate", {array("in", f32, true), array("out", f32, false), n, rounds}},

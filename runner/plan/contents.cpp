@@ -21,7 +21,7 @@ void convert_from_file(const Buffer& buffer, const ArrayFile& file, int64_t firs
   load_elements(file.type, read_elements(file, first, count).data(), numbers);
   for (int64_t i = 0; i < count; ++i) {
     const Exact number = numbers[static_cast<size_t>(i)];
-    if (const std::string problem = misfit(buffer.type, number); !problem.empty()) {
+    if (const std::string problem = mismatch(buffer.type, number); !problem.empty()) {
       throw std::runtime_error(fmt::format("element {} of {} is {}, which {}", first + i, file.path,
                                            element_text(file.type, number), problem));
     }
@@ -39,7 +39,7 @@ void evaluate_each(const Buffer& buffer, int64_t first, int64_t count, char* out
       const Value value = evaluate(buffer.each, scope);
       const auto exact = exact_of(value);
       const Exact number = exact ? *exact : require_number(value, {});
-      if (const std::string problem = misfit(buffer.type, number); !problem.empty())
+      if (const std::string problem = mismatch(buffer.type, number); !problem.empty())
         throw InputError({}, fmt::format("{} {}", to_text(value), problem));
       store_element(buffer.type, number, out);
     }

@@ -59,7 +59,7 @@ class Describer {
   }
 
  private:
-  [[nodiscard]] std::string arguments(const Invoked& invoked) const {
+  [[nodiscard]] std::string arguments(const RoutineCall& invoked) const {
     Words texts;
     for (const Argument& argument : invoked.arguments) {
       texts.push_back(

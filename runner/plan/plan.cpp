@@ -37,7 +37,7 @@ bool any_with_graphs(const Plan& plan, const Operations& operations, const Test&
 
 bool runs_own_code(const Plan& plan, const Operations& operations) {
   return !plan.code.empty() && any_with_graphs(plan, operations, [](const Operation& operation) {
-    const Invoked* invoked = invoked_by(operation.action);
+    const RoutineCall* invoked = routine_call_of(operation.action);
     return invoked != nullptr && invoked->own;
   });
 }
@@ -82,7 +82,7 @@ std::vector<const Operations*> all_operations(const Plan& plan) {
   return lists;
 }
 
-const Invoked* invoked_by(const Operation::Action& action) {
+const RoutineCall* routine_call_of(const Operation::Action& action) {
   if (const auto* launch = std::get_if<Launch>(&action)) return &launch->kernel;
   const auto* call = std::get_if<HostCall>(&action);
   return call != nullptr ? &call->function : nullptr;
@@ -93,7 +93,7 @@ std::vector<Address> addresses_in(const Operation::Action& action) {
   if (const auto* set = std::get_if<Set>(&action)) return {set->target};
   if (const auto* prefetch = std::get_if<Prefetch>(&action)) return {prefetch->start};
   std::vector<Address> addresses;
-  const Invoked* invoked = invoked_by(action);
+  const RoutineCall* invoked = routine_call_of(action);
   if (invoked == nullptr) return addresses;
   for (const Argument& argument : invoked->arguments) {
     std::visit(Overloaded{[&](const Address& address) { addresses.push_back(address); },

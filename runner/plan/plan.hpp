@@ -98,7 +98,7 @@ struct OwnCode {
 };
 
 // What a launch and a call have in common.
-struct Invoked {
+struct RoutineCall {
   std::string name;
   std::optional<size_t> own;  // in Plan::code; nothing for a built-in
   std::vector<Argument> arguments;
@@ -108,7 +108,7 @@ struct Invoked {
 };
 
 struct Launch {
-  Invoked kernel;
+  RoutineCall kernel;
   Extents grid{1, 1, 1};
   Extents block{1, 1, 1};
   int64_t shared_bytes = 0;
@@ -119,7 +119,7 @@ struct Launch {
 };
 // The stream of a `call` is its first such argument, or else the legacy stream if the function uses CUDA.
 struct HostCall {
-  Invoked function;
+  RoutineCall function;
   bool is_callback = false;
   std::optional<size_t> stream;
 };
@@ -286,7 +286,7 @@ bool runs_own_code(const Plan& plan, const Operations& operations);
 bool calls_own_function(const Plan& plan, const Operations& operations);
 
 // Null unless it is a launch or a call.
-const Invoked* invoked_by(const Operation::Action& action);
+const RoutineCall* routine_call_of(const Operation::Action& action);
 // Where in buffers an operation starts to read or write.
 std::vector<Address> addresses_in(const Operation::Action& action);
 

@@ -12,15 +12,15 @@
 namespace runner {
 namespace {
 
-using Form = Formal::Form;
+using Form = FormalParameter::Form;
 
 bool names_something(const Value& value) {
   return std::holds_alternative<std::string>(value) || std::holds_alternative<Reference>(value);
 }
 
-Formal formal_named(const std::string& type) {
+FormalParameter formal_named(const std::string& type) {
   if (type == "ptr") return pointer_formal(ElementType::bytes, false);
-  Formal formal = number_formal(find_element_type(type).value_or(ElementType::u8));
+  FormalParameter formal = number_formal(find_element_type(type).value_or(ElementType::u8));
   if (type == "bool") formal.form = Form::boolean;
   return formal;
 }
@@ -37,9 +37,9 @@ void append(const Packed& part, int64_t alignment, Packed& whole) {
   whole.text += (whole.text.empty() ? "" : ", ") + part.text;
 }
 
-void flatten_rows(const Given& given, std::vector<Given>& items) {
+void flatten_rows(const ArgumentSpec& given, std::vector<ArgumentSpec>& items) {
   if (!given.is_list()) items.push_back(given);
-  for (const Given& item : given.items) flatten_rows(item, items);
+  for (const ArgumentSpec& item : given.items) flatten_rows(item, items);
 }
 
 // One argument or variable. `title` is made only for an error, since a plan may have a million arguments.
@@ -48,11 +48,11 @@ class Packer {
   Packer(Resources& resources, bool on_host, std::function<std::string()> title)
       : resources_(resources), on_host_(on_host), title_(std::move(title)) {}
 
-  [[noreturn]] void refuse(const Given& given, const std::string& problem) const {
-    throw Misfit(given.span, title_() + " " + problem);
+  [[noreturn]] void refuse(const ArgumentSpec& given, const std::string& problem) const {
+    throw ArgumentMismatch(given.span, title_() + " " + problem);
   }
 
-  Argument argument(const Formal& formal, const Given& given) {
+  Argument argument(const FormalParameter& formal, const ArgumentSpec& given) {
     if (formal.form == Form::object)
       refuse(given, "is an object that its bytes alone don't make; pass it a pointer and a size");
     if (formal.form == Form::record || (formal.form == Form::unknown && given.is_list())) return record(formal, given);
@@ -67,7 +67,7 @@ class Packer {
     return formal.form == Form::pointer ? pointer(formal, given, value) : number(formal, given, value);
   }
 
-  Packed packed(const Formal& formal, const Given& given) {
+  Packed packed(const FormalParameter& formal, const ArgumentSpec& given) {
     const Argument built = argument(formal, given);
     if (const auto* already = std::get_if<Packed>(&built)) return *already;
     if (const auto* address = std::get_if<Address>(&built)) {
@@ -87,20 +87,21 @@ class Packer {
   }
 
   // Where only the size is known, the value says what it is.
-  [[nodiscard]] Formal guess(const Formal& formal, const Given& given, const Value& value) const {
+  [[nodiscard]] FormalParameter guess(const FormalParameter& formal, const ArgumentSpec& given,
+                                      const Value& value) const {
     std::string type = given.type;
     if (type.empty() && names_something(value)) type = "ptr";
     if (type.empty()) {
       const char* kind = exact_of(value) < 0 ? "i" : "u";
       type = fmt::format("{}{}", std::holds_alternative<double>(value) ? "f" : kind, formal.size * 8);
     }
-    Formal guessed = formal_named(type);
+    FormalParameter guessed = formal_named(type);
     if (guessed.size == formal.size && (type != "f8")) return guessed;
     refuse(given, fmt::format("has {}, which {} doesn't", counted(formal.size, "byte"),
                               given.type.empty() ? describe(value) : type));
   }
 
-  [[nodiscard]] Argument number(const Formal& formal, const Given& given, const Value& value) const {
+  [[nodiscard]] Argument number(const FormalParameter& formal, const ArgumentSpec& given, const Value& value) const {
     if (formal.form == Form::boolean) {
       const auto* word = std::get_if<std::string>(&value);
       const auto meaning = word != nullptr ? boolean_word(*word) : std::nullopt;
@@ -112,7 +113,7 @@ class Packer {
     if (!exact || (std::holds_alternative<bool>(value) && !formal.name.empty())) {
       refuse(given, fmt::format("must be a number, but is {}", describe(value)));
     }
-    if (const std::string problem = misfit(formal.type, *exact); !problem.empty()) {
+    if (const std::string problem = mismatch(formal.type, *exact); !problem.empty()) {
       refuse(given, fmt::format("is {}, which {}{}", to_text(value), problem,
                                 problem.ends_with("whole") ? "; divide with // or ceil_div(a, b) to round" : ""));
     }
@@ -122,14 +123,14 @@ class Packer {
     return stored(formal.type, *exact);
   }
 
-  Argument stream(const Given& given, const Value& value) {
+  Argument stream(const ArgumentSpec& given, const Value& value) {
     if (!on_host_) refuse(given, "is a stream, which only a host function can be given");
     if (value == Value(int64_t{0})) return StreamArgument{resources_.stream(Expr())};
     if (!resources_.is_stream(value)) refuse(given, fmt::format("must be a stream, but is {}", describe(value)));
     return StreamArgument{resources_.stream(given.value)};
   }
 
-  Argument pointer(const Formal& formal, const Given& given, const Value& value) {
+  Argument pointer(const FormalParameter& formal, const ArgumentSpec& given, const Value& value) {
     const bool is_null = given.value.kind == Expr::Kind::literal && value == Value(int64_t{0});
     if (is_null && formal.name.empty()) return stored(ElementType::u64, 0);
     if (!names_something(value) || resources_.is_stream(value))
@@ -151,16 +152,16 @@ class Packer {
   }
 
   // A buffer needs no type.
-  static std::string type_of_field(const Given& given) { return given.type.empty() ? "ptr" : given.type; }
+  static std::string type_of_field(const ArgumentSpec& given) { return given.type.empty() ? "ptr" : given.type; }
 
-  static int64_t alignment_of(const Given& given) {
+  static int64_t alignment_of(const ArgumentSpec& given) {
     int64_t widest = given.is_list() ? 1 : formal_named(type_of_field(given)).size;
-    for (const Given& item : given.items) widest = std::max(widest, alignment_of(item));
+    for (const ArgumentSpec& item : given.items) widest = std::max(widest, alignment_of(item));
     return widest;
   }
 
   // `alignments` has one for each field that is left, if they are known.
-  void lay_out(const Given& given, std::span<const uint8_t>& alignments, Packed& out) {
+  void lay_out(const ArgumentSpec& given, std::span<const uint8_t>& alignments, Packed& out) {
     if (!given.is_list()) {
       if (given.type.empty() && !names_something(resources_.scope().value(given.value))) {
         refuse(given, "is a struct, whose fields each need a type: [{i32: n}, {f32: 0.5}]");
@@ -171,12 +172,13 @@ class Packer {
       return;
     }
     pad_to(alignment_of(given), out);
-    for (const Given& item : given.items) lay_out(item, alignments, out);
+    for (const ArgumentSpec& item : given.items) lay_out(item, alignments, out);
     pad_to(alignment_of(given), out);
   }
 
   // Bit-fields make more fields than the struct has room for, and padding that is spelt out makes more than it has.
-  void check_fields(const Formal& formal, const Given& given, const std::vector<Given>& fields) const {
+  void check_fields(const FormalParameter& formal, const ArgumentSpec& given,
+                    const std::vector<ArgumentSpec>& fields) const {
     int64_t known_bytes = 0;
     for (const std::string& type : formal.fields) known_bytes += formal_named(type).size;
     if (known_bytes > formal.size || fields.size() > formal.fields.size()) return;
@@ -188,8 +190,8 @@ class Packer {
     }
   }
 
-  Packed record(const Formal& formal, const Given& given) {
-    std::vector<Given> fields;
+  Packed record(const FormalParameter& formal, const ArgumentSpec& given) {
+    std::vector<ArgumentSpec> fields;
     flatten_rows(given, fields);
     std::span<const uint8_t> alignments;
     if (fields.size() == formal.fields.size()) alignments = formal.field_alignments;
@@ -212,13 +214,13 @@ class Packer {
 };
 
 // A binary tells a variable's size but not its type, so a list is taken to fill it, with floats if any value is one.
-Formal element_for(const Variable& variable, const std::vector<Given>& items, PointScope& scope) {
+FormalParameter element_for(const Variable& variable, const std::vector<ArgumentSpec>& items, PointScope& scope) {
   if (variable.element.form != Form::unknown || items.empty()) return variable.element;
   if (!items[0].type.empty() && !items[0].is_list()) return formal_named(items[0].type);
-  Formal element;
+  FormalParameter element;
   element.size = variable.bytes / std::ssize(items);
   const bool any_real = std::ranges::any_of(
-      items, [&](const Given& item) { return std::holds_alternative<double>(scope.value(item.value)); });
+      items, [&](const ArgumentSpec& item) { return std::holds_alternative<double>(scope.value(item.value)); });
   const auto type = find_element_type(fmt::format("f{}", element.size * 8));
   return any_real && type ? number_formal(*type) : element;
 }
@@ -231,7 +233,7 @@ std::string argument_title(const Signature& signature, size_t number) {
                      signature.text());
 }
 
-std::vector<Argument> build_arguments(const Signature& signature, const GivenArguments& given, Resources& resources,
+std::vector<Argument> build_arguments(const Signature& signature, const ArgumentSpecs& given, Resources& resources,
                                       bool on_host) {
   const size_t wanted = signature.parameters.size();
   const size_t count = given.each.size();
@@ -240,8 +242,8 @@ std::vector<Argument> build_arguments(const Signature& signature, const GivenArg
         fmt::format("argument {} is {}", std::min(count, wanted) + 1, count < wanted ? "missing" : "one too many");
     if (count < wanted && !signature.parameters[count].name.empty())
       which = fmt::format("'{}' is missing", signature.parameters[count].name);
-    throw Misfit(given.span, fmt::format("{} takes {}, not {}: {}", signature.text(),
-                                         counted(static_cast<int64_t>(wanted), "argument"), count, which));
+    throw ArgumentMismatch(given.span, fmt::format("{} takes {}, not {}: {}", signature.text(),
+                                                   counted(static_cast<int64_t>(wanted), "argument"), count, which));
   }
   std::vector<Argument> arguments;
   arguments.reserve(wanted);
@@ -251,7 +253,7 @@ std::vector<Argument> build_arguments(const Signature& signature, const GivenArg
 }
 
 Assignment build_assignment(const Variable& variable, const SymbolDeclaration& symbol, Resources& resources) {
-  const Given& given = symbol.value;
+  const ArgumentSpec& given = symbol.value;
   Packer packer(resources, false, [&] { return fmt::format("the variable '{}'", symbol.name); });
   Assignment assignment{variable.symbol, {}, 0};
   const Form form = variable.element.form;
@@ -265,14 +267,14 @@ Assignment build_assignment(const Variable& variable, const SymbolDeclaration& s
     }
     assignment = {variable.symbol, address, resources.bytes_behind(address)};
   } else {
-    std::vector<Given> items;
+    std::vector<ArgumentSpec> items;
     const bool holds_structs = form == Form::record || form == Form::object;
     if (!holds_structs) flatten_rows(given, items);
     if (holds_structs)
       items = variable.bytes > variable.element.size && given.is_list() ? given.items : std::vector{given};
-    const Formal element = element_for(variable, items, resources.scope());
+    const FormalParameter element = element_for(variable, items, resources.scope());
     Packed all;
-    for (const Given& item : items) append(packer.packed(element, item), 1, all);
+    for (const ArgumentSpec& item : items) append(packer.packed(element, item), 1, all);
     assignment = {variable.symbol, all, std::ssize(all.bytes)};
   }
   if (assignment.bytes > variable.bytes) {

@@ -6,12 +6,12 @@
 namespace runner {
 
 // The two don't go together, though each may be right by itself.
-struct Misfit : InputError {
+struct ArgumentMismatch : InputError {
   using InputError::InputError;
 };
 
 // Both throw InputError.
-std::vector<Argument> build_arguments(const Signature& signature, const GivenArguments& given, Resources& resources,
+std::vector<Argument> build_arguments(const Signature& signature, const ArgumentSpecs& given, Resources& resources,
                                       bool on_host);
 Assignment build_assignment(const Variable& variable, const SymbolDeclaration& symbol, Resources& resources);
 

@@ -34,7 +34,7 @@ Exact element(const Expr& expr, PointScope& scope, ElementType type, bool exclud
   const ElementTraits& traits = traits_of(type);
   const Exact number =
       traits.is_float ? require_number(value, expr.span) : static_cast<Exact>(require_wide(value, expr.span));
-  if (misfit(type, number).empty() || (excluded && misfit(type, number - 1).empty())) return number;
+  if (mismatch(type, number).empty() || (excluded && mismatch(type, number - 1).empty())) return number;
   const Exact highest = !traits.is_float && traits.size == 8 ? Exact{traits.highest} - 1 : traits.highest;
   throw InputError(expr.span, fmt::format("{} is outside the range of {}, {} to {}", to_text(value), traits.name,
                                           element_text(type, traits.lowest), element_text(type, highest)));

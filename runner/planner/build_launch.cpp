@@ -19,16 +19,16 @@ Extents extents_of(const Expr& expr, std::string_view key, PointScope& scope) {
 }
 
 // A small overrun seldom crashes. It would quietly time something else, so for built-ins it is refused here.
-void check_extents(const PointCode::Found& found, const GivenArguments& given, double block, double threads,
+void check_extents(const PointCode::Found& found, const ArgumentSpecs& given, double block, double threads,
                    const Resources& resources) {
-  const std::vector<Formal>& parameters = found.signature->parameters;
+  const std::vector<FormalParameter>& parameters = found.signature->parameters;
   const std::vector<Argument>& arguments = found.invoked.arguments;
-  const auto n = std::ranges::find(parameters, "n", &Formal::name);
+  const auto n = std::ranges::find(parameters, "n", &FormalParameter::name);
   double touched = block;
   if (n != parameters.end())
     touched = std::min<double>(std::get<int32_t>(arguments[static_cast<size_t>(n - parameters.begin())]), threads);
   for (size_t i = 0; i < parameters.size(); ++i) {
-    if (parameters[i].extent == Formal::Extent::unknown) continue;
+    if (parameters[i].extent == FormalParameter::Extent::unknown) continue;
     const auto& address = std::get<Address>(arguments[i]);
     const int64_t available = resources.bytes_behind(address) / traits_of(parameters[i].type).size;
     if (touched <= static_cast<double>(available)) continue;
@@ -40,7 +40,7 @@ void check_extents(const PointCode::Found& found, const GivenArguments& given, d
 }
 
 template <class StepWithWork>
-void add_work(const StepWithWork& step, PointScope& scope, Invoked& invoked) {
+void add_work(const StepWithWork& step, PointScope& scope, RoutineCall& invoked) {
   if (step.bytes) invoked.bytes = scope.number(step.bytes, "bytes");
   if (step.flops) invoked.flops = scope.number(step.flops, "flops");
   if (step.estimate) invoked.estimate_us = scope.number(step.estimate, "estimate") * 1e6;

@@ -19,7 +19,7 @@ namespace {
 
 class PlanBuilder {
  public:
-  PlanBuilder(const Space& space, PointIndex point, CodeBook& book, Diagnostics& diagnostics)
+  PlanBuilder(const Space& space, PointIndex point, CompiledVariants& book, Diagnostics& diagnostics)
       : space_(space),
         point_(point),
         book_(book),
@@ -227,7 +227,7 @@ class PlanBuilder {
 
   const Space& space_;
   PointIndex point_;
-  CodeBook& book_;
+  CompiledVariants& book_;
   Plan plan_;
   PointScope scope_;
   Resources resources_;
@@ -244,7 +244,7 @@ class PlanBuilder {
 
 }  // namespace
 
-Planned build_plan(const Space& space, PointIndex point, CodeBook& code, Diagnostics& diagnostics) {
+Planned build_plan(const Space& space, PointIndex point, CompiledVariants& code, Diagnostics& diagnostics) {
   return PlanBuilder(space, point, code, diagnostics).build();
 }
 

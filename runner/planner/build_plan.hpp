@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runner/code/code_book.hpp"
+#include "runner/code/variants.hpp"
 #include "runner/plan/plan.hpp"
 #include "runner/space/space.hpp"
 
@@ -18,6 +18,6 @@ struct Planned {
 };
 
 // Reports the errors of all the point's steps. Throws LimitError.
-Planned build_plan(const Space& space, PointIndex point, CodeBook& code, Diagnostics& diagnostics);
+Planned build_plan(const Space& space, PointIndex point, CompiledVariants& code, Diagnostics& diagnostics);
 
 }  // namespace runner

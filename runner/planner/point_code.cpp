@@ -110,14 +110,14 @@ void PointCode::fit(const VariantUse& use, const Work& work) {
   const bool strict = book_.is_first_working(use);
   try {
     work();
-  } catch (const Misfit& misfit) {
+  } catch (const ArgumentMismatch& mismatch) {
     if (strict) throw;
-    if (plan_.failure.empty()) plan_.failure = misfit.what();
+    if (plan_.failure.empty()) plan_.failure = mismatch.what();
     throw StepLeftOut();
   }
 }
 
-PointCode::Found PointCode::invoke(const Expr& name, const GivenArguments& arguments, bool on_host) {
+PointCode::Found PointCode::invoke(const Expr& name, const ArgumentSpecs& arguments, bool on_host) {
   const Experiment& experiment = resources_.scope().experiment();
   const Symbol::Kind kind = on_host ? Symbol::Kind::function : Symbol::Kind::kernel;
   Found found;
@@ -148,7 +148,7 @@ PointCode::Found PointCode::invoke(const Expr& name, const GivenArguments& argum
 }
 
 void PointCode::refuse(const Found& found, Span span, const std::string& problem) {
-  fit(uses_.at(found.invoked.own.value_or(0)), [&] { throw Misfit(span, problem); });
+  fit(uses_.at(found.invoked.own.value_or(0)), [&] { throw ArgumentMismatch(span, problem); });
 }
 
 // What a kernel in use sets wins over what its siblings set.

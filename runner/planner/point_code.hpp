@@ -1,7 +1,7 @@
 // Turns the declarations that one point's steps name into its plan's modules.
 #pragma once
 
-#include "runner/code/code_book.hpp"
+#include "runner/code/variants.hpp"
 #include "runner/planner/resources.hpp"
 
 namespace runner {
@@ -11,17 +11,17 @@ struct StepLeftOut : std::exception {};
 
 class PointCode {
  public:
-  PointCode(CodeBook& book, Resources& resources, Plan& plan, Diagnostics& diagnostics)
+  PointCode(CompiledVariants& book, Resources& resources, Plan& plan, Diagnostics& diagnostics)
       : book_(book), resources_(resources), plan_(plan), diagnostics_(diagnostics) {}
 
   struct Found {
-    Invoked invoked;  // with its arguments
+    RoutineCall invoked;  // with its arguments
     const Signature* signature = nullptr;
     bool uses_cuda = false;
     const CodeFacts* facts = nullptr;  // null for a built-in
   };
   // A kernel or a function, built in or the user's. Throws InputError and StepLeftOut.
-  Found invoke(const Expr& name, const GivenArguments& arguments, bool on_host);
+  Found invoke(const Expr& name, const ArgumentSpecs& arguments, bool on_host);
 
   // The point's variant of this code can't take the step. Throws InputError if it is the first variant, since the file
   // is then wrong; otherwise fails the point, and throws StepLeftOut.
@@ -59,7 +59,7 @@ class PointCode {
   void add_module(const Program& program);
   void assign_symbols(const Program& program, const std::vector<Variable>& variables, Module& module);
 
-  CodeBook& book_;
+  CompiledVariants& book_;
   Resources& resources_;
   Plan& plan_;
   Diagnostics& diagnostics_;

@@ -32,7 +32,7 @@ void summarise(const Plan& plan, uint32_t position, Sweep& sweep) {
   if (plan.steps.size() != 1 || !std::holds_alternative<Launch>(plan.steps[0].action))
     sweep.only_single_launches = false;
   for_each_timed(plan, [&](const Operation& operation) {
-    const Invoked* invoked = invoked_by(operation.action);
+    const RoutineCall* invoked = routine_call_of(operation.action);
     if (invoked != nullptr && invoked->bytes > 0) sweep.declares_bytes = true;
     if (invoked != nullptr && invoked->flops > 0) sweep.declares_flops = true;
   });
@@ -183,7 +183,7 @@ Sweep expand(std::unique_ptr<const Experiment> experiment, const Subset& subset,
              Diagnostics& diagnostics) {
   const Space space(*experiment);
   Sweep sweep{std::move(experiment), space, {}, nullptr, {}, {}};
-  sweep.code = std::make_unique<CodeBook>();
+  sweep.code = std::make_unique<CompiledVariants>();
   link_points(select_points(sweep.space, subset, diagnostics), sweep);
   sweep.shard = subset.shard;
   try {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "runner/code/code_book.hpp"
+#include "runner/code/variants.hpp"
 #include "runner/plan/plan.hpp"
 #include "runner/space/selection.hpp"
 #include "runner/space/space.hpp"
@@ -25,7 +25,7 @@ struct Sweep {
   std::unique_ptr<const Experiment> experiment;
   Space space;
   std::vector<Point> points;
-  std::unique_ptr<CodeBook> code;
+  std::unique_ptr<CompiledVariants> code;
   std::vector<std::vector<VariantUse>> variants;  // for each point, if the file has code of its own
   std::vector<ProcessSettings> processes;
   Shard shard{};

@@ -56,7 +56,7 @@ std::string selection_of(const Invocation& invocation) {
   return hash_text(json_text(selection));
 }
 
-Origin origin_of(const Sweep& sweep, const Invocation& invocation) {
+ResumeKey resume_key_of(const Sweep& sweep, const Invocation& invocation) {
   return {selection_of(invocation), std::to_string(sweep.hash), program_hash(), hash_inputs(sweep, invocation.model)};
 }
 

@@ -37,7 +37,7 @@ const std::string& program_hash();
 std::string selection_of(const Invocation& invocation);
 
 // Reads all of the sweep's inputs, to hash them.
-Origin origin_of(const Sweep& sweep, const Invocation& invocation);
+ResumeKey resume_key_of(const Sweep& sweep, const Invocation& invocation);
 
 // "2/8", or nothing.
 std::string shard_text(const Filters& filters);

@@ -22,7 +22,7 @@ bool is_in_checkout(std::filesystem::path path) {
 // Runs a command that has failed again, for its own words, on one line. They often include the remedy.
 std::string complaint_of(const Words& command) {
   try {
-    const Process process(command, {STDOUT_FILENO, Wiring::Errors::to_socket, {}});
+    const Process process(command, {STDOUT_FILENO, ChildSetup::Errors::to_socket, {}});
     return joined(split(process.read_all(), "\n\t"), " ");
   } catch (const std::system_error& error) {
     return error.what();

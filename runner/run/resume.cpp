@@ -20,7 +20,7 @@ Json conditions_in(const std::string& environment) {
   return variables;
 }
 
-std::string what_changed(const ResumableRun& run, const Sweep& sweep, const Origin& origin, const DeviceInfo& device) {
+std::string what_changed(const ResumableRun& run, const Sweep& sweep, const ResumeKey& key, const DeviceInfo& device) {
   const RunRecord& record = run.record;
   if (record.gpu != device.name) return fmt::format("the GPU has changed from a {} to a {}", record.gpu, device.name);
   if (record.gpu_uuid != device.uuid)
@@ -30,10 +30,10 @@ std::string what_changed(const ResumableRun& run, const Sweep& sweep, const Orig
   if (conditions_in(record.environment) != conditions_in(environment_text()))
     return fmt::format("the CUDA_ variables have changed from {} to {}", record.environment, environment_text());
   if (record.source != sweep.experiment->file().text()) return sweep.experiment->file().name() + " has changed";
-  if (run.origin.program != origin.program) return "the runner itself has changed";
-  if (const Words paths = changed_inputs(run.origin.inputs, origin.inputs); !paths.empty())
+  if (run.key.program != key.program) return "the runner itself has changed";
+  if (const Words paths = changed_inputs(run.key.inputs, key.inputs); !paths.empty())
     return fmt::format("{} {} changed", joined(paths), paths.size() == 1 ? "has" : "have");
-  return run.origin.plans != origin.plans ? "the code or the data that it uses has changed" : "";
+  return run.key.plans != key.plans ? "the code or the data that it uses has changed" : "";
 }
 
 [[noreturn]] void refuse(const RunRecord& run, const std::string& cause) {
@@ -52,9 +52,9 @@ void keep_later(std::optional<RunRecord>& latest, const RunRecord& run) {
 std::string last_batch(const std::vector<std::vector<ResumableRun>>& candidates, const std::string& selection) {
   std::optional<RunRecord> last;
   std::optional<RunRecord> of_other_command;
-  for (const auto& [record, origin] : candidates | std::views::join) {
-    if (origin.selection == selection) keep_later(last, record);
-    if (origin.selection != selection && record.status != "complete") keep_later(of_other_command, record);
+  for (const auto& [record, key] : candidates | std::views::join) {
+    if (key.selection == selection) keep_later(last, record);
+    if (key.selection != selection && record.status != "complete") keep_later(of_other_command, record);
   }
   if (of_other_command && (!last || (last->status == "complete" && last->run_id < of_other_command->run_id))) {
     refuse(*of_other_command, "it had other files or options; this finishes it: " +
@@ -80,7 +80,7 @@ Resumption find_resumption(Store& store, const std::vector<Sweep>& sweeps, const
   Resumption resumption{last_batch(candidates, selection), std::vector<std::optional<RunRecord>>(sweeps.size())};
   for (size_t i = 0; i < sweeps.size(); ++i) {
     std::erase_if(candidates[i], [&](const ResumableRun& run) {
-      return run.record.batch != resumption.batch || run.origin.selection != selection;
+      return run.record.batch != resumption.batch || run.key.selection != selection;
     });
     if (candidates[i].empty()) continue;
     const ResumableRun& run = *std::ranges::max_element(candidates[i], {}, [&](const ResumableRun& other) {
@@ -88,7 +88,7 @@ Resumption find_resumption(Store& store, const std::vector<Sweep>& sweeps, const
     });
     if (run.record.status == "running") refuse(run.record, "it is still running");
     // A complete run is held to this too, since it is printed as the result.
-    const std::string change = what_changed(run, sweeps[i], origin_of(sweeps[i], invocation), device);
+    const std::string change = what_changed(run, sweeps[i], resume_key_of(sweeps[i], invocation), device);
     if (!change.empty()) refuse(run.record, change + "; to start anew, leave out --resume");
     resumption.runs[i] = run.record;
   }
@@ -97,14 +97,14 @@ Resumption find_resumption(Store& store, const std::vector<Sweep>& sweeps, const
 
 void check_batch_has_room(Store& store, const Sweep& sweep, const Invocation& invocation, const DeviceInfo& device) {
   std::optional<InputHashes> inputs;
-  for (const auto& [run, origin] : runs_made_here(store, sweep.experiment->name)) {
+  for (const auto& [run, key] : runs_made_here(store, sweep.experiment->name)) {
     if (run.batch != invocation.batch) continue;
     if (!inputs) inputs = hash_inputs(sweep, invocation.model);
     const bool repeats = run.status == "complete" && !run.filtered && !sweep.experiment->filtered &&
                          is_on(run, device) && run.shard == shard_text(invocation.filters);
     std::string clash;
     // Runs of one batch may read different files, such as two models, but not two versions of one.
-    if (const Words paths = rewritten_inputs(origin.inputs, *inputs); !paths.empty())
+    if (const Words paths = rewritten_inputs(key.inputs, *inputs); !paths.empty())
       clash = "another version of " + paths[0];
     if (run.source != sweep.experiment->file().text()) clash = "another version of this file";
     if (repeats) clash = "these same points";

@@ -228,9 +228,9 @@ class Supervisor {
 RunResult run_sweep(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store,
                     const Listener& listener, const std::optional<RunRecord>& unfinished) {
   const RunRecord run = unfinished ? *unfinished : describe_run(sweep, worker.device(), invocation, listener.notice);
-  const Origin origin = origin_of(sweep, invocation);
-  RunWriter writer = unfinished ? RunWriter(store, run) : RunWriter(store, run, origin, columns_of(sweep));
-  Supervisor supervisor(sweep, run, origin.inputs, writer, worker, store, listener);
+  const ResumeKey key = resume_key_of(sweep, invocation);
+  RunWriter writer = unfinished ? RunWriter(store, run) : RunWriter(store, run, key, columns_of(sweep));
+  Supervisor supervisor(sweep, run, key.inputs, writer, worker, store, listener);
   if (unfinished) supervisor.restore();
   return supervisor.run();
 }

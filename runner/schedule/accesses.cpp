@@ -9,9 +9,9 @@
 namespace runner {
 namespace {
 
-std::optional<int64_t> argument_named(const Invoked& builtin, bool on_host, std::string_view name) {
-  const std::vector<Formal>& parameters = find_builtin(builtin.name, on_host)->parameters;
-  const auto found = std::ranges::find(parameters, name, &Formal::name);
+std::optional<int64_t> argument_named(const RoutineCall& builtin, bool on_host, std::string_view name) {
+  const std::vector<FormalParameter>& parameters = find_builtin(builtin.name, on_host)->parameters;
+  const auto found = std::ranges::find(parameters, name, &FormalParameter::name);
   if (found == parameters.end()) return std::nullopt;
   return std::max(std::get<int32_t>(builtin.arguments[static_cast<size_t>(found - parameters.begin())]), 0);
 }
@@ -22,7 +22,7 @@ class Collector {
  public:
   Collector(const Plan& plan, const Operations& steps) : plan_(plan) {
     for (const Operation& operation : steps) {
-      const Invoked* invoked = invoked_by(operation.action);
+      const RoutineCall* invoked = routine_call_of(operation.action);
       if (invoked == nullptr || !invoked->own) continue;
       for (size_t i = 0; i < invoked->arguments.size(); ++i) {
         if (const auto* address = std::get_if<Address>(&invoked->arguments[i]))
@@ -78,11 +78,11 @@ class Collector {
       add({start.buffer, start.offset_bytes + row * shape.*pitch}, shape.width, writes, true);
   }
 
-  void invoke(const Operation& operation, const Invoked& invoked, bool on_host, int64_t elements) {
+  void invoke(const Operation& operation, const RoutineCall& invoked, bool on_host, int64_t elements) {
     if (invoked.own) return invoke_own(operation, invoked, plan_.code[*invoked.own]);
     if (invoked.name.starts_with("add") && argument_named(invoked, on_host, "rounds") == 0) return;
     elements = std::min(elements, argument_named(invoked, on_host, "n").value_or(elements));
-    const std::vector<Formal>& parameters = find_builtin(invoked.name, on_host)->parameters;
+    const std::vector<FormalParameter>& parameters = find_builtin(invoked.name, on_host)->parameters;
     for (size_t i = 0; i < parameters.size(); ++i) {
       const auto* address = std::get_if<Address>(&invoked.arguments[i]);
       if (address == nullptr || (parameters[i].name == "next" && argument_named(invoked, on_host, "hops") == 0))
@@ -91,7 +91,7 @@ class Collector {
     }
   }
 
-  void invoke_own(const Operation& operation, const Invoked& invoked, const OwnCode& code) {
+  void invoke_own(const Operation& operation, const RoutineCall& invoked, const OwnCode& code) {
     for (size_t i = 0; i < invoked.arguments.size(); ++i) {
       if (const auto* address = std::get_if<Address>(&invoked.arguments[i])) {
         const std::set<int64_t>& starts = starts_.at({operation.span.offset, i, address->buffer});

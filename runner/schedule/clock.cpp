@@ -55,7 +55,7 @@ DeclaredWork work_inside_clock(const Plan& plan) {
     if (span.shares[step] == ClockSpan::Share::none) continue;
     DeclaredWork& work = span.shares[step] == ClockSpan::Share::whole ? inside : partly;
     const auto add = [&](const Operation& operation) {
-      if (const Invoked* invoked = invoked_by(operation.action)) {
+      if (const RoutineCall* invoked = routine_call_of(operation.action)) {
         work.bytes += invoked->bytes;
         work.flops += invoked->flops;
       }

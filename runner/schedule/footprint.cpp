@@ -114,7 +114,7 @@ Footprint footprint_of(const Plan& plan) {
   Footprint footprint = Walker(plan).walk();
   bool all_declared = true;
   for_each_timed(plan, [&](const Operation& operation) {
-    const Invoked* invoked = invoked_by(operation.action);
+    const RoutineCall* invoked = routine_call_of(operation.action);
     if (invoked != nullptr) footprint.declared_bytes += invoked->bytes;
     if (invoked != nullptr ? invoked->bytes == 0 : is_device_work(operation.action)) all_declared = false;
   });
@@ -125,7 +125,7 @@ Footprint footprint_of(const Plan& plan) {
 bool time_follows_data(const Plan& plan) {
   bool follows = false;
   for_each_timed(plan, [&](const Operation& operation) {
-    const Invoked* invoked = invoked_by(operation.action);
+    const RoutineCall* invoked = routine_call_of(operation.action);
     if (invoked != nullptr && (invoked->own || invoked->name == "chase")) follows = true;
   });
   return follows;

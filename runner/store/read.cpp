@@ -151,8 +151,8 @@ std::vector<ResumableRun> runs_made_here(Store& store, const std::string& experi
     sql::with(query, experiment);
     std::vector<ResumableRun> runs;
     for (ResumableRun run;
-         next_run(query, run.record, run.record.source, run.origin.selection, run.origin.plans, run.origin.program);) {
-      run.origin.inputs = read_inputs(store, run.record.run_id);
+         next_run(query, run.record, run.record.source, run.key.selection, run.key.plans, run.key.program);) {
+      run.key.inputs = read_inputs(store, run.record.run_id);
       runs.push_back(run);
     }
     return runs;

@@ -34,7 +34,7 @@ struct RunSummary {
 
 struct ResumableRun {
   RunRecord record;
-  Origin origin;
+  ResumeKey key;
 };
 
 // Without an id, the latest. Nothing if there is no such run.

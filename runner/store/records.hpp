@@ -29,7 +29,7 @@ struct RunRecord {
 using InputHashes = std::map<std::string, std::string>;
 
 // What must be the same for a run to be resumed.
-struct Origin {
+struct ResumeKey {
   std::string selection, plans, program;
   InputHashes inputs;
 };

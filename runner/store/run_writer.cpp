@@ -66,7 +66,7 @@ struct RunWriter::Statements {
   SQLite::Statement diagnosed{database, "UPDATE runner_checkpoints SET diagnosed = 1 WHERE point_id = ?"};
 };
 
-RunWriter::RunWriter(Store& store, const RunRecord& run, const Origin& origin, const std::vector<Column>& columns)
+RunWriter::RunWriter(Store& store, const RunRecord& run, const ResumeKey& key, const std::vector<Column>& columns)
     : store_(store),
       experiment_(run.experiment),
       statements_(sql::guarded(store, [&] { return std::make_unique<Statements>(store.database()); })) {
@@ -77,9 +77,9 @@ RunWriter::RunWriter(Store& store, const RunRecord& run, const Origin& origin, c
             run.shard, run.purpose, run.source);
   run_id_ = store_.database().getLastInsertRowid();
   store_.claim(run_id_);
-  sql::execute(store_, "INSERT INTO runner_origins VALUES (?, ?, ?, ?)", run_id_, origin.selection, origin.plans,
-               origin.program);
-  for (const auto& [path, hash] : origin.inputs)
+  sql::execute(store_, "INSERT INTO runner_origins VALUES (?, ?, ?, ?)", run_id_, key.selection, key.plans,
+               key.program);
+  for (const auto& [path, hash] : key.inputs)
     sql::execute(store_, "INSERT INTO runner_inputs (run_id, path, hash) VALUES (?, ?, ?)", run_id_, path, hash);
   for (size_t position = 0; position < columns.size(); ++position) {
     const Column& column = columns[position];

@@ -13,7 +13,7 @@ namespace runner {
 class RunWriter {
  public:
   // Stores the run as `running`, dated now, and makes its experiment's views.
-  RunWriter(Store& store, const RunRecord& run, const Origin& origin, const std::vector<Column>& columns);
+  RunWriter(Store& store, const RunRecord& run, const ResumeKey& key, const std::vector<Column>& columns);
   // Goes on with a stored run, and takes back what was written only because it was cut short.
   RunWriter(Store& store, const RunRecord& run);
   RunWriter(const RunWriter&) = delete;

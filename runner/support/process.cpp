@@ -53,24 +53,24 @@ void fill_closed_standard_streams() {
   }
 }
 
-Process::Process(const Words& command, const Wiring& wiring) {
+Process::Process(const Words& command, const ChildSetup& setup) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw std::system_error(errno, std::generic_category(), "socketpair");
   }
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], wiring.descriptor);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], setup.descriptor);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (wiring.errors == Wiring::Errors::dropped) {
+  if (setup.errors == ChildSetup::Errors::dropped) {
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   }
-  if (wiring.errors == Wiring::Errors::to_socket)
-    posix_spawn_file_actions_adddup2(&actions, wiring.descriptor, STDERR_FILENO);
-  if (wiring.descriptor != STDOUT_FILENO) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  if (setup.errors == ChildSetup::Errors::to_socket)
+    posix_spawn_file_actions_adddup2(&actions, setup.descriptor, STDERR_FILENO);
+  if (setup.descriptor != STDOUT_FILENO) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
 
   Words words = command;
-  Words variables = environment_with(wiring.environment);
+  Words variables = environment_with(setup.environment);
   const int error =
       posix_spawnp(&id_, words[0].c_str(), &actions, nullptr, pointers_to(words).data(), pointers_to(variables).data());
   posix_spawn_file_actions_destroy(&actions);
@@ -120,7 +120,7 @@ std::string describe_exit(int status) {
 
 std::optional<std::string> output_of(const Words& command) {
   try {
-    Process process(command, {STDOUT_FILENO, Wiring::Errors::dropped, {}});
+    Process process(command, {STDOUT_FILENO, ChildSetup::Errors::dropped, {}});
     std::string output = process.read_all();
     if (process.wait() != 0) return std::nullopt;
     return output;

@@ -21,7 +21,7 @@ std::string host_name();
 // opened would get its number, and with it whatever is printed.
 void fill_closed_standard_streams();
 
-struct Wiring {
+struct ChildSetup {
   enum class Errors : uint8_t { shown, dropped, to_socket };
 
   // Where the child finds its end of the socket. If that isn't its standard output, that goes to our standard error.
@@ -34,7 +34,7 @@ struct Wiring {
 class Process {
  public:
   // Its standard input is empty. Throws std::system_error.
-  Process(const Words& command, const Wiring& wiring);
+  Process(const Words& command, const ChildSetup& setup);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

@@ -36,7 +36,7 @@ Process& Worker::start() {
                         std::to_string(static_cast<int>(settings_.schedule)), std::to_string(static_cast<int>(use_))};
     Environment environment = settings_.environment;
     environment.insert(hiding_other_gpus_.begin(), hiding_other_gpus_.end());
-    Process& process = process_.emplace(command, Wiring{worker_descriptor, Wiring::Errors::shown, environment});
+    Process& process = process_.emplace(command, ChildSetup{worker_descriptor, ChildSetup::Errors::shown, environment});
     const auto index = receive_hello(process).index_among_several;
     if (!index || !hiding_other_gpus_.empty()) return process;
     hiding_other_gpus_[visible_variable] = entry_of_gpu(*index);

@@ -37,9 +37,9 @@ TEST_CASE("a 16-bit float rounds to the nearest even") {
 }
 
 TEST_CASE("the ends of the 64-bit types fit and what is past them doesn't") {
-  CHECK(misfit(ElementType::i64, INT64_MAX).empty());
-  CHECK(misfit(ElementType::i64, 0x1p63L) == "doesn't fit in i64");
-  CHECK(misfit(ElementType::u64, UINT64_MAX).empty());
+  CHECK(mismatch(ElementType::i64, INT64_MAX).empty());
+  CHECK(mismatch(ElementType::i64, 0x1p63L) == "doesn't fit in i64");
+  CHECK(mismatch(ElementType::u64, UINT64_MAX).empty());
 }
 
 }  // namespace

@@ -8,18 +8,18 @@
 namespace runner::fuzz {
 namespace {
 
-std::optional<Formal> formal_for_letter(char letter) {
-  using enum Formal::Form;
+std::optional<FormalParameter> formal_for_letter(char letter) {
+  using enum FormalParameter::Form;
   switch (letter) {
     case 'p': return pointer_formal(ElementType::f32, false);
     case 'i': return number_formal(ElementType::i32);
     case 'l': return number_formal(ElementType::u64);
     case 'h': return number_formal(ElementType::f16);
-    case 'b': return Formal{.name = "", .form = boolean, .size = 1, .fields = {}};
-    case 's': return Formal{.name = "", .form = stream, .size = 8, .fields = {}};
-    case 'u': return Formal{.name = "", .form = unknown, .size = 8, .fields = {}};
+    case 'b': return FormalParameter{.name = "", .form = boolean, .size = 1, .fields = {}};
+    case 's': return FormalParameter{.name = "", .form = stream, .size = 8, .fields = {}};
+    case 'u': return FormalParameter{.name = "", .form = unknown, .size = 8, .fields = {}};
     case 'r':
-      return Formal{
+      return FormalParameter{
           .name = "", .form = record, .size = 16, .alignment = 8, .fields = {"i32", "ptr"}, .field_alignments = {4, 8}};
     default: return std::nullopt;
   }
@@ -31,7 +31,7 @@ Compiled compile_by_letters(const Recipe& recipe) {
   Compiled compiled;
   const auto formal = [&](char letter) {
     if (!formal_for_letter(letter)) compiled.error = "no such letter";
-    return formal_for_letter(letter).value_or(Formal());
+    return formal_for_letter(letter).value_or(FormalParameter());
   };
   for (const std::string& name : recipe.routines) {
     Routine& routine = compiled.routines.emplace_back(Routine{name, {name, {}}, {}});

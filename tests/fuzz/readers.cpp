@@ -38,11 +38,11 @@ bool read_as_npy(const std::string& path) {
   load_elements(file.type, read_elements(file, 0, file.count).data(), numbers);
   numbers.resize(std::min<size_t>(numbers.size(), 8));
   for (const Exact number : numbers) {
-    ensure(misfit(file.type, number).empty(), "an element fits its own type");
+    ensure(mismatch(file.type, number).empty(), "an element fits its own type");
     for (const std::string& name : element_type_names()) {
       const ElementType type = find_element_type(name).value_or(file.type);
       std::array<char, 8> element{};
-      if (misfit(type, number).empty()) store_element(type, number, element.data());
+      if (mismatch(type, number).empty()) store_element(type, number, element.data());
     }
   }
   return true;
@@ -66,7 +66,7 @@ bool read_as_cubin(const std::string& bytes) {
 }
 
 bool read_as_ptx(const std::string& bytes) {
-  Routine kernel{"twice", {"twice", std::vector<Formal>(ptx_parameters(bytes, "twice").size())}, {}};
+  Routine kernel{"twice", {"twice", std::vector<FormalParameter>(ptx_parameters(bytes, "twice").size())}, {}};
   read_ptx(bytes, {"calls"}, kernel);
   infer_types(kernel, bytes);
   return !kernel.signature.parameters.empty();

@@ -8,15 +8,15 @@
 
 namespace runner::test {
 
-inline cuda::Workshop& workshop() {
-  static auto* const shared = new cuda::Workshop(list_gpus().at(0));
+inline cuda::WorkerResources& resources() {
+  static auto* const shared = new cuda::WorkerResources(list_gpus().at(0));
   return *shared;
 }
 
 // An experiment's first point, run in this process, with its buffers to look at.
 class Ran {
  public:
-  explicit Ran(const std::string& text, int passes = 1) : plan_(plan_of(text)), execution_(plan_, workshop()) {
+  explicit Ran(const std::string& text, int passes = 1) : plan_(plan_of(text)), execution_(plan_, resources()) {
     for (int pass = 0; pass < passes; ++pass) execution_.sample();
   }
 

@@ -13,16 +13,16 @@ namespace {
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(DeviceInfo info) : workshop_(std::move(info)), monitor_(workshop_.device.uuid) {
+  explicit CudaDevice(DeviceInfo info) : resources_(std::move(info)), monitor_(resources_.device.uuid) {
     // A binary with no code for this GPU fails here, once, and not at every point.
     cuda::load_kernel(kernels::builtin("empty"));
   }
 
-  [[nodiscard]] const DeviceInfo& info() const override { return workshop_.device; }
+  [[nodiscard]] const DeviceInfo& info() const override { return resources_.device; }
 
   std::unique_ptr<PreparedPlan> prepare(const Plan& plan) override {
     const InPhase phase(Phase::allocate);
-    return std::make_unique<cuda::Execution>(plan, workshop_);
+    return std::make_unique<cuda::Execution>(plan, resources_);
   }
 
   double timer_tick_us() override {
@@ -33,14 +33,14 @@ class CudaDevice final : public Device {
   std::optional<Telemetry> telemetry() override { return monitor_.read(); }
 
   void start_tracing() override {
-    if (!workshop_.tracer) workshop_.tracer.emplace();
+    if (!resources_.tracer) resources_.tracer.emplace();
   }
-  void stop_tracing() override { workshop_.tracer.reset(); }
+  void stop_tracing() override { resources_.tracer.reset(); }
 
-  [[nodiscard]] Wear wear() const override { return workshop_.wear.wear; }
+  [[nodiscard]] Wear wear() const override { return resources_.wear.wear; }
 
  private:
-  cuda::Workshop workshop_;
+  cuda::WorkerResources resources_;
   cuda::Monitor monitor_;
   std::optional<double> tick_us_;
 };

@@ -25,13 +25,13 @@ int64_t cpu_time_ns() {
 }
 
 // A function may take from the stream-ordered pool too.
-std::vector<void*> memory_for(const Plan& plan, Workshop& workshop) {
+std::vector<void*> memory_for(const Plan& plan, WorkerResources& resources) {
   const bool may_use_pool =
       std::ranges::any_of(plan.buffers, &Buffer::transient) || std::ranges::any_of(plan.modules, &Module::on_host);
-  if (std::exchange(workshop.used_stream_pool, may_use_pool) || may_use_pool)
+  if (std::exchange(resources.used_stream_pool, may_use_pool) || may_use_pool)
     reset_stream_pool(plan.pool_release_threshold);
-  std::vector<void*> memory = workshop.pool.provide(plan);
-  workshop.scratch.load_contents(plan);
+  std::vector<void*> memory = resources.pool.provide(plan);
+  resources.scratch.load_contents(plan);
   return memory;
 }
 
@@ -43,21 +43,22 @@ std::vector<int64_t> most_written(const Footprint& footprint) {
 
 }  // namespace
 
-Execution::Execution(const Plan& plan, Workshop& workshop) : Execution(plan, workshop, memory_for(plan, workshop)) {}
+Execution::Execution(const Plan& plan, WorkerResources& resources)
+    : Execution(plan, resources, memory_for(plan, resources)) {}
 
-Execution::Execution(const Plan& plan, Workshop& workshop, const std::vector<void*>& memory)
+Execution::Execution(const Plan& plan, WorkerResources& resources, const std::vector<void*>& memory)
     : plan_(plan),
-      workshop_(workshop),
+      resources_(resources),
       resets_(std::ranges::any_of(plan.buffers, &Buffer::reset)),
       calls_functions_(calls_own_function(plan, plan.steps)),
       footprint_(footprint_of(plan)),
-      wear_watch_(plan, memory, workshop.wear),
-      handles_(plan, memory, workshop.modules),
+      wear_watch_(plan, memory, resources.wear),
+      handles_(plan, memory, resources.modules),
       guards_(plan, memory),
       before_each_(calls_after_setup()),
       steps_(plan, plan.steps, handles_),
-      state_(plan, footprint_, handles_, workshop.counter),
-      dirty_share_(dirty_share(plan, footprint_, most_written(footprint_), workshop.device.l2_bytes)) {
+      state_(plan, footprint_, handles_, resources.counter),
+      dirty_share_(dirty_share(plan, footprint_, most_written(footprint_), resources.device.l2_bytes)) {
   for (const size_t stream : timed_streams(plan)) gated_streams_.push_back(handles_.streams[stream]);
   if (gated_streams_.empty()) gated_streams_.push_back(cudaStreamLegacy);
   for (const Operation& operation : plan.steps) {
@@ -95,7 +96,7 @@ void Execution::fill_buffers(bool only_those_to_reset) {
   bool filled = false;
   for (size_t i = 0; i < plan_.buffers.size(); ++i) {
     if (plan_.buffers[i].transient || (only_those_to_reset && !plan_.buffers[i].reset)) continue;
-    workshop_.scratch.fill(plan_.buffers[i], handles_.buffers[i]);
+    resources_.scratch.fill(plan_.buffers[i], handles_.buffers[i]);
     filled = true;
   }
   if (filled) synchronize();
@@ -110,7 +111,7 @@ void Execution::restore(Start start) {
     remade.resize(plan_.buffers.size());
     std::iota(remade.begin(), remade.end(), 0);
   } else {
-    for (const size_t i : remade) workshop_.scratch.fill(plan_.buffers[i], buffer(i));
+    for (const size_t i : remade) resources_.scratch.fill(plan_.buffers[i], buffer(i));
   }
   for (const size_t i : remade) {
     if (plan_.buffers[i].memory == Memory::managed && !plan_.buffers[i].transient)
@@ -132,11 +133,11 @@ void Execution::prepare_pass(bool gated) {
   const Cache cache = plan_.method.once ? Cache::warm : plan_.method.cache;
   cudaStream_t stream = gated ? gated_streams_[0] : cudaStreamLegacy;
   // Reading as much as the cache holds pushes out most of its dirty lines, but not all that such writes have left.
-  for (int i = 0; i < 2 && cache == Cache::cold && has_written; ++i) workshop_.scratch.evict_cache(0, stream);
-  if (cache == Cache::cold) workshop_.scratch.evict_cache(dirty_share_, stream);
-  if (cache == Cache::dirty) workshop_.scratch.overwrite_cache(stream);
+  for (int i = 0; i < 2 && cache == Cache::cold && has_written; ++i) resources_.scratch.evict_cache(0, stream);
+  if (cache == Cache::cold) resources_.scratch.evict_cache(dirty_share_, stream);
+  if (cache == Cache::dirty) resources_.scratch.overwrite_cache(stream);
   if (cache != Cache::warm && !gated) synchronize();
-  if (gated) workshop_.gate.close(gated_streams_, calls_functions_);
+  if (gated) resources_.gate.close(gated_streams_, calls_functions_);
 }
 
 template <class IssueSteps>
@@ -150,13 +151,13 @@ Sample Execution::pass(bool gated, const IssueSteps& issue_steps) {
   const Stopwatch stopwatch;
   issue_steps(Marks{stopwatch, sample.timers_us});
   sample.issue_us = stopwatch.microseconds();
-  const double untimed_us = gated ? workshop_.gate.open(gated_streams_) : 0;
+  const double untimed_us = gated ? resources_.gate.open(gated_streams_) : 0;
   synchronize();
   sample.wall_us = stopwatch.microseconds() - untimed_us;
   sample.cpu_us = std::max(static_cast<double>(cpu_time_ns() - cpu_before_ns) / 1e3 - untimed_us, 0.0);
 
   handles_.modules.check_functions();
-  if (gated) sample.gpu_us = workshop_.gate.elapsed();
+  if (gated) sample.gpu_us = resources_.gate.elapsed();
   for (const Elapsed& elapsed : elapsed_) {
     sample.timers_us[elapsed.timer] =
         elapsed_us(handles_.events[elapsed.from_event].get(), handles_.events[elapsed.to_event].get());
@@ -186,7 +187,7 @@ void Execution::watched_pass() {
     if (!outputs.empty()) synchronize();
     steps_.issue_all(marks);
   });
-  const std::vector<int64_t> counts = workshop_.counter.count(outputs);
+  const std::vector<int64_t> counts = resources_.counter.count(outputs);
   auto count = counts.begin();
   std::vector<int64_t> written = most_written(footprint_);
   for (size_t i = 0; i < written.size(); ++i) {
@@ -196,7 +197,7 @@ void Execution::watched_pass() {
     const bool may_hide = !use.is_pure_output && !use.is_set_up && plan_.buffers[i].starts_as_zeros();
     if (changed > 0 || !may_hide) written[i] = changed.value_or(written[i]);
   }
-  dirty_share_ = dirty_share(plan_, footprint_, written, workshop_.device.l2_bytes);
+  dirty_share_ = dirty_share(plan_, footprint_, written, resources_.device.l2_bytes);
 }
 
 void Execution::find_one_time_setup() {
@@ -209,7 +210,7 @@ void Execution::find_one_time_setup() {
 void Execution::warm_up() {
   if (passes_ > 0) return plain_pass();
   plan_.method.cache == Cache::cold ? watched_pass() : plain_pass();
-  guards_.check_intact(workshop_.counter);
+  guards_.check_intact(resources_.counter);
   guards_.fill(Guards::Pattern::large_positive);
   if (plan_.method.state == State::fresh && calls_functions_ && state_.save_changes()) find_one_time_setup();
 }
@@ -230,11 +231,11 @@ void Execution::run_once() {
 }
 
 void Execution::check_passes() {
-  guards_.check_intact(workshop_.counter);
+  guards_.check_intact(resources_.counter);
   EscapeCheck escapes(plan_, handles_);
   if (!escapes.concerns_graphs() && !escapes.concerns_clock()) return;
   const InPhase phase(Phase::trace);
-  Tracer& tracer = workshop_.tracer ? *workshop_.tracer : workshop_.tracer.emplace();
+  Tracer& tracer = resources_.tracer ? *resources_.tracer : resources_.tracer.emplace();
   escapes.check_graphs(tracer);
   if (!escapes.concerns_clock()) return;
   for (const bool starts_idle : {false, true})
@@ -248,8 +249,8 @@ Sample Execution::sample() {
 // Fetching CUPTI's records takes longer than a short pass, so that is done once. Steps are numbered on through the
 // passes.
 std::vector<Trace> Execution::traced_passes(bool in_turn, const std::function<bool(size_t)>& again) {
-  if (!workshop_.tracer) throw TraceUnavailable("tracing wasn't started");
-  Tracer& tracer = *workshop_.tracer;
+  if (!resources_.tracer) throw TraceUnavailable("tracing wasn't started");
+  Tracer& tracer = *resources_.tracer;
   const size_t steps = steps_.size();
   std::vector<Trace> passes;
   while (passes.empty() || again(passes.size())) {
@@ -282,7 +283,7 @@ void Execution::run_for_outputs() {
   plain_pass();
   Calls before_verify(plan_, plan_.before_verify, handles_);
   run_untimed(before_verify);
-  guards_.check_intact(workshop_.counter);
+  guards_.check_intact(resources_.counter);
 }
 
 void Execution::read(const Address& from, std::span<char> into) {
@@ -293,7 +294,7 @@ void Execution::read(const Address& from, std::span<char> into) {
 
 // The driver has the last word on what a kernel takes and on how many of its blocks fit.
 std::vector<CodeUse> Execution::code() {
-  std::vector<CodeUse> uses = code_uses(plan_, workshop_.device);
+  std::vector<CodeUse> uses = code_uses(plan_, resources_.device);
   for (CodeUse& use : uses) {
     if (!use.launch) continue;
     const Launch& launch = *use.launch;
@@ -307,7 +308,7 @@ std::vector<CodeUse> Execution::code() {
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, static_cast<int>(volume(launch.block)),
                                                         static_cast<size_t>(launch.shared_bytes)),
           "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
-    use.occupancy = occupancy_of(blocks, launch.block, workshop_.device);
+    use.occupancy = occupancy_of(blocks, launch.block, resources_.device);
     if (launch.kernel.own) continue;
     use.facts.hash = kernels::builtin_hash();
     use.compiler = kernels::builtin_compiler();

@@ -15,8 +15,8 @@
 namespace runner::cuda {
 
 // What a worker keeps from point to point.
-struct Workshop {
-  explicit Workshop(DeviceInfo info) : device(std::move(info)), scratch(device), counter(device.sms) {}
+struct WorkerResources {
+  explicit WorkerResources(DeviceInfo info) : device(std::move(info)), scratch(device), counter(device.sms) {}
 
   DeviceInfo device;
   bool used_stream_pool = false;
@@ -32,7 +32,7 @@ struct Workshop {
 // A plan on a real GPU.
 class Execution final : public PreparedPlan {
  public:
-  Execution(const Plan& plan, Workshop& workshop);
+  Execution(const Plan& plan, WorkerResources& resources);
   Execution(const Execution&) = delete;
   Execution& operator=(const Execution&) = delete;
   ~Execution() override;
@@ -54,7 +54,7 @@ class Execution final : public PreparedPlan {
   [[nodiscard]] void* buffer(size_t index) const { return handles_.buffers[index]; }
 
  private:
-  Execution(const Plan& plan, Workshop& workshop, const std::vector<void*>& memory);
+  Execution(const Plan& plan, WorkerResources& resources, const std::vector<void*>& memory);
 
   void set_up();
   Calls calls_after_setup();
@@ -70,7 +70,7 @@ class Execution final : public PreparedPlan {
   Sample pass(bool gated, const IssueSteps& issue_steps);
 
   const Plan& plan_;
-  Workshop& workshop_;
+  WorkerResources& resources_;
   bool resets_;
   bool calls_functions_;
   Footprint footprint_;

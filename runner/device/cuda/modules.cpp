@@ -152,14 +152,14 @@ Modules::~Modules() {
     static_cast<void>(cudaFuncSetAttribute(kernel, attribute, before));
 }
 
-const void* Modules::kernel(const Invoked& invoked) const {
+const void* Modules::kernel(const RoutineCall& invoked) const {
   if (lazy_) return invoked.own ? kernels_[*invoked.own] : unused_builtins_.at(invoked.name);
   const void* kernel = invoked.own ? kernels_[*invoked.own] : kernels::builtin(invoked.name);
   load_kernel(kernel);
   return kernel;
 }
 
-LoadedFunction& Modules::function(const Invoked& invoked) {
+LoadedFunction& Modules::function(const RoutineCall& invoked) {
   return functions_[invoked.own.value_or(plan_.code.size())];
 }
 

@@ -37,8 +37,8 @@ class Modules {
   ~Modules();
 
   // It is loaded, and so safe behind the gate, unless the plan measures its own first pass.
-  [[nodiscard]] const void* kernel(const Invoked& invoked) const;
-  [[nodiscard]] LoadedFunction& function(const Invoked& invoked);
+  [[nodiscard]] const void* kernel(const RoutineCall& invoked) const;
+  [[nodiscard]] LoadedFunction& function(const RoutineCall& invoked);
   [[nodiscard]] void* variable(size_t module, const std::string& symbol) const;
   [[nodiscard]] std::vector<std::span<char>> writable_variables(size_t module) const;
 

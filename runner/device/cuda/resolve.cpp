@@ -170,7 +170,7 @@ class Resolver {
     std::memcpy(slot, static_cast<void*>(&pointer), sizeof pointer);
   }
 
-  [[nodiscard]] ArgumentBlock arguments(const Invoked& invoked, bool by_kernel) const {
+  [[nodiscard]] ArgumentBlock arguments(const RoutineCall& invoked, bool by_kernel) const {
     const auto slots_of = [](const Argument& argument) {
       const auto* packed = std::get_if<Packed>(&argument);
       return packed != nullptr ? packed->bytes.size() / sizeof(ArgumentBlock::Slot) + 1 : 1;

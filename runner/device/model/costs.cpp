@@ -14,9 +14,9 @@ namespace {
 
 double transfer_us(double bytes, double gb_per_s) { return bytes / gb_per_s / 1e3; }
 
-class Pricer {
+class CostModel {
  public:
-  Pricer(const Plan& plan, const Model& model) : plan_(plan), model_(model) {}
+  CostModel(const Plan& plan, const Model& model) : plan_(plan), model_(model) {}
 
   Cost operator()(const Launch& launch) const {
     KernelTime time{volume(launch.grid) / model_.blocks_per_us};
@@ -29,7 +29,7 @@ class Pricer {
   }
 
   Cost operator()(const HostCall& call) const {
-    const Invoked& function = call.function;
+    const RoutineCall& function = call.function;
     double busy_us = function.estimate_us.value_or(0);
     if (!function.estimate_us && !function.own) {
       const double rounds = 1.0 * std::max(std::get<int32_t>(function.arguments[3]), 0) *
@@ -111,7 +111,7 @@ class Pricer {
 
  private:
   // The time of its `bytes` or its `flops` at the device's best, whichever is longer.
-  [[nodiscard]] double declared_us(const Invoked& invoked) const {
+  [[nodiscard]] double declared_us(const RoutineCall& invoked) const {
     if (!invoked.estimate_us && invoked.bytes == 0 && invoked.flops == 0) {
       throw PointError(Status::skipped,
                        fmt::format("the model needs an 'estimate', 'bytes' or 'flops' for '{}'", invoked.name));
@@ -131,7 +131,7 @@ class Pricer {
 Cost price(const Plan& plan, const Model& model, const Operation& operation) {
   // Far past any timeout, and far enough from infinity to add up.
   constexpr double longest_us = 1e18;
-  const Cost cost = std::visit(Pricer(plan, model), operation.action);
+  const Cost cost = std::visit(CostModel(plan, model), operation.action);
   if (cost.issue_us + cost.duration_us <= longest_us) return cost;
   throw PointError(Status::skipped, fmt::format("the step on line {} would take thousands of years", operation.line));
 }

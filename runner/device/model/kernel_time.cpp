@@ -24,11 +24,11 @@ Work builtin_work(const Launch& launch) {
   const double covered = coverage ? static_cast<double>(coverage->covered) : 0;
   if (coverage)
     work.active = std::ceil(covered / static_cast<double>(launch.block[0])) / static_cast<double>(launch.grid[0]);
-  const std::vector<Formal>& parameters = find_builtin(launch.kernel.name, false)->parameters;
+  const std::vector<FormalParameter>& parameters = find_builtin(launch.kernel.name, false)->parameters;
   for (size_t i = 0; i < parameters.size(); ++i) {
-    const Formal& parameter = parameters[i];
+    const FormalParameter& parameter = parameters[i];
     const Argument& argument = launch.kernel.arguments[i];
-    if (parameter.extent == Formal::Extent::n)
+    if (parameter.extent == FormalParameter::Extent::n)
       work.bytes += covered * static_cast<double>(traits_of(parameter.type).size);
     if (parameter.name == "seconds") work.seconds = std::max(std::get<double>(argument), 0.0);
     if (parameter.name == "rounds" || parameter.name == "hops") work.rounds = std::max(std::get<int32_t>(argument), 0);

@@ -1,4 +1,4 @@
-#include "runner/code/code_book.hpp"
+#include "runner/code/variants.hpp"
 
 #include <utility>
 
@@ -8,14 +8,14 @@
 
 namespace runner {
 
-const Variant& CodeBook::find(const Recipe& recipe, Span by) {
+const Variant& CompiledVariants::find(const Recipe& recipe, Span by) {
   const auto [entry, added] = variants_.try_emplace(recipe);
   if (added) missing_.push_back(recipe);
   if (variants_.size() <= most_variants) return entry->second;
   throw LimitError(by, fmt::format("the sweep needs more variants of its code than the limit of {}", most_variants));
 }
 
-bool CodeBook::compile_missing(const Compile& compile, size_t most) {
+bool CompiledVariants::compile_missing(const Compile& compile, size_t most) {
   if (missing_.empty()) return false;
   const auto end = missing_.begin() + static_cast<std::ptrdiff_t>(std::min(most, missing_.size()));
   const std::vector<Recipe> recipes(missing_.begin(), end);
@@ -33,7 +33,7 @@ bool CodeBook::compile_missing(const Compile& compile, size_t most) {
   return true;
 }
 
-bool CodeBook::is_first_working(const VariantUse& use) {
+bool CompiledVariants::is_first_working(const VariantUse& use) {
   return first_working_.try_emplace(use.declaration, use.variant).first->second == use.variant;
 }
 

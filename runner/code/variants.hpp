@@ -28,7 +28,7 @@ struct VariantUse {
   const Variant* variant = nullptr;
 };
 
-class CodeBook {
+class CompiledVariants {
  public:
   // The result stays valid. Throws LimitError at `by`.
   const Variant& find(const Recipe& recipe, Span by);
