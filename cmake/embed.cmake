@@ -21,3 +21,12 @@ function(embed_examples starter folder)
   endforeach()
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/examples.inc CONTENT "@pairs@" @ONLY)
 endfunction()
+
+# Compiles each file of a folder as a rule, and lists their names for the table of rules: #include "rule_names.inc".
+function(add_rules library folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  target_sources(${library} PRIVATE ${sources})
+  list(TRANSFORM sources REPLACE ".*/(.*)\\.cpp" "RUNNER_RULE(\\1)\n")
+  list(JOIN sources "" names)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/rule_names.inc CONTENT "@names@" @ONLY)
+endfunction()

@@ -1,3 +1,4 @@
+// `runner check`: plans and compiles every point, and reports what it can tell without a GPU.
 #include <map>
 
 #include <fmt/format.h>
@@ -6,7 +7,6 @@
 #include "runner/cli/fail_on.hpp"
 #include "runner/device/model/model.hpp"
 #include "runner/diagnose/diagnose.hpp"
-#include "runner/diagnose/same_code.hpp"
 #include "runner/plan/describe.hpp"
 #include "runner/render/findings.hpp"
 #include "runner/render/json_output.hpp"
@@ -48,13 +48,16 @@ Words step_lines(const Plan& plan) {
 class PlanFindings {
  public:
   PlanFindings(const Sweep& sweep, const DeviceInfo& device, FailOn& fail_on)
-      : same_code_(sweep), device_(device), fail_on_(fail_on) {}
+      : across_points_(diagnose_run({sweep, device, [](uint32_t /*position*/) { return std::optional<double>(); }})),
+        device_(device),
+        fail_on_(fail_on) {}
 
   // Call it once for each point.
   std::vector<FindingRecord> of(size_t position, const Plan& plan) {
-    Findings findings = same_code_.at(position);
-    if (!obstacle_to(plan, device_))
-      std::ranges::move(diagnose(Evidence(plan, device_)).findings, std::back_inserter(findings));
+    Findings findings = obstacle_to(plan, device_) ? Findings() : diagnose(Evidence(plan, device_)).findings;
+    for (const auto& [finding, positions] : across_points_) {
+      if (std::ranges::binary_search(positions, position)) findings.push_back(finding);
+    }
     std::vector<FindingRecord> records;
     std::ranges::transform(findings, std::back_inserter(records), finding_record);
     fail_on_.add_point(records);
@@ -62,7 +65,7 @@ class PlanFindings {
   }
 
  private:
-  SameCode same_code_;
+  std::vector<RunFinding> across_points_;
   const DeviceInfo& device_;
   FailOn& fail_on_;
 };
@@ -127,9 +130,8 @@ void print_summary(const Sweep& sweep, const DeviceInfo& device, const Options& 
       if (obstacles.size() >= most_causes && !obstacles.contains(cause)) cause.second = "other causes";
       ++obstacles[cause];
     }
-    for (const FindingRecord& finding : plan_findings.of(position, plan)) {
-      findings.add(finding, [&] { return sweep.space.describe(sweep.points[position].index); });
-    }
+    findings.add_point(plan_findings.of(position, plan),
+                       [&] { return sweep.space.describe(sweep.points[position].index); });
     if (!options.list_steps) continue;
     const std::string point = sweep.space.describe(sweep.points[position].index);
     if (!point.empty()) line(point);
@@ -140,7 +142,7 @@ void print_summary(const Sweep& sweep, const DeviceInfo& device, const Options& 
         fmt::format("would {} ({})", cause.first == Status::skipped ? "be skipped" : "fail", counted(count, "point")),
         cause.second, options.format);
   }
-  findings.print_all(options.format);
+  findings.print_for_sweep(options.format);
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+// `runner explain`: draws the timelines of stored points, and tests their findings by control runs.
 #include <algorithm>
 #include <cstdio>
 #include <set>
@@ -23,11 +24,12 @@ namespace {
 
 constexpr size_t most_unasked = 12;
 
-// Of many points, the costliest for each finding; or else the first few.
+// Picks from many points the costliest for each cause or, if there are no findings, the first few.
 std::vector<size_t> telling_points(const StoredRun& run, std::vector<size_t> points) {
   std::map<std::pair<std::string, std::optional<int64_t>>, std::pair<std::optional<double>, size_t>> worst;
   for (const size_t point : points) {
     for (const FindingRecord& finding : run.points[point].findings) {
+      if (finding.minor) continue;
       auto& known = worst.try_emplace({finding.code, finding.line}, finding.cost_us, point).first->second;
       if (finding.cost_us > known.first) known = {finding.cost_us, point};
     }
@@ -39,7 +41,7 @@ std::vector<size_t> telling_points(const StoredRun& run, std::vector<size_t> poi
   return points;
 }
 
-// One for each measurement.
+// The points that --only keeps, one for each measurement.
 std::vector<size_t> chosen_points(const StoredRun& run, const Replay& replay) {
   std::vector<size_t> points;
   for (const Row& row : rows_of(run)) {
@@ -62,7 +64,9 @@ class Explainer {
   }
 
   [[nodiscard]] std::vector<OperationRecord> operations(size_t point) const {
-    return read_operations(store_, measured_id(point));
+    // A point that shares a measurement has operations of its own only if its steps are on other lines.
+    std::vector<OperationRecord> own = read_operations(store_, run_.points[point].record.point_id);
+    return own.empty() ? read_operations(store_, measured_id(point)) : own;
   }
 
   void explain(size_t point) const {
@@ -75,18 +79,31 @@ class Explainer {
     } else {
       print_problem(fmt::format("{}: {}", title(point), record.status), record.error, Format::table);
     }
-    for (FindingRecord finding : run_.points[point].findings) {
-      static_cast<void>(std::fflush(stdout));
-      if (const auto control = replay_.control(run_.points[point], finding)) {
-        finding.control_speedup = control->speedup;
-        finding.control = control->outcome;
-        if (store_.is_writable()) write_control(store_, run_.record.run_id, measured_id(point), finding);
-      }
-      print_finding(finding, finding.code, "", Format::table);
+    static_cast<void>(std::fflush(stdout));
+    std::vector<FindingRecord> findings = run_.points[point].findings;
+    for (FindingRecord& finding : findings) {
+      if (!finding.minor || !finding.control.empty()) run_control_for(point, finding);
+    }
+    FindingList causes;
+    causes.add_point(findings, [] { return std::string(); });
+    causes.print_for_point();
+    for (const FindingRecord& finding : findings) {
+      if (finding.minor && !finding.control.empty())
+        say(fmt::format("Ruled out, {} on line {}: {} {}", finding.code, finding.line.value_or(0), finding.remedy,
+                        finding.control));
     }
   }
 
  private:
+  void run_control_for(size_t point, FindingRecord& finding) const {
+    const auto control = replay_.control(run_.points[point], finding);
+    if (!control) return;
+    finding.control_speedup = control->speedup;
+    finding.control = control->outcome;
+    finding.minor = control->gains_nothing();
+    if (store_.is_writable()) write_control(store_, run_.record.run_id, measured_id(point), finding);
+  }
+
   [[nodiscard]] int64_t measured_id(size_t point) const {
     return run_.points[point].record.same_as.value_or(run_.points[point].record.point_id);
   }

@@ -4,21 +4,22 @@
 
 #include <fmt/format.h>
 
-#include "runner/diagnose/finding.hpp"
+#include "runner/diagnose/diagnose.hpp"
 #include "runner/render/table.hpp"
 #include "runner/support/failure.hpp"
 
 namespace runner {
 
 Words parse_finding_codes(const Words& lists) {
+  Words known;
+  for (const Rule& rule : all_rules()) known.emplace_back(rule.code);
   Words codes;
   for (const std::string& list : lists) {
     const Words listed = split(lowercase(list), ", ");
     if (listed.empty()) throw UsageError("--fail-on needs the codes of findings, such as race,noisy");
     for (const std::string& code : listed) {
-      if (!contains(finding_codes(), code)) {
-        throw UsageError(
-            fmt::format("--fail-on: no finding named '{}'{}", code, suggestion_or_choices(code, finding_codes())));
+      if (!contains(known, code)) {
+        throw UsageError(fmt::format("--fail-on: no finding named '{}'{}", code, suggestion_or_choices(code, known)));
       }
       if (!contains(codes, code)) codes.push_back(code);
     }

@@ -1,11 +1,12 @@
 #include "runner/cli/replay.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "runner/device/model/model.hpp"
-#include "runner/diagnose/remedies.hpp"
+#include "runner/diagnose/diagnose.hpp"
 #include "runner/run/inputs.hpp"
 #include "runner/run/rows.hpp"
 #include "runner/space/point_scope.hpp"
@@ -16,12 +17,26 @@
 namespace runner {
 namespace {
 
-// Only a GPU gives a built-in its hash, so those aren't compared.
+// Whether the user's code still compiles to what the run measured. Built-ins have a hash only on a GPU, so they aren't
+// compared.
 bool has_same_code(const Plan& plan, const StoredPoint& point, const DeviceInfo& device) {
   return std::ranges::all_of(code_uses(plan, device), [&](const CodeUse& use) {
     return use.facts.hash.empty() ||
            std::ranges::find(point.kernels, use.facts.hash, &KernelRecord::code_hash) != point.kernels.end();
   });
+}
+
+// Older runs know a finding's step only by its line.
+std::optional<Plan> remedied(const Rule& rule, const FindingRecord& finding, const Evidence& evidence) {
+  if (finding.step_id || !finding.line) return rule.remedy(evidence, static_cast<StepId>(finding.step_id.value_or(0)));
+  std::set<StepId> on_line;
+  for_each_timed(evidence.plan, [&](const Operation& step) {
+    if (step.line == finding.line) on_line.insert(step.id);
+  });
+  for (const StepId step : on_line) {
+    if (auto changed = rule.remedy(evidence, step)) return changed;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -76,7 +91,8 @@ bool Replay::is_chosen(const StoredPoint& point) const {
 }
 
 std::optional<Control> Replay::control(const StoredPoint& point, const FindingRecord& finding) {
-  if (point.record.status != "ok" || !has_remedy(finding.code)) return std::nullopt;
+  const Rule* rule = find_rule(finding.code);
+  if (point.record.status != "ok" || rule == nullptr || rule->remedy == nullptr) return std::nullopt;
   const auto position = position_of_params_.find(point.record.params);
   if (!worker_ || !sweep_ || position == position_of_params_.end()) {
     obstacle_ = worker_ && sweep_ ? "the file no longer gives this point" : unusable_;
@@ -87,7 +103,7 @@ std::optional<Control> Replay::control(const StoredPoint& point, const FindingRe
     obstacle_ = "the code has changed since this run; run the experiment again";
     return std::nullopt;
   }
-  const auto changed = with_remedy(plan, finding.code, static_cast<int>(finding.line.value_or(0)), worker_->device());
+  const auto changed = remedied(*rule, finding, Evidence(plan, worker_->device()));
   if (!changed) return std::nullopt;
   const std::pair key(hash_of(plan), hash_of(*changed));
   if (!done_.contains(key)) done_.emplace(key, run_control(plan, *changed, *worker_));

@@ -1,3 +1,4 @@
+// Plans a stored run again, so that `runner explain` can choose among its points and make control runs.
 #pragma once
 
 #include <map>
@@ -11,13 +12,13 @@ namespace runner {
 // A stored run's experiment, planned again from its stored text, on the device that it ran on or one like it.
 class Replay {
  public:
-  // Prints the errors of --only, and then throws UsageError.
+  // If --only has errors, it prints them and throws UsageError.
   Replay(const StoredRun& run, const Options& options);
 
   // Whether --only keeps the point.
   [[nodiscard]] bool is_chosen(const StoredPoint& point) const;
 
-  // Nothing if the finding has no mechanical remedy, or if there is an obstacle.
+  // Makes the finding's control run. The result is empty if its remedy takes judgement, or if there is an obstacle.
   std::optional<Control> control(const StoredPoint& point, const FindingRecord& finding);
 
   // Why control runs that were asked for couldn't be made, if so.

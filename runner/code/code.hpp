@@ -61,7 +61,9 @@ struct CodeFacts {
   bool needs_cluster = false;          // __cluster_dims__, with or without a size
   // From its PTX, and all false without that. For x, y and z: it has no way to tell its threads, or its blocks, apart.
   std::array<bool, 3> ignores_thread_index{}, ignores_block_index{};
-  bool only_plain_arithmetic = false;  // no tensor cores and no 16-bit floats, which go past the f32 peak
+  bool only_plain_arithmetic = false;  // no tensor cores and no packed values, which go past the f32 peak
+  bool computes_in_f32 = false;
+  bool computes_in_f64 = false;
   bool may_write_variables = true;
   bool uses_dynamic_shared = false;
   bool launches_kernels = false;         // which a trace doesn't show

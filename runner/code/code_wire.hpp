@@ -13,8 +13,8 @@ RUNNER_WIRE_FIELDS(CodeFile, on_host, folder, path, inline_source, first_line, d
 RUNNER_WIRE_FIELDS(Recipe, file, routines, variables, kernels)
 RUNNER_WIRE_FIELDS(PointerUse, reads, writes, escapes)
 RUNNER_WIRE_FIELDS(CodeFacts, hash, registers, shared_bytes, local_bytes, spill_bytes, max_threads, cluster,
-                   needs_cluster, ignores_thread_index, ignores_block_index, only_plain_arithmetic, may_write_variables,
-                   uses_dynamic_shared, launches_kernels, uses_heap, pointer_uses)
+                   needs_cluster, ignores_thread_index, ignores_block_index, only_plain_arithmetic, computes_in_f32,
+                   computes_in_f64, may_write_variables, uses_dynamic_shared, launches_kernels, uses_heap, pointer_uses)
 RUNNER_WIRE_FIELDS(Routine, symbol, signature, facts, returns)
 RUNNER_WIRE_FIELDS(Variable, symbol, bytes, element)
 RUNNER_WIRE_FIELDS(SharedLibrary, path, soname)

@@ -17,7 +17,7 @@ namespace runner {
 namespace {
 
 // Raise it when `Compiled` changes, or what a recipe is compiled to.
-constexpr int entry_format = 6;
+constexpr int entry_format = 7;
 constexpr size_t checksum_size = 16;
 
 struct CacheEntry {

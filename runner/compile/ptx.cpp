@@ -123,7 +123,16 @@ void read_ptx(std::string_view ptx, const Words& writable_variables, Routine& ke
     kernel.facts.ignores_thread_index.at(i) = !threads_differ && !has({fmt::format("%tid.{:c}", 'x' + i), "%tid;"});
     kernel.facts.ignores_block_index.at(i) = !blocks_differ && !has({fmt::format("%ctaid.{:c}", 'x' + i), "%ctaid;"});
   }
-  kernel.facts.only_plain_arithmetic = !has({"mma.", "mma_async", "f16"});
+  kernel.facts.only_plain_arithmetic = !has({"mma.", "mma_async", "f16", "dp4a", "dp2a", "16x2", "32x2", "popc.",
+                                             "vadd", "vsub", "vavrg", "vabsdiff", "vmin", "vmax", "vset"});
+  const auto computes_in = [&](const char* type) {
+    return std::ranges::any_of(names_in(text), [&](const std::string& word) {
+      return word.ends_with(type) &&
+             contains({"add", "sub", "mul", "fma", "mad", "div"}, word.substr(0, word.find('.')));
+    });
+  };
+  kernel.facts.computes_in_f32 = computes_in(".f32");
+  kernel.facts.computes_in_f64 = computes_in(".f64");
   kernel.facts.may_write_variables =
       std::ranges::any_of(writable_variables, [&](const std::string& name) { return has({name}); });
 }

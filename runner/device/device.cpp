@@ -5,20 +5,28 @@
 namespace runner {
 
 DeviceWork work_of(const Plan& plan, const Operation::Action& action) {
+  DeviceWork work;
   if (const auto* launch = std::get_if<Launch>(&action)) {
-    const double bytes = launch->kernel.bytes;
-    return {DeviceWork::Kind::kernel, launch->kernel.name, launch->grid, launch->block,
-            bytes > 0 && bytes < 0x1p63 ? std::optional(static_cast<int64_t>(bytes)) : std::nullopt};
+    work.name = launch->kernel.name;
+    work.grid = launch->grid;
+    work.block = launch->block;
+    if (const double bytes = launch->kernel.bytes; bytes > 0 && bytes < 0x1p63)
+      work.bytes = static_cast<int64_t>(bytes);
+  } else if (const auto* copy = std::get_if<Copy>(&action)) {
+    const Buffer& from = plan.buffers[copy->from.buffer];
+    const Buffer& to = plan.buffers[copy->to.buffer];
+    work.kind = DeviceWork::Kind::copy;
+    work.name = fmt::format("{} -> {}", from.name, to.name);
+    work.bytes = copy->bytes;
+    if ((from.memory == Memory::device) != (to.memory == Memory::device))
+      work.direction = to.memory == Memory::device ? DeviceWork::Direction::upload : DeviceWork::Direction::download;
+  } else {
+    const auto& set = std::get<Set>(action);
+    work.kind = DeviceWork::Kind::set;
+    work.name = plan.buffers[set.target.buffer].name;
+    work.bytes = set.bytes;
   }
-  if (const auto* copy = std::get_if<Copy>(&action)) {
-    return {DeviceWork::Kind::copy,
-            fmt::format("{} -> {}", plan.buffers[copy->from.buffer].name, plan.buffers[copy->to.buffer].name),
-            {},
-            {},
-            copy->bytes};
-  }
-  const auto& set = std::get<Set>(action);
-  return {DeviceWork::Kind::set, plan.buffers[set.target.buffer].name, {}, {}, set.bytes};
+  return work;
 }
 
 }  // namespace runner

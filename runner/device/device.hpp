@@ -1,4 +1,4 @@
-// All that measuring needs of a GPU, or of a model of one.
+// The interface through which points are measured. A real GPU (cuda/) and a model of one (model/) implement it.
 #pragma once
 
 #include <functional>
@@ -11,22 +11,24 @@
 #include "runner/device/device_info.hpp"
 #include "runner/device/occupancy.hpp"
 #include "runner/plan/plan.hpp"
+#include "runner/timeline/timeline.hpp"
 
 namespace runner {
 
 enum class Status : uint8_t { ok, skipped, failed, wrong, crashed, timeout };
 
-// The point can't be measured. After `crashed`, neither can any other in this process.
+// Thrown when a point can't be measured. After `crashed`, no other point can be measured in this process either.
 struct PointError : std::runtime_error {
   PointError(Status outcome, const std::string& message) : std::runtime_error(message), status(outcome) {}
   Status status;
 };
 
-// Tracing doesn't work here. Measuring still does.
+// Thrown when tracing doesn't work on this machine. Measuring still does.
 struct TraceUnavailable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The times of one pass.
 struct Sample {
   double wall_us = 0;
   double issue_us = 0;
@@ -35,28 +37,14 @@ struct Sample {
   std::vector<double> timers_us;  // as in Plan::timers
 };
 
-// A kernel, a copy or a set.
-struct DeviceWork {
-  enum class Kind : uint8_t { kernel, copy, set };
-
-  Kind kind = Kind::kernel;
-  std::string name;
-  Extents grid{}, block{};
-  std::optional<int64_t> bytes;
-};
-
-// Only for what is_device_work() accepts.
+// Describes a launch, a copy or a set as the plan has it. Times, stream and origin are left for the caller.
 DeviceWork work_of(const Plan& plan, const Operation::Action& action);
 
-struct TracedOperation {
-  size_t step = 0;  // in Plan::steps
-  double start_us = 0;
-  double end_us = 0;
-  std::optional<DeviceWork> part = std::nullopt;  // a graph or a function can have many
-  double issued_us = 0;    // when the call returned; or began, if it was still going at the start
-  uint32_t stream_id = 0;  // as CUPTI numbers streams
+// How fast large copies between pinned memory and the device are.
+struct BusRates {
+  double upload_gb_per_s = 0;
+  double download_gb_per_s = 0;
 };
-using Trace = std::vector<TracedOperation>;
 
 // What a pass of the comparison between kept and fresh state starts from.
 enum class Start : uint8_t {
@@ -72,8 +60,8 @@ struct Carried {
   bool can_be_saved = true;  // the data isn't too large for a pass to start from `saved_data`
 };
 
-// A plan with its memory filled and its setup done. Each function of the first group makes one pass, `before_each`
-// included.
+// A plan that is ready to run: its buffers are filled and its `setup` is done. The functions down to `check_passes`
+// run the steps, each time after `before_each`.
 class PreparedPlan {
  public:
   PreparedPlan() = default;
@@ -84,19 +72,19 @@ class PreparedPlan {
   virtual void warm_up() = 0;
   virtual Sample sample() = 0;
 
-  // Only between Device::start_tracing and stop_tracing. Times have no fixed origin.
-  // `in_turn` waits for each step before the next, which gives their times alone.
-  virtual Trace trace(bool in_turn) = 0;
-  // Passes that aren't in turn: one, and more while `again`, given their number so far, asks for them.
-  virtual std::vector<Trace> traces(const std::function<bool(size_t)>& again) {
-    std::vector<Trace> passes{trace(false)};
+  // Traces a pass. Call it only between Device::start_tracing and stop_tracing. Times have no fixed origin.
+  // `in_turn` waits for each step before it issues the next, which shows how long each takes alone.
+  virtual Timeline trace(bool in_turn) = 0;
+  // Traces one pass, and more for as long as `again`, which is given their number so far, returns true.
+  virtual std::vector<Timeline> traces(const std::function<bool(size_t)>& again) {
+    std::vector<Timeline> passes{trace(false)};
     while (again(passes.size())) passes.push_back(trace(false));
     return passes;
   }
-  // Also does `before_verify`.
+  // Makes a pass and then runs `before_verify`, so that the outputs can be read.
   virtual void run_for_outputs() = 0;
 
-  // Only where something is carried, and after save_state().
+  // Takes a sample from the given state. Call it only if something is carried, and after save_state().
   virtual Sample sample_from(Start /*start*/) { return sample(); }
   // The only pass of a plan whose method is `once`.
   virtual void run_once() { warm_up(); }
@@ -137,20 +125,23 @@ class Device {
 
   [[nodiscard]] virtual const DeviceInfo& info() const = 0;
 
-  // One prepared plan at a time, and `plan` must outlive it.
+  // Allocates, fills and runs `setup`. Only one prepared plan may exist at a time, and `plan` must outlive it.
   virtual std::unique_ptr<PreparedPlan> prepare(const Plan& plan) = 0;
 
   // The smallest step of the timer behind `gpu` and `elapsed`.
   virtual double timer_tick_us() = 0;
 
-  // It may be a tenth of a second old. The energy counts from an arbitrary start.
+  // The GPU's state, which may be a tenth of a second old. The energy counts from an arbitrary start.
   virtual std::optional<Telemetry> telemetry() = 0;
   // Tracing slows every call, so nothing is sampled between these two. Either may be repeated.
   virtual void start_tracing() = 0;
   virtual void stop_tracing() = 0;
 
-  // Ask when no plan is prepared.
+  // What users' code has left behind in this process. Call it when no plan is prepared.
   [[nodiscard]] virtual Wear wear() const { return Wear::none; }
+
+  // Measured once, by the first trace that needs it.
+  std::optional<BusRates> bus_rates;
 };
 
 }  // namespace runner

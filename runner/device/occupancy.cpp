@@ -17,10 +17,9 @@ int64_t lanes_of(const Extents& block, const DeviceInfo& device) {
 CodeFacts facts_of(const Plan& plan, const RoutineCall& invoked) {
   if (invoked.own) return plan.code.at(*invoked.own).routine.facts;
   CodeFacts facts;
-  // `empty` and `spin` have no work to repeat.
-  const bool works = invoked.arguments.size() > 1;
+  const bool works = has_data(invoked);
   facts.ignores_thread_index = facts.ignores_block_index = {false, works, works};
-  facts.only_plain_arithmetic = true;
+  facts.only_plain_arithmetic = facts.computes_in_f32 = true;
   return facts;
 }
 

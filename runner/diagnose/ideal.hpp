@@ -1,15 +1,15 @@
+// The ideal time of a point: how long its work would take if only its data and the GPU's engines held it back.
 #pragma once
 
+#include <set>
+
 #include "runner/diagnose/evidence.hpp"
-#include "runner/schedule/placement.hpp"
 
 namespace runner {
 
-// The engine that a step needs, and its share of it.
-Cost demand_of(const Evidence& evidence, size_t step);
-
-// The time that the traced operations would take if only what they touch and the device's engines held them back.
-// Nothing if the clock is a mark or an elapsed time, or if some of the work isn't in the trace.
-std::optional<double> ideal_us(const Evidence& evidence);
+// It is a lower bound for every remedy. `shortened` are the steps whose own work a remedy would shorten by an unknown
+// amount. The result is empty if those take a notable time, if the clock is a mark or an elapsed time, or if some of
+// the work isn't in the trace.
+std::optional<double> ideal_us(const Evidence& evidence, const std::set<StepId>& shortened);
 
 }  // namespace runner

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "runner/diagnose/ideal.hpp"
 #include "runner/plan/gating.hpp"
 
 namespace runner {
@@ -13,7 +12,7 @@ using Cause = Delay::Cause;
 
 // Under the tracer, a step starts within this of what lets it.
 constexpr double prompt_us = 25;
-// And no sooner than this after its call.
+// A step starts no sooner than this after its call.
 constexpr double least_latency_us = 3;
 
 class Attribution {
@@ -22,46 +21,58 @@ class Attribution {
       : evidence_(evidence),
         plan_(evidence.plan),
         order_(order),
-        without_barriers_(plan_, plan_.steps, predecessors(plan_, plan_.steps, false)),
+        without_barriers_(evidence.can_overlap() ? Precedence::of(plan_, plan_.steps, Order::without_barriers)
+                                                 : std::nullopt),
         shares_queues_(timed_streams(plan_).size() > connections_of(plan_)) {
     for (size_t step = 0; step < plan_.steps.size(); ++step) {
-      demands_.push_back(demand_of(evidence, step));
+      demands_.push_back(evidence.demand_of(plan_.steps[step].action, at(step).work));
       if (evidence.times[step]) by_end_.push_back(step);
     }
     std::ranges::sort(by_end_, {}, [&](size_t step) { return at(step).end_us; });
   }
 
-  [[nodiscard]] Delay of(size_t step, std::optional<size_t> holder) const {
+  // `holder` is a step that has blocked the host since the last traced one, and `stream_free_us` is when the last
+  // traced work in this step's stream ended.
+  [[nodiscard]] Delay of(size_t step, std::optional<size_t> holder, double stream_free_us) const {
     const StepTimes own = at(step);
     std::optional<size_t> last;
+    std::optional<size_t> untraced;
     for (const size_t earlier : order_.last_before(step)) {
+      const Operation::Action& action = plan_.steps[earlier].action;
+      const auto* call = std::get_if<HostCall>(&action);
+      if (std::holds_alternative<Prefetch>(action) || (call != nullptr && call->is_callback)) untraced = earlier;
       if (evidence_.times[earlier] && (!last || at(earlier).end_us > at(*last).end_us)) last = earlier;
     }
-    const double allowed_us = last ? at(*last).end_us : 0;
+    const double allowed_us = std::max(last ? at(*last).end_us : 0, stream_free_us);
     const double issued_us = std::max(own.issued_us, 0.0);
-    const double ready_us = std::max(allowed_us, issued_us);
-    if (own.start_us - ready_us > prompt_us) {
-      const Delay held = held_back(step, own.start_us, own.start_us - issued_us);
-      if (held.cause != Cause::unknown || own.start_us - ready_us > 4 * prompt_us) return held;
+    const double late_us = own.start_us - std::max(allowed_us, issued_us);
+    if (untraced && late_us > 3 * least_latency_us) return {Cause::step, untraced, late_us};
+    if (late_us > prompt_us) {
+      const Delay held = held_back(step, own.start_us, late_us);
+      if (held.cause != Cause::unknown || late_us > 4 * prompt_us) return held;
     }
+    const bool same_stream = last && stream_of(plan_.steps[*last].action) == stream_of(plan_.steps[step].action);
     if (!last || own.issued_us + least_latency_us >= allowed_us) {
-      const bool same_stream = last && stream_of(plan_.steps[*last].action) == stream_of(plan_.steps[step].action);
-      const double wait_us = own.start_us - (same_stream || !holder ? allowed_us : issued_before(*holder));
+      const double wait_us =
+          own.start_us - (same_stream || !holder ? allowed_us : std::max(issued_before(*holder), stream_free_us));
       return wait_us > 0 ? Delay{Cause::host, holder, wait_us} : Delay();
     }
-    return {without_barriers_.before(*last, step) ? Cause::step : Cause::barrier, last, own.start_us - issued_us};
+    // The time that it spent queued behind still earlier work isn't the fault of the last step.
+    const double since_us = std::max({issued_us, at(*last).start_us, same_stream ? 0 : stream_free_us});
+    const bool only_by_barrier = without_barriers_ && !without_barriers_->before(*last, step);
+    return {only_by_barrier ? Cause::barrier : Cause::step, last, std::max(own.start_us - since_us, 0.0)};
   }
 
  private:
   [[nodiscard]] StepTimes at(size_t step) const { return evidence_.times[step].value_or(StepTimes()); }
 
-  // When the host last issued anything before it was held by this step.
+  // When the host last issued work before this step blocked it.
   [[nodiscard]] double issued_before(size_t holder) const {
     while (holder > 0 && !evidence_.times[holder]) --holder;
     return std::max(at(holder).issued_us, 0.0);
   }
 
-  // It was free to start, so the device or the driver kept it. What ended next tells which.
+  // The step was free to start, so the device or the driver kept it waiting. What ran just before its start tells why.
   [[nodiscard]] Delay held_back(size_t step, double start_us, double wait_us) const {
     constexpr int most_looked_at = 300;
     const Engine engine = demands_[step].engine;
@@ -82,7 +93,7 @@ class Attribution {
   const Evidence& evidence_;
   const Plan& plan_;
   const Precedence& order_;
-  Precedence without_barriers_;
+  std::optional<Precedence> without_barriers_;
   bool shares_queues_;
   std::vector<Cost> demands_;
   std::vector<size_t> by_end_;
@@ -94,13 +105,17 @@ std::vector<Delay> delays_of(const Evidence& evidence) {
   const Plan& plan = evidence.plan;
   const Dependencies* dependencies = evidence.traced != nullptr ? evidence.dependencies() : nullptr;
   if (dependencies == nullptr) return {};
-  const Attribution attribution(evidence, dependencies->precedence);
+  const Attribution attribution(evidence, dependencies->order.observed);
   std::vector<Delay> delays(plan.steps.size());
   std::optional<size_t> holder;
+  std::map<std::optional<size_t>, double> stream_free_us;
   for (size_t step = 0; step < plan.steps.size(); ++step) {
     const Operation::Action& action = plan.steps[step].action;
-    if (evidence.times[step]) delays[step] = attribution.of(step, std::exchange(holder, std::nullopt));
-    if (holds_the_host(plan, action) && (is_work(action) || std::holds_alternative<Sync>(action))) holder = step;
+    if (const std::optional<StepTimes>& times = evidence.times[step]) {
+      double& free_us = stream_free_us[stream_of(action)];
+      delays[step] = attribution.of(step, std::exchange(holder, std::nullopt), std::exchange(free_us, times->end_us));
+    }
+    if (blocks_host(plan, action) && (is_work(action) || std::holds_alternative<Sync>(action))) holder = step;
   }
   return delays;
 }
@@ -109,7 +124,7 @@ std::string describe(const Plan& plan, const Delay& delay) {
   std::string other = delay.step ? step_title(plan, plan.steps[*delay.step]) : "";
   switch (delay.cause) {
     case Cause::none: return "";
-    case Cause::host: return delay.step ? "the host, which was held by " + other : "the host to issue it";
+    case Cause::host: return delay.step ? "the host, which was blocked in " + other : "the host to issue it";
     case Cause::step: return other;
     case Cause::barrier: return "the default stream's barrier behind " + other;
     case Cause::engine: return "the copy engine, which was busy with " + other;

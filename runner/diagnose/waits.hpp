@@ -1,3 +1,4 @@
+// Works out what each traced step waited for before it started.
 #pragma once
 
 #include "runner/diagnose/evidence.hpp"
@@ -9,11 +10,11 @@ struct Delay {
   enum class Cause : uint8_t { none, host, step, barrier, engine, room, queue, unknown };
 
   Cause cause = Cause::none;
-  std::optional<size_t> step;  // what it waited for, or what held the host
-  double wait_us = 0;          // since it was issued; for the host, since the device could have begun it
+  std::optional<size_t> step;  // the step that it waited for, or that blocked the host
+  double wait_us = 0;          // how long this cause alone kept it from starting
 };
 
-// One for each step. Empty without a trace, or if the steps are too many.
+// One delay for each step. Empty without a trace, or if the steps are too many.
 std::vector<Delay> delays_of(const Evidence& evidence);
 
 // "the default stream's barrier behind 'scale' (line 7)". Empty if there was no wait.

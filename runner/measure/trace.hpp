@@ -1,3 +1,4 @@
+// Traces a point: makes a few passes under the tracer, and keeps a typical one.
 #pragma once
 
 #include <optional>
@@ -8,27 +9,19 @@ namespace runner {
 
 struct Traced {
   // A typical pass, with times from the start of its first operation.
-  Trace typical;
-  // For their durations, the same operations one at a time. Empty if they ran so anyway, or if they are the user's, who
-  // may have made them wait for each other.
-  Trace alone;
+  Timeline typical;
+  // The same steps issued one at a time, which shows how long each takes alone. It is empty if they ran one at a time
+  // anyway, or if they run the user's code, in which one kernel may wait for another.
+  Timeline alone;
+  // What pinned memory would reach. It is set only if the plan copies pageable memory across the bus.
+  std::optional<BusRates> bus_rates;
 };
 
-// Throws PointError, also when the trace lacks an operation, since overlap would be wrong without it; and
-// TraceUnavailable.
+// Throws TraceUnavailable, and PointError. An operation that is missing from the trace is such an error, since the
+// overlap would be wrong without it.
 Traced trace_plan(Device& device, const Plan& plan);
 
-// The time in which at least one of these ran.
-double busy_us(Trace trace);
-
-bool is_kernel(const TracedOperation& operation, const Plan& plan);
-// A trace doesn't show prefetches, so it can't tell what overlapped them.
+// Whether the steps include a prefetch. A trace doesn't show prefetches, so it can't tell what overlapped them.
 bool hides_transfers(const Plan& plan);
-
-// The operations' summed durations over the time in which at least one ran. Nothing if none took time.
-std::optional<double> overlap_of(const Trace& trace);
-
-// The most kernels running at once.
-int64_t concurrency_of(const Trace& trace, const Plan& plan);
 
 }  // namespace runner

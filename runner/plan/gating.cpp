@@ -10,7 +10,7 @@ void check_gateable(const Plan& plan, const Operation::Action& action, Span step
   std::string_view what;
   if (std::holds_alternative<Sync>(action)) what = "'sync'";
   if (const auto* copy = std::get_if<Copy>(&action)) {
-    if (holds_the_host(plan, *copy)) what = "a copy with pageable memory, or from host to host,";
+    if (blocks_host(plan, *copy)) what = "a copy with pageable memory, or from host to host,";
     if (copy->blocking) what = "a blocking copy";
   }
   if (const auto* allocation = std::get_if<Allocation>(&action); allocation != nullptr && !allocation->stream) {

@@ -88,6 +88,13 @@ const RoutineCall* routine_call_of(const Operation::Action& action) {
   return call != nullptr ? &call->function : nullptr;
 }
 
+bool has_data(const RoutineCall& call) {
+  return std::ranges::any_of(call.arguments, [](const Argument& argument) {
+    const auto* packed = std::get_if<Packed>(&argument);
+    return std::holds_alternative<Address>(argument) || (packed != nullptr && !packed->pointers.empty());
+  });
+}
+
 std::vector<Address> addresses_in(const Operation::Action& action) {
   if (const auto* copy = std::get_if<Copy>(&action)) return {copy->from, copy->to};
   if (const auto* set = std::get_if<Set>(&action)) return {set->target};
@@ -111,7 +118,7 @@ bool is_device_work(const Operation::Action& action) {
          std::holds_alternative<Set>(action);
 }
 
-bool holds_the_host(const Plan& plan, const Copy& copy) {
+bool blocks_host(const Plan& plan, const Copy& copy) {
   const Memory from = plan.buffers[copy.from.buffer].memory;
   const Memory to = plan.buffers[copy.to.buffer].memory;
   if (from == Memory::device && to == Memory::device) return false;
@@ -119,6 +126,15 @@ bool holds_the_host(const Plan& plan, const Copy& copy) {
     return one == Memory::managed ? other != Memory::pageable : one == Memory::device && is_page_locked(other);
   };
   return copy.blocking || !(direct(from, to) || direct(to, from));
+}
+
+std::optional<size_t> pageable_side(const Plan& plan, const Operation::Action& action) {
+  const auto* copy = std::get_if<Copy>(&action);
+  if (copy == nullptr || copy->bytes == 0) return std::nullopt;
+  const auto memory = [&](const Address& address) { return plan.buffers[address.buffer].memory; };
+  if (memory(copy->from) == Memory::pageable && memory(copy->to) == Memory::device) return copy->from.buffer;
+  if (memory(copy->to) == Memory::pageable && memory(copy->from) == Memory::device) return copy->to.buffer;
+  return std::nullopt;
 }
 
 bool sleeps(const Plan& plan, const Sync& sync) {

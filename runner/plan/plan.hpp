@@ -1,4 +1,5 @@
-// What one point does, with every value resolved. The CUDA device executes it and the model schedules it.
+// A plan is what one point of a sweep does, as plain data with every value resolved. The CUDA device executes it, the
+// model schedules it, and the rules read it.
 // A new field also goes into plan_wire.hpp, which won't compile until it does.
 #pragma once
 
@@ -20,6 +21,11 @@
 
 namespace runner {
 
+// Identifies a step, or a declaration, within its experiment file: one more than the byte offset at which it starts.
+// Every turn of a loop and every YAML alias of a step has the same id. Zero means no step.
+using StepId = size_t;
+inline StepId step_id_at(const Span& span) { return span.offset + 1; }
+
 struct Buffer {
   std::string name;
   ElementType type = ElementType::bytes;
@@ -28,11 +34,12 @@ struct Buffer {
   bool portable = false;
   bool reset = false;
   kernels::FillPattern fill;
-  // Either of these takes the pattern's place. The only name left in `each` is the index.
+  // If `each` or `file` is set, it replaces the pattern. The only name left in `each` is the element's index.
   Expr each;
   std::optional<ArrayFile> file;
   bool transient = false;  // `alloc` and `free` steps own it
   int line = 0;
+  StepId id = 0;
 
   [[nodiscard]] int64_t count() const { return bytes / traits_of(type).size; }
   [[nodiscard]] bool starts_as_zeros() const { return is_zero(fill) && !each && !file; }
@@ -97,7 +104,7 @@ struct OwnCode {
   bool is_kernel = false;
 };
 
-// What a launch and a call have in common.
+// A kernel or a function with its arguments: what a launch and a call have in common.
 struct RoutineCall {
   std::string name;
   std::optional<size_t> own;  // in Plan::code; nothing for a built-in
@@ -117,20 +124,21 @@ struct Launch {
   size_t stream = 0;
   std::optional<Extents> threads;  // if the file gave these, and not the grid
 };
-// The stream of a `call` is its first such argument, or else the legacy stream if the function uses CUDA.
+// A `call` or a `callback`. A call's stream is its first stream argument, or else the legacy stream if the function
+// uses CUDA.
 struct HostCall {
   RoutineCall function;
   bool is_callback = false;
   std::optional<size_t> stream;
 };
-// In bytes.
+// The shape of a strided copy. The width and the pitches are in bytes.
 struct Rows {
   int64_t count = 0;
   int64_t width = 0;
   int64_t from_pitch = 0;
   int64_t to_pitch = 0;
 };
-// A blocking copy goes to the legacy stream.
+// cudaMemcpyAsync or, if it is `blocking`, cudaMemcpy in the legacy stream.
 struct Copy {
   Address from, to;
   int64_t bytes = 0;
@@ -144,11 +152,12 @@ struct Prefetch {
   bool to_device = true;
   size_t stream = 0;
 };
-// With a stream, through the stream-ordered pool.
+// An `alloc` or a `free`. With a stream, it goes through the stream-ordered pool.
 struct Allocation {
   size_t buffer = 0;
   bool frees = false;
   std::optional<size_t> stream;
+  bool pooled = false;  // the memory comes from the pool, even if this `free` has no stream
 };
 struct GraphLaunch {
   size_t graph = 0;
@@ -188,12 +197,14 @@ struct Elapsed {
   size_t to_event = 0;
 };
 
+// One step of the file, in one turn of the loops around it.
 struct Operation {
   using Action =
       std::variant<Launch, HostCall, Copy, Set, Prefetch, Allocation, GraphLaunch, Record, Wait, Sync, Mark, Elapsed>;
   Action action;
+  StepId id = 0;
   int line = 0;
-  Span span;
+  Span span;  // for errors
 };
 using Operations = std::vector<Operation>;
 
@@ -220,7 +231,7 @@ struct Check {
   bool nan_matches_nan = false;  // in a control run, which asks only whether anything changed
 };
 
-// What CUDA reads only at its start, so that a change takes a new process.
+// Settings that CUDA reads only when it starts, so changing one takes a new worker process.
 struct ProcessSettings {
   std::map<std::string, std::string> environment;
   Schedule schedule = Schedule::automatic;
@@ -230,6 +241,7 @@ struct ProcessSettings {
 
 constexpr int64_t most_samples = 1'000'000;
 
+// How a point is measured: the keys under `measure`.
 struct Method {
   std::string clock = "wall";
   Cache cache = Cache::warm;
@@ -247,7 +259,7 @@ struct Method {
   [[nodiscard]] bool has_one_pass() const { return warmup == 0 && samples == 1; }
 };
 
-// It holds only the buffers, streams and events that its operations use.
+// Everything needed to run one point. Unused buffers, streams and events are left out.
 struct Plan {
   std::vector<Buffer> buffers;
   std::vector<Stream> streams;
@@ -266,7 +278,7 @@ struct Plan {
   bool unfit = false;  // the failure is only that this GPU can't run the code, so the point is skipped
 };
 
-// The four lists, and each graph's.
+// Every list of operations in the plan: setup, before_each, steps, before_verify, and those of the graphs.
 std::vector<const Operations*> all_operations(const Plan& plan);
 
 // Each timed operation, with those of a graph after its launch.
@@ -285,8 +297,10 @@ void for_each_timed(const Plan& plan, const Visit& visit) {
 bool runs_own_code(const Plan& plan, const Operations& operations);
 bool calls_own_function(const Plan& plan, const Operations& operations);
 
-// Null unless it is a launch or a call.
+// The kernel or function that the operation runs. Null unless it is a launch or a call.
 const RoutineCall* routine_call_of(const Operation::Action& action);
+// Whether any argument points into a buffer. The built-ins `empty` and `spin` have no data, and so no work to divide.
+bool has_data(const RoutineCall& call);
 // Where in buffers an operation starts to read or write.
 std::vector<Address> addresses_in(const Operation::Action& action);
 
@@ -294,24 +308,29 @@ constexpr bool is_page_locked(Memory memory) {
   return memory != Memory::device && memory != Memory::pageable && memory != Memory::managed;
 }
 
-// As a real, since a grid that no device takes may be past 64 bits.
+// The number of threads in a block, or of blocks in a grid. It is a double, since an invalid grid may overflow 64 bits.
 inline double volume(const Extents& extents) {
   return static_cast<double>(extents[0]) * static_cast<double>(extents[1]) * static_cast<double>(extents[2]);
 }
 
-// Rounded up.
+// The smallest grid that has at least these threads.
 Extents grid_for(const Extents& threads, const Extents& block);
 
-// Nothing for what the host does by itself.
+// The stream that the operation runs in. Empty for host-only operations, such as a mark.
 std::optional<size_t> stream_of(const Operation::Action& action);
 
-// A function can be given several.
+// All the streams that the operation uses. A function can be given several.
 std::vector<size_t> streams_of(const Operation::Action& action);
-// Launches, copies and sets: what a trace shows.
+
+// Whether it is a launch, a copy or a set, which a trace shows as one operation.
 bool is_device_work(const Operation::Action& action);
 
-// Whether the call returns only when the copy is (nearly) done.
-bool holds_the_host(const Plan& plan, const Copy& copy);
+// Whether, in practice, the call returns only when the copy is done or nearly so. CUDA promises less than that.
+bool blocks_host(const Plan& plan, const Copy& copy);
+
+// For a copy between pageable memory and the device, the pageable buffer. The driver stages such a copy through pinned
+// memory of its own.
+std::optional<size_t> pageable_side(const Plan& plan, const Operation::Action& action);
 
 // Whether the host gives up its core while it waits.
 bool sleeps(const Plan& plan, const Sync& sync);
@@ -321,13 +340,13 @@ constexpr const char* connections_variable = "CUDA_DEVICE_MAX_CONNECTIONS";
 constexpr size_t most_connections = 32;
 size_t connections_of(const Plan& plan);
 
-// Managed memory counts for both.
+// The memory that the buffers need on the device and on the host. Managed memory counts for both.
 double device_bytes(const Plan& plan);
 double host_bytes(const Plan& plan);
 
 using PlanHash = std::array<uint64_t, 2>;
 
-// Of everything but line numbers, so that two cases with the same steps are equal.
+// Hashes all that affects what runs. Lines and step ids are left out, so that two cases with equal steps hash alike.
 PlanHash hash_of(const Plan& plan);
 
 }  // namespace runner

@@ -1,4 +1,4 @@
-// How cereal writes a Plan: to a worker, and into its hash.
+// Serialises a Plan with cereal, both to send it to a worker and to hash it.
 #pragma once
 
 #include "runner/code/code_wire.hpp"
@@ -27,7 +27,7 @@ RUNNER_WIRE_FIELDS(HostCall, function, is_callback, stream)
 RUNNER_WIRE_FIELDS(Rows, count, width, from_pitch, to_pitch)
 RUNNER_WIRE_FIELDS(Copy, from, to, bytes, stream, blocking, rows)
 RUNNER_WIRE_FIELDS(Prefetch, start, bytes, to_device, stream)
-RUNNER_WIRE_FIELDS(Allocation, buffer, frees, stream)
+RUNNER_WIRE_FIELDS(Allocation, buffer, frees, stream, pooled)
 RUNNER_WIRE_FIELDS(GraphLaunch, graph, stream)
 RUNNER_WIRE_FIELDS(Graph, capture_stream, operations)
 RUNNER_WIRE_FIELDS(Check, verification, actual, expected, expected_name, rtol, atol, nan_matches_nan)
@@ -54,7 +54,7 @@ void serialize(Archive& archive, Expr& self) {
 
 template <class Archive>
 void serialize(Archive& archive, Buffer& self) {
-  [[maybe_unused]] auto& [name, type, bytes, memory, portable, reset, fill, each, file, transient, line] = self;
+  [[maybe_unused]] auto& [name, type, bytes, memory, portable, reset, fill, each, file, transient, line, id] = self;
   archive(name, type, bytes, memory, portable, reset, fill, each, file, transient);
 }
 
@@ -65,7 +65,7 @@ void serialize(Archive& archive, Launch& self) {
   archive(kernel, grid, block, shared_bytes, cluster, cooperative, stream);
 }
 
-// Its hash stands for the binary, which a request carries beside the plan.
+// The module's hash stands in for its binary, which a request carries beside the plan.
 template <class Archive>
 void serialize(Archive& archive, Module& self) {
   [[maybe_unused]] auto& [hash, binary, compiler, on_host, has_state, assignments, writable_variables, libraries] =
@@ -73,17 +73,18 @@ void serialize(Archive& archive, Module& self) {
   archive(hash, compiler, on_host, has_state, assignments, writable_variables, libraries);
 }
 
-// Which point it is doesn't matter, but what that point does. Sweeps add that to the hash.
+// The other point's number is left out, since only its plan matters. The planner adds that plan to the hash.
 template <class Archive>
 void serialize(Archive& archive, Check::Elsewhere& self) {
   [[maybe_unused]] auto& [point, buffer, offset_bytes] = self;
   archive(buffer, offset_bytes);
 }
 
-// The line stays behind: it is no part of a plan's identity, and a worker answers with operations' indices.
+// The step's place in the file is left out. It is no part of a plan's identity, and a worker refers to operations by
+// their index.
 template <class Archive>
 void serialize(Archive& archive, Operation& self) {
-  [[maybe_unused]] auto& [action, line, span] = self;
+  [[maybe_unused]] auto& [action, id, line, span] = self;
   archive(action);
 }
 

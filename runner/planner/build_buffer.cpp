@@ -134,6 +134,7 @@ Buffer build_buffer(const BufferDeclaration& declaration, PointScope& scope) {
   Buffer buffer;
   buffer.name = declaration.name;
   buffer.line = declaration.span.line();
+  buffer.id = step_id_at(declaration.span);
   buffer.type = type_of(declaration.type, scope);
   const int64_t element_bytes = traits_of(buffer.type).size;
   buffer.bytes = declaration.bytes

@@ -19,13 +19,13 @@ namespace {
 
 class PlanBuilder {
  public:
-  PlanBuilder(const Space& space, PointIndex point, CompiledVariants& book, Diagnostics& diagnostics)
+  PlanBuilder(const Space& space, PointIndex point, CompiledVariants& variants, Diagnostics& diagnostics)
       : space_(space),
         point_(point),
-        book_(book),
+        variants_(variants),
         scope_(space, point),
         resources_(scope_, plan_),
-        code_(book, resources_, plan_, diagnostics),
+        code_(variants, resources_, plan_, diagnostics),
         diagnostics_(diagnostics) {}
 
   Planned build() {
@@ -68,10 +68,11 @@ class PlanBuilder {
     if (!experiment.verifications.empty()) add(experiment.before_verify, plan_.before_verify);
   }
 
-  // Loops that are too long only together would take hundreds of megabytes on their way to the limit.
+  // Counts the steps without building them. Nested loops that pass the limit would otherwise take hundreds of
+  // megabytes before they are refused.
   void count_steps_ahead() const {
     Diagnostics reported_when_built;
-    PlanBuilder counter(space_, point_, book_, reported_when_built);
+    PlanBuilder counter(space_, point_, variants_, reported_when_built);
     counter.only_counts_ = true;
     counter.add_all_steps();
   }
@@ -123,7 +124,7 @@ class PlanBuilder {
       recorded_.insert(record->event);
       if (timed) recorded_while_timed_.insert(record->event);
     }
-    operations.push_back({std::move(action), step.line, step.span});
+    operations.push_back({std::move(action), step_id_at(step.span), step.line, step.span});
   }
 
   Operation::Action resolve(const LaunchStep& step, Span /*span*/) { return build_launch(step, resources_, code_); }
@@ -133,7 +134,12 @@ class PlanBuilder {
   Operation::Action resolve(const CopyStep& step, Span span) { return build_copy(step, span, resources_); }
   Operation::Action resolve(const SetStep& step, Span /*span*/) { return build_set(step, resources_); }
   Operation::Action resolve(const PrefetchStep& step, Span /*span*/) { return build_prefetch(step, resources_); }
-  Operation::Action resolve(const AllocStep& step, Span /*span*/) { return build_allocation(step, resources_); }
+  Operation::Action resolve(const AllocStep& step, Span /*span*/) {
+    Allocation allocation = build_allocation(step, resources_);
+    if (!allocation.frees) is_pooled_[allocation.buffer] = allocation.stream.has_value();
+    allocation.pooled = is_pooled_[allocation.buffer];
+    return allocation;
+  }
 
   // A graph in a loop is captured once, unless the loop's variable changes it.
   Operation::Action resolve(const GraphStep& step, Span span) {
@@ -147,7 +153,9 @@ class PlanBuilder {
     add(step.body, graph.operations);
     resources_.end_capture();
     if (failures_ == failures_before) attempt([&] { check_capture(plan_, graph); });
-    known->second = graph_of_text_.try_emplace(to_wire(graph), plan_.graphs.size()).first->second;
+    std::vector<StepId> ids;
+    std::ranges::transform(graph.operations, std::back_inserter(ids), &Operation::id);
+    known->second = graph_of_text_.try_emplace(to_wire(graph, ids), plan_.graphs.size()).first->second;
     if (known->second == plan_.graphs.size()) plan_.graphs.push_back(std::move(graph));
     return GraphLaunch{known->second, stream};
   }
@@ -227,7 +235,7 @@ class PlanBuilder {
 
   const Space& space_;
   PointIndex point_;
-  CompiledVariants& book_;
+  CompiledVariants& variants_;
   Plan plan_;
   PointScope scope_;
   Resources resources_;
@@ -238,6 +246,7 @@ class PlanBuilder {
   bool only_counts_ = false;
   std::set<size_t> recorded_, recorded_while_timed_;
   std::map<size_t, EventUse> event_uses_;
+  std::map<size_t, bool> is_pooled_;  // by buffer, after its latest `alloc`
   std::map<std::pair<const GraphStep*, std::vector<int64_t>>, size_t> graph_of_step_;
   std::map<std::string, size_t> graph_of_text_;
 };

@@ -31,6 +31,11 @@ void summarise(const Plan& plan, uint32_t position, Sweep& sweep) {
   sweep.most_host_bytes = std::max(sweep.most_host_bytes, host_bytes(plan));
   if (plan.steps.size() != 1 || !std::holds_alternative<Launch>(plan.steps[0].action))
     sweep.only_single_launches = false;
+  uint32_t& steps_hash = sweep.points[position].steps_hash;
+  for (const Operations* operations : all_operations(plan)) {
+    for (const Operation& operation : *operations)
+      steps_hash = steps_hash * 1'000'003 + static_cast<uint32_t>(operation.id);
+  }
   for_each_timed(plan, [&](const Operation& operation) {
     const RoutineCall* invoked = routine_call_of(operation.action);
     if (invoked != nullptr && invoked->bytes > 0) sweep.declares_bytes = true;
@@ -67,7 +72,7 @@ void warn_of_what_has_no_effect(const Sweep& sweep, const std::set<std::string>&
     const Parameter& parameter = experiment.parameters[experiment.axes[axis].parameters[0]];
     diagnostics.warning(parameter.span,
                         fmt::format("'{}' changes nothing that runs, so its values share one measurement; "
-                                    "an axis is a replicate only if no expression uses it",
+                                    "to measure each value separately, as a repeat, use its name in no expression",
                                     parameter.name));
   }
 }
@@ -101,7 +106,7 @@ class Planner {
     Check::Elsewhere with;
   };
 
-  // Leaves those that still wait.
+  // Plans these points, and keeps in the list only those whose code isn't compiled yet.
   void plan_points(std::vector<uint32_t>& positions) {
     std::erase_if(positions, [&](uint32_t position) {
       if (failures_ >= most_failing_points) return true;

@@ -1,3 +1,4 @@
+// A sweep is an experiment expanded into its points, each of which has been planned once to check it.
 #pragma once
 
 #include <memory>
@@ -11,13 +12,14 @@
 
 namespace runner {
 
-// Points refer to each other by their positions in the sweep.
+// One setting of all the axes. Points refer to each other by their positions in the sweep.
 struct Point {
   PointIndex index = 0;
   std::optional<uint32_t> baseline;
   uint32_t process = 0;      // in Sweep::processes
   uint32_t measured_at = 0;  // its own position, or that of the first point with an equal plan
   float device_bytes = 0;
+  uint32_t steps_hash = 0;  // of its steps' ids, which may differ between points with equal plans
 };
 
 // An experiment whose every point is known to have a valid plan. Plans aren't kept, since a million wouldn't fit.
@@ -38,11 +40,13 @@ struct Sweep {
   bool declares_bytes = false;
   bool declares_flops = false;
 
+  // Builds the point's plan again.
   [[nodiscard]] Plan plan(size_t position) const;
   [[nodiscard]] std::optional<uint32_t> position_of(PointIndex index) const;
 };
 
-// The result is usable only if `diagnostics` has no error.
+// Selects the points, compiles their code and checks their plans. The result is usable only if `diagnostics` has no
+// error.
 Sweep expand(std::unique_ptr<const Experiment> experiment, const Subset& subset, const Compile& compile,
              Diagnostics& diagnostics);
 

@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "runner/diagnose/finding.hpp"
 #include "runner/render/table.hpp"
 
 namespace runner {
@@ -26,7 +25,7 @@ void print_doubt_legend(const StoredRun& run, const std::vector<size_t>& points,
   for (const size_t point : points) {
     if (!run.points[point].record.doubtful) continue;
     for (const FindingRecord& finding : run.points[point].findings) {
-      if (casts_doubt(finding.code)) codes.insert(finding.code);
+      if (finding.casts_doubt()) codes.insert(finding.code);
     }
   }
   if (codes.empty()) return;

@@ -6,7 +6,7 @@
 
 namespace runner {
 
-// It follows the number.
+// The mark that follows a doubtful number.
 constexpr const char* doubt_mark = "?";
 
 // For each point that has a speed-up, the place of its baseline in StoredRun::points.

@@ -78,11 +78,9 @@ class Report {
 
   void findings() const {
     FindingList list;
-    for (size_t point = 0; point < run_.points.size(); ++point) {
-      for (const FindingRecord& finding : run_.points[point].findings)
-        list.add(finding, [&] { return parameters_.varying(point); });
-    }
-    list.print_all(format_, run_.record.predicted);
+    for (size_t point = 0; point < run_.points.size(); ++point)
+      list.add_point(run_.points[point].findings, [&] { return parameters_.varying(point); });
+    list.print_for_sweep(format_, run_.record.predicted);
   }
 
   void expectations() const {

@@ -1,4 +1,4 @@
-// A stored run on standard output.
+// Prints a stored run on standard output.
 #pragma once
 
 #include "runner/render/table.hpp"

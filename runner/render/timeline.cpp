@@ -25,32 +25,31 @@ Words streams_in(const std::vector<OperationRecord>& operations) {
   return streams;
 }
 
-// A cell shows what fills most of it, or a dot where it is mostly idle. A lone operation always shows.
+// The share of a lane's cells that are drawn as work equals the share of the time in which the stream worked. A cell
+// that has some work but isn't drawn as work gets a dot, and its work counts towards the following cells.
 std::string lane_of(const std::vector<OperationRecord>& operations, const std::string& stream, double length_us) {
   constexpr std::string_view signs = "#=+";
-  struct Cell {
-    std::array<double, 3> filled{};
-    int operations = 0;
-  };
-  std::vector<Cell> cells(lane_width);
+  std::vector<std::array<double, 3>> cells(lane_width);
   for (const OperationRecord& operation : operations) {
     if (operation.stream != stream) continue;
     const double start = std::clamp(operation.start_us / length_us * lane_width, 0.0, lane_width - 1e-6);
     const double end = std::clamp(operation.end_us / length_us * lane_width, start + 1e-9, double{lane_width});
     const size_t kind =
         static_cast<size_t>(operation.kind == "copy") + 2 * static_cast<size_t>(operation.kind == "set");
-    for (auto cell = static_cast<size_t>(start); static_cast<double>(cell) < end; ++cell) {
-      cells[cell].filled.at(kind) +=
-          std::min(end, static_cast<double>(cell + 1)) - std::max(start, static_cast<double>(cell));
-      ++cells[cell].operations;
-    }
+    for (auto cell = static_cast<size_t>(start); static_cast<double>(cell) < end; ++cell)
+      cells[cell].at(kind) += std::min(end, static_cast<double>(cell + 1)) - std::max(start, static_cast<double>(cell));
   }
   std::string lane;
-  for (const auto& [filled, count] : cells) {
-    const char sign = count > 3 && filled[0] + filled[1] + filled[2] < 0.5
-                          ? '.'
-                          : signs[static_cast<size_t>(std::ranges::max_element(filled) - filled.begin())];
-    lane += count == 0 ? ' ' : sign;
+  double undrawn = 0;
+  for (const std::array<double, 3>& filled : cells) {
+    const double busy = std::min(filled[0] + filled[1] + filled[2], 1.0);
+    undrawn += busy;
+    if (busy == 0 || undrawn < 0.5) {
+      lane += busy == 0 ? ' ' : '.';
+      continue;
+    }
+    lane += signs[static_cast<size_t>(std::ranges::max_element(filled) - filled.begin())];
+    undrawn -= 1;
   }
   return lane;
 }
@@ -61,10 +60,10 @@ void add_waits(const std::vector<OperationRecord>& operations, double length_us,
     int64_t count = 0;
     double total_us = 0;
   };
-  std::map<std::pair<int64_t, std::string>, Waits> groups;
+  std::map<std::tuple<int64_t, std::optional<int64_t>, std::string>, Waits> groups;
   for (const OperationRecord& operation : operations) {
     if (!operation.waited_us) continue;
-    Waits& waits = groups[{operation.step_line, operation.waited_for}];
+    Waits& waits = groups[{operation.step_line, operation.step_id, operation.waited_for}];
     if (waits.count++ == 0 || operation.waited_us > waits.longest->waited_us) waits.longest = &operation;
     waits.total_us += *operation.waited_us;
   }
@@ -97,24 +96,33 @@ Words timeline_lines(const std::vector<OperationRecord>& operations) {
   if (left_out > 0)
     lines.push_back(
         fmt::format("and {}; --trace FILE has them all", counted(static_cast<int64_t>(left_out), "more stream")));
-  lines.push_back(fmt::format("{:<{}} 0{:^{}}{:>10}", "", width, "# kernel   = copy   + set   . mostly idle",
+  lines.push_back(fmt::format("{:<{}} 0{:^{}}{:>10}", "", width, "# kernel   = copy   + set   . partly idle",
                               lane_width - 9, format_time(length_us)));
   add_waits(operations, length_us, lines);
   return lines;
 }
 
-void add_chrome_events(const std::vector<OperationRecord>& operations, int64_t process, const std::string& title,
+void add_chrome_events(std::vector<OperationRecord> operations, int64_t process, const std::string& title,
                        Json& events) {
   events.push_back({{"name", "process_name"}, {"ph", "M"}, {"pid", process}, {"args", {{"name", title}}}});
-  std::map<std::string, size_t> threads;
+  struct Thread {
+    size_t id;
+    double busy_until_us;
+  };
+  std::map<std::string, std::vector<Thread>> threads;  // by stream
+  size_t thread_count = 0;
+  std::ranges::stable_sort(operations, {}, &OperationRecord::start_us);
   for (const OperationRecord& operation : operations) {
-    const auto [thread, added] = threads.try_emplace(operation.stream, threads.size() + 1);
-    if (added)
-      events.push_back({{"name", "thread_name"},
-                        {"ph", "M"},
-                        {"pid", process},
-                        {"tid", thread->second},
-                        {"args", {{"name", operation.stream}}}});
+    std::vector<Thread>& own = threads[operation.stream];
+    auto thread =
+        std::ranges::find_if(own, [&](const Thread& other) { return other.busy_until_us <= operation.start_us; });
+    if (thread == own.end()) {
+      thread = own.insert(own.end(), {++thread_count, 0});
+      const std::string name = own.size() > 1 ? fmt::format("{} ({})", operation.stream, own.size()) : operation.stream;
+      events.push_back(
+          {{"name", "thread_name"}, {"ph", "M"}, {"pid", process}, {"tid", thread->id}, {"args", {{"name", name}}}});
+    }
+    thread->busy_until_us = operation.end_us;
     const Json details{{"line", operation.step_line},
                        {"bytes", or_null(operation.bytes)},
                        {"grid", text_or_null(operation.grid)},
@@ -127,7 +135,7 @@ void add_chrome_events(const std::vector<OperationRecord>& operations, int64_t p
                       {"ts", operation.start_us},
                       {"dur", operation.end_us - operation.start_us},
                       {"pid", process},
-                      {"tid", thread->second},
+                      {"tid", thread->id},
                       {"args", details}});
   }
 }

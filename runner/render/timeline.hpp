@@ -1,3 +1,4 @@
+// Draws a point's stored operations, as text and for trace viewers.
 #pragma once
 
 #include <vector>
@@ -8,11 +9,12 @@
 
 namespace runner {
 
-// A lane for each stream, and under them what the late operations waited for.
+// Returns a lane for each stream, and under the lanes what the late operations waited for.
 Words timeline_lines(const std::vector<OperationRecord>& operations);
 
-// Adds one point to the events of a trace in Chrome's format, as a process with a thread for each stream.
-void add_chrome_events(const std::vector<OperationRecord>& operations, int64_t process, const std::string& title,
+// Adds one point to the events of a trace in Chrome's format, as a process with a thread for each stream. Viewers drop
+// slices that overlap on one thread, so a stream in which work overlaps gets several.
+void add_chrome_events(std::vector<OperationRecord> operations, int64_t process, const std::string& title,
                        Json& events);
 
 }  // namespace runner

@@ -36,7 +36,7 @@ Control failure_of(const char* version, const Measurement& measurement) {
                                     status_name(measurement.status), measurement.error)};
 }
 
-// It counts only if every round agrees.
+// A gain or a loss counts only if every round shows it.
 Control verdict_of(const std::vector<double>& before_us, const std::vector<double>& after_us, bool predicted) {
   std::vector<double> ratios;
   std::ranges::transform(before_us, after_us, std::back_inserter(ratios), std::divides());
@@ -82,7 +82,8 @@ Control run_control(Plan plan, Plan changed, Worker& worker) {
     if (is_changed) changed.checks.clear();
   }
   Control control = verdict_of(times_us[0], times_us[1], predicted);
-  if (only_fills) control.outcome += " Both leave every buffer at its fill, so their agreement proves little.";
+  if (only_fills)
+    control.outcome += " The outputs match, but they still hold their fill values, so this checks little.";
   return control;
 }
 

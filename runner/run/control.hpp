@@ -1,3 +1,4 @@
+// A control run tests a finding: it measures a point with and without the finding's remedy.
 #pragma once
 
 #include "runner/worker/worker.hpp"
@@ -5,11 +6,14 @@
 namespace runner {
 
 struct Control {
-  std::optional<double> speedup;  // nothing if the changed plan fails, or gives other results
+  std::optional<double> speedup;  // empty if the changed plan fails, or gives other results
   std::string outcome;            // in words
+
+  [[nodiscard]] bool gains_nothing() const { return speedup && *speedup < 1.02; }
 };
 
-// Checks that the changed plan leaves the same in every buffer that the plan writes, and then measures both in turns.
+// Checks that the changed plan leaves the same values in every buffer that the plan writes, and then measures both in
+// turns.
 Control run_control(Plan plan, Plan changed, Worker& worker);
 
 }  // namespace runner

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "runner/diagnose/diagnose.hpp"
-#include "runner/measure/trace.hpp"
+#include "runner/diagnose/waits.hpp"
 #include "runner/run/rows.hpp"
 #include "runner/schedule/clock.hpp"
 #include "runner/worker/channel.hpp"
@@ -44,7 +44,7 @@ Outcome outcome_of(const Measurement& measurement) {
 }  // namespace
 
 Recorder::Recorder(const Sweep& sweep, Store& store, RunWriter& writer)
-    : sweep_(sweep), writer_(writer), same_code_(sweep), outcomes_(sweep.points.size()), by_plan_(sweep.points.size()) {
+    : sweep_(sweep), writer_(writer), outcomes_(sweep.points.size()), by_plan_(sweep.points.size()) {
   std::iota(by_plan_.begin(), by_plan_.end(), 0);
   std::ranges::stable_sort(by_plan_, {}, [&](uint32_t position) { return sweep.points[position].measured_at; });
   Transaction transaction(store);
@@ -70,7 +70,6 @@ void Recorder::record_measurement(uint32_t position, const Plan& plan, Measureme
     outcomes_[sharer] = outcome;
     for (const auto& [name, value] : metrics) writer_.add_metric(outcome.point_id, name, value);
     for (const CodeUse& use : measurement.code) writer_.add_kernel(outcome.point_id, kernel_record(use));
-    for (const Finding& finding : same_code_.at(sharer)) record_finding(sharer, finding);
     if (measurement.telemetry) writer_.add_telemetry(outcome.point_id, telemetry_record(*measurement.telemetry));
     if (sharer != position) continue;
     for (Series& series : measurement.series)
@@ -81,9 +80,7 @@ void Recorder::record_measurement(uint32_t position, const Plan& plan, Measureme
 }
 
 void Recorder::record_finding(uint32_t position, const Finding& finding) {
-  const int64_t point_id = outcomes_[position].point_id;
-  writer_.add_finding(point_id, finding_record(finding));
-  if (casts_doubt(finding.code)) writer_.set_doubtful(point_id);
+  writer_.add_finding(outcomes_[position].point_id, finding_record(finding));
 }
 
 void Recorder::restore(const Checkpoint& point, const Measurement& measurement) {
@@ -93,36 +90,49 @@ void Recorder::restore(const Checkpoint& point, const Measurement& measurement) 
   outcome.concurrency = point.concurrency;
 }
 
-void Recorder::record_operations(int64_t point_id, const Evidence& evidence, const std::vector<Delay>& delays) {
+void Recorder::record_operations(int64_t point_id, const Evidence& evidence) {
+  const std::vector<Delay> delays = delays_of(evidence);
   std::optional<size_t> previous_step;
-  for (const TracedOperation& traced : evidence.traced->typical) {
-    OperationRecord record = operation_record(evidence.plan, traced);
+  for (const DeviceWork& work : evidence.traced->typical.work) {
+    OperationRecord record = operation_record(evidence.plan, work);
     // Of a step with many operations, it is the first that waited.
-    if (std::exchange(previous_step, traced.step) != traced.step && !delays.empty() &&
-        delays[traced.step].cause != Delay::Cause::none) {
-      record.waited_for = describe(evidence.plan, delays[traced.step]);
-      record.waited_us = delays[traced.step].wait_us;
+    const bool is_first = std::exchange(previous_step, work.step) != work.step;
+    if (is_first && work.step && !delays.empty() && delays[*work.step].cause != Delay::Cause::none) {
+      record.waited_for = describe(evidence.plan, delays[*work.step]);
+      record.waited_us = delays[*work.step].wait_us;
     }
     writer_.add_operation(point_id, record);
   }
 }
 
+// Points with an equal plan may have its steps on other lines. Each of those is diagnosed with its own plan, and gets
+// its own operations.
 void Recorder::record_diagnosis(uint32_t position, const Evidence& evidence, bool last_word) {
-  const Diagnosis diagnosis = diagnose(evidence);
   Outcome& measured = outcomes_[position];
   if (last_word) writer_.set_diagnosed(measured.point_id);
   if (evidence.traced != nullptr) {
-    record_operations(measured.point_id, evidence, diagnosis.delays);
     if (!hides_transfers(evidence.plan)) measured.overlap = overlap_of(evidence.traced->typical);
-    measured.concurrency = concurrency_of(evidence.traced->typical, evidence.plan);
+    measured.concurrency = concurrency_of(evidence.traced->typical);
   }
-  for (const uint32_t sharer : sharing(position)) {
+  const auto record = [&](uint32_t sharer, const Diagnosis& diagnosis) {
     Outcome& outcome = outcomes_[sharer];
     outcome.overlap = measured.overlap;
     outcome.concurrency = measured.concurrency;
     if (outcome.concurrency)
       writer_.set_traced(outcome.point_id, outcome.overlap, *outcome.concurrency, diagnosis.ideal_us);
     for (const Finding& finding : diagnosis.findings) record_finding(sharer, finding);
+  };
+  const Diagnosis diagnosis = diagnose(evidence);
+  if (evidence.traced != nullptr) record_operations(measured.point_id, evidence);
+  for (const uint32_t sharer : sharing(position)) {
+    if (sweep_.points[sharer].steps_hash == sweep_.points[position].steps_hash) {
+      record(sharer, diagnosis);
+      continue;
+    }
+    const Plan plan = sweep_.plan(sharer);
+    const Evidence own(plan, evidence.device, evidence.measurement, evidence.traced);
+    record(sharer, diagnose(own));
+    if (own.traced != nullptr) record_operations(outcomes_[sharer].point_id, own);
   }
 }
 

@@ -1,9 +1,9 @@
+// Writes what has been measured and found into the store.
 #pragma once
 
 #include <vector>
 
-#include "runner/diagnose/same_code.hpp"
-#include "runner/diagnose/waits.hpp"
+#include "runner/diagnose/rule.hpp"
 #include "runner/measure/measure.hpp"
 #include "runner/planner/sweep.hpp"
 #include "runner/store/run_writer.hpp"
@@ -31,21 +31,20 @@ class Recorder {
 
   // Takes the samples out of the measurement, and puts its rates in.
   void record_measurement(uint32_t position, const Plan& plan, Measurement& measurement);
-  // The findings, and the trace if there is one. Unless that is the last word, --resume does it again.
+  // Stores the findings, and the timeline if there is one. Unless this is the `last_word`, --resume does it again.
   void record_diagnosis(uint32_t position, const Evidence& evidence, bool last_word);
-  // Marks the point as doubtful too, if the finding casts doubt.
+  // Stores a finding for this point alone.
   void record_finding(uint32_t position, const Finding& finding);
   // For a run that is resumed: what record_measurement and record_diagnosis had kept of a point.
   void restore(const Checkpoint& point, const Measurement& measurement);
 
  private:
-  void record_operations(int64_t point_id, const Evidence& evidence, const std::vector<Delay>& delays);
-  // The position itself comes first.
+  void record_operations(int64_t point_id, const Evidence& evidence);
+  // The points that share this point's measurement, beginning with itself.
   [[nodiscard]] std::vector<uint32_t> sharing(uint32_t position) const;
 
   const Sweep& sweep_;
   RunWriter& writer_;
-  SameCode same_code_;
   std::vector<Outcome> outcomes_;
   std::vector<uint32_t> by_plan_;  // all positions, sorted by where they are measured
 };

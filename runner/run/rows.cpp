@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "runner/measure/labels.hpp"
 #include "runner/plan/describe.hpp"
 #include "runner/support/overloaded.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 constexpr std::array<const char*, 6> status_names{"ok", "skipped", "failed", "wrong", "crashed", "timeout"};
 constexpr std::array<const char*, 4> stop_reason_names{"precision", "max_time", "samples", "resolution"};
 constexpr std::array<const char*, 3> work_names{"kernel", "copy", "set"};
+constexpr std::array<const char*, 4> finding_kind_names{"cost", "fault", "doubt", "note"};
 constexpr std::array<const char*, 3> unit_names{"", "bytes", "seconds"};
 
 }  // namespace
@@ -78,16 +80,16 @@ PointRecord point_record(const Method& method, const Measurement& measurement) {
   return record;
 }
 
-OperationRecord operation_record(const Plan& plan, const TracedOperation& traced) {
-  const Operation& operation = plan.steps[traced.step];
+OperationRecord operation_record(const Plan& plan, const DeviceWork& work) {
   OperationRecord record;
-  record.step = static_cast<int64_t>(traced.step);
-  record.step_line = operation.line;
-  const auto stream = stream_of(operation.action);
-  record.stream = stream ? plan.streams[*stream].name : "default";
-  record.start_us = traced.start_us;
-  record.end_us = traced.end_us;
-  const DeviceWork work = traced.part ? *traced.part : work_of(plan, operation.action);
+  if (const Operation* operation = operation_of(plan, work)) {
+    record.step = static_cast<int64_t>(work.step.value_or(0));
+    record.step_line = operation->line;
+    record.step_id = static_cast<int64_t>(operation->id);
+  }
+  record.stream = work.stream;
+  record.start_us = work.time.start_us;
+  record.end_us = work.time.end_us;
   record.kind = work_names.at(static_cast<size_t>(work.kind));
   record.name = work.name;
   record.bytes = work.bytes;
@@ -99,13 +101,16 @@ OperationRecord operation_record(const Plan& plan, const TracedOperation& traced
 }
 
 FindingRecord finding_record(const Finding& finding) {
-  return {finding.code,
-          finding.message,
-          finding.remedy,
-          finding.line > 0 ? std::optional(finding.line) : std::nullopt,
-          finding.cost_us,
-          std::nullopt,
-          ""};
+  FindingRecord record;
+  record.code = finding.rule->code;
+  record.kind = finding_kind_names.at(static_cast<size_t>(finding.rule->kind));
+  record.message = finding.message;
+  record.remedy = finding.remedy;
+  if (finding.line > 0) record.line = finding.line;
+  if (finding.step > 0) record.step_id = static_cast<int64_t>(finding.step);
+  record.cost_us = finding.cost_us;
+  record.minor = finding.minor;
+  return record;
 }
 
 TelemetryRecord telemetry_record(const Telemetry& state) {

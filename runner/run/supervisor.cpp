@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "runner/diagnose/no_work.hpp"
+#include "runner/diagnose/diagnose.hpp"
 #include "runner/run/derive.hpp"
 #include "runner/run/inputs.hpp"
 #include "runner/run/order.hpp"
@@ -64,17 +64,18 @@ class Supervisor {
     } catch (const InputChanged&) {
       status = "aborted";
       result_.cut_short = std::current_exception();
-      // The plans of these points may no longer build, so they get their findings only if the run is resumed.
+      // The plans of untraced points may no longer build, so they get their findings only if the run is resumed.
       catch_up();
       untraced_.clear();
     }
     catch_up();
     Transaction transaction(store_);
-    // Until the run is resumed, these have the findings that need no trace.
+    // Until the run is resumed, untraced points have only the findings that need no trace.
     for (const auto& [position, measurement] : untraced_) {
       const Plan plan = sweep_.plan(position);
       recorder_.record_diagnosis(position, Evidence(plan, worker_.device(), &measurement), false);
     }
+    if (!result_.cut_short) compare_points();
     if (!result_.cut_short || !is_too_large_to_sum_up(sweep_)) write_derived();
     writer_.finish(status);
     transaction.commit();
@@ -99,7 +100,7 @@ class Supervisor {
     trace_batch();
   }
 
-  // The last answer is stored while the worker is at the next request, unless that is timed on the host.
+  // The previous reply is stored while the worker handles this request, unless that would disturb a time on the host.
   Reply ask(const Request& request) {
     if (request.task == Request::Task::measure && !request.plan.method.gated()) catch_up();
     Reply reply = worker_.ask(request, [&] { catch_up(); });
@@ -190,17 +191,18 @@ class Supervisor {
     return std::nullopt;
   }
 
+  void compare_points() {
+    const auto time_us = [&](uint32_t position) {
+      return run_.predicted ? std::nullopt : recorder_.outcomes()[position].median_us;
+    };
+    for (const auto& [finding, positions] : diagnose_run({sweep_, worker_.device(), time_us})) {
+      for (const uint32_t position : positions) recorder_.record_finding(position, finding);
+    }
+  }
+
   void write_derived() {
     Diagnostics warnings;
-    const std::vector<Outcome>& outcomes = recorder_.outcomes();
-    // These findings compare all points along an axis, so they wait until all are there.
-    const auto time_us = [&](uint32_t position) {
-      return run_.predicted || result_.cut_short ? std::nullopt : outcomes[position].median_us;
-    };
-    for (const auto& [position, finding] : find_missing_work(sweep_, worker_.device().sms, time_us)) {
-      recorder_.record_finding(position, finding);
-    }
-    derive(sweep_, outcomes, run_.predicted, writer_, warnings);
+    derive(sweep_, recorder_.outcomes(), run_.predicted, writer_, warnings);
     if (const std::string text = warnings.render(); !text.empty()) listener_.notice(text);
   }
 

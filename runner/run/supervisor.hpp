@@ -1,3 +1,4 @@
+// Conducts one run: measures and traces each point through a worker, and stores the results as they come.
 #pragma once
 
 #include <exception>

@@ -26,7 +26,7 @@ class Collector {
       if (invoked == nullptr || !invoked->own) continue;
       for (size_t i = 0; i < invoked->arguments.size(); ++i) {
         if (const auto* address = std::get_if<Address>(&invoked->arguments[i]))
-          starts_[{operation.span.offset, i, address->buffer}].insert(address->offset_bytes);
+          starts_[{operation.id, i, address->buffer}].insert(address->offset_bytes);
       }
     }
   }
@@ -94,7 +94,7 @@ class Collector {
   void invoke_own(const Operation& operation, const RoutineCall& invoked, const OwnCode& code) {
     for (size_t i = 0; i < invoked.arguments.size(); ++i) {
       if (const auto* address = std::get_if<Address>(&invoked.arguments[i])) {
-        const std::set<int64_t>& starts = starts_.at({operation.span.offset, i, address->buffer});
+        const std::set<int64_t>& starts = starts_.at({operation.id, i, address->buffer});
         const auto next = starts.upper_bound(address->offset_bytes);
         const int64_t end = std::min(next != starts.end() ? *next : INT64_MAX, plan_.buffers[address->buffer].bytes);
         add(*address, end - address->offset_bytes, !code.routine.signature.parameters[i].read_only, false,
@@ -128,7 +128,7 @@ class Collector {
   }
 
   const Plan& plan_;
-  // By the step's place in the file, the argument's number and the buffer.
+  // The offsets that own code is given, by the step's id, the argument's number and the buffer.
   std::map<std::array<size_t, 3>, std::set<int64_t>> starts_;
   std::map<size_t, std::vector<Access>> graphs_;
   std::vector<Access> found_;

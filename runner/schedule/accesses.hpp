@@ -1,3 +1,4 @@
+// Which bytes of which buffers each step reads and writes.
 #pragma once
 
 #include <vector>
@@ -8,12 +9,13 @@ namespace runner {
 
 // Bytes that a step reads or writes.
 struct Access {
-  // Past the plan's buffers, the variables of one of its modules.
+  // An index into the plan's buffers. The numbers after those stand for the variables of each of its modules.
   size_t buffer = 0;
   int64_t begin = 0;
   int64_t end = 0;
   bool writes = false;
-  // Of the user's code only the start is known. The end is then a guess: where the same step's next pointer starts.
+  // False for the user's code, of which only the start is known. The end is then guessed to be where the same step's
+  // pointer starts in its next turn.
   bool exact = true;
   // For a pointer in a struct or a variable, `const` isn't known either, and `writes` is only assumed.
   bool assumed = false;
@@ -23,10 +25,10 @@ struct Access {
   auto operator<=>(const Access&) const = default;
 };
 
-// For each step. A graph's launch has those of all its steps.
+// The accesses of each step. A graph's launch has those of all the graph's steps.
 std::vector<std::vector<Access>> accesses_of(const Plan& plan, const Operations& steps);
 
-// The elements that a built-in with an `n` is asked for, and those that it has threads for.
+// For a built-in kernel with an argument `n`: the elements that it is asked for, and those that it has threads for.
 struct Coverage {
   int64_t n = 0;
   int64_t covered = 0;

@@ -30,8 +30,9 @@ ClockSpan span_of_clock(const Plan& plan) {
     span.last = last_record_of(plan, elapsed->to_event);
   }
   span.shares.resize(plan.steps.size(), span.last ? ClockSpan::Share::none : ClockSpan::Share::whole);
-  if (!span.last || !Precedence::is_affordable(plan, plan.steps)) return span;
-  const Precedence precedence(plan, plan.steps, predecessors(plan, plan.steps));
+  const auto order = span.last ? Precedence::of(plan, plan.steps) : std::nullopt;
+  if (!span.last || !order) return span;
+  const Precedence& precedence = *order;
   // The clock starts as soon as this work is done.
   const auto awaited = span.first ? precedence.last_before(*span.first) : std::vector<size_t>();
   for (size_t step = 0; step < *span.last; ++step) {

@@ -19,7 +19,7 @@ struct ClockSpan {
   bool stops_after_all = true;  // it waits for all work that is issued before `last`
 };
 
-// It covers nothing if the steps are too many to tell.
+// Finds the steps that the point's clock covers. If the steps are too many to tell, it reports none.
 ClockSpan span_of_clock(const Plan& plan);
 
 // The `bytes` and `flops` of the steps that the clock covers. Zero if it covers only part of a step that has them.

@@ -108,20 +108,22 @@ struct ControlOutcome {
 
 void read_controls(Store& store, int64_t run_id, std::vector<ControlOutcome>& controls) {
   SQLite::Statement query(store.database(),
-                          "SELECT position, code, line, control_speedup, control FROM runner_points"
+                          "SELECT position, code, line, step_id, control_speedup, control, minor FROM runner_points"
                           " JOIN findings USING (point_id) WHERE run_id = ? AND control IS NOT NULL");
   sql::with(query, run_id);
-  for (ControlOutcome c;
-       sql::next_row(query, c.position, c.finding.code, c.finding.line, c.finding.control_speedup, c.finding.control);)
+  for (ControlOutcome c; sql::next_row(query, c.position, c.finding.code, c.finding.line, c.finding.step_id,
+                                       c.finding.control_speedup, c.finding.control, c.finding.minor);)
     controls.push_back(c);
 }
 
 void fill_in_controls(Store& store, int64_t run_id, const std::vector<ControlOutcome>& controls) {
   for (const auto& [position, finding] : controls) {
     sql::execute(store,
-                 "UPDATE findings SET control_speedup = ?, control = ? WHERE control IS NULL AND code = ? AND line IS ?"
+                 "UPDATE findings SET control_speedup = ?, control = ?, minor = ?"
+                 " WHERE control IS NULL AND code = ? AND line IS ? AND step_id IS ?"
                  " AND point_id = (SELECT point_id FROM runner_points WHERE run_id = ? AND position = ?)",
-                 finding.control_speedup, finding.control, finding.code, finding.line, run_id, position);
+                 finding.control_speedup, finding.control, finding.minor, finding.code, finding.line, finding.step_id,
+                 run_id, position);
   }
 }
 

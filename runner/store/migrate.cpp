@@ -14,7 +14,7 @@ namespace {
 constexpr int application_id = 0x52554E52;  // "RUNR"
 
 // The store's `user_version` counts those applied.
-constexpr std::array<const char*, 5> migrations{
+constexpr std::array<const char*, 6> migrations{
 #include "schema/001_results.sql.inc"
     ,
 #include "schema/002_code.sql.inc"
@@ -24,6 +24,8 @@ constexpr std::array<const char*, 5> migrations{
 #include "schema/004_batches.sql.inc"
     ,
 #include "schema/005_trust.sql.inc"
+    ,
+#include "schema/006_steps.sql.inc"
 };
 
 void valid_utf8_in_sql(sqlite3_context* context, int /*count*/, sqlite3_value** values) {

@@ -63,9 +63,10 @@ void read_kernels_and_findings(Store& store, StoredRun& run) {
       store.database(),
       "SELECT name, source_name, code_hash, compiler, block, registers, shared_bytes, local_bytes,"
       " spill_bytes, occupancy FROM kernels WHERE point_id = ? ORDER BY rowid");
-  SQLite::Statement findings(store.database(),
-                             "SELECT code, message, remedy, line, cost_us, control_speedup, control FROM findings "
-                             "WHERE point_id = ? ORDER BY rowid");
+  SQLite::Statement findings(
+      store.database(),
+      "SELECT code, kind, message, remedy, line, step_id, cost_us, control_speedup, control, minor FROM findings "
+      "WHERE point_id = ? ORDER BY rowid");
   for (StoredPoint& point : run.points) {
     sql::with(kernels, point.record.point_id);
     for (KernelRecord k; sql::next_row(kernels, k.name, k.source_name, k.code_hash, k.compiler, k.block, k.registers,
@@ -73,8 +74,8 @@ void read_kernels_and_findings(Store& store, StoredRun& run) {
       point.kernels.push_back(k);
     }
     sql::with(findings, point.record.point_id);
-    for (FindingRecord f;
-         sql::next_row(findings, f.code, f.message, f.remedy, f.line, f.cost_us, f.control_speedup, f.control);)
+    for (FindingRecord f; sql::next_row(findings, f.code, f.kind, f.message, f.remedy, f.line, f.step_id, f.cost_us,
+                                        f.control_speedup, f.control, f.minor);)
       point.findings.push_back(f);
   }
 }
@@ -128,14 +129,14 @@ std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id) {
 
 std::vector<OperationRecord> read_operations(Store& store, int64_t point_id) {
   return sql::guarded(store, [&] {
-    SQLite::Statement query(
-        store.database(),
-        "SELECT step, step_line, kind, name, stream, start_us, end_us, bytes, grid, block, waited_for, waited_us"
-        " FROM operations WHERE point_id = ? ORDER BY step, start_us");
+    SQLite::Statement query(store.database(),
+                            "SELECT step, step_line, step_id, kind, name, stream, start_us, end_us, bytes, grid, "
+                            "block, waited_for, waited_us"
+                            " FROM operations WHERE point_id = ? ORDER BY step, start_us");
     sql::with(query, point_id);
     std::vector<OperationRecord> operations;
-    for (OperationRecord o; sql::next_row(query, o.step, o.step_line, o.kind, o.name, o.stream, o.start_us, o.end_us,
-                                          o.bytes, o.grid, o.block, o.waited_for, o.waited_us);) {
+    for (OperationRecord o; sql::next_row(query, o.step, o.step_line, o.step_id, o.kind, o.name, o.stream, o.start_us,
+                                          o.end_us, o.bytes, o.grid, o.block, o.waited_for, o.waited_us);) {
       operations.push_back(o);
     }
     return operations;

@@ -9,7 +9,7 @@
 
 namespace runner {
 
-// Empty text is stored as NULL.
+// In all of these, an empty string is stored as NULL.
 struct RunRecord {
   int64_t run_id = 0;
   std::string run_uuid, batch, experiment, question, file;
@@ -34,17 +34,18 @@ struct ResumeKey {
   InputHashes inputs;
 };
 
-// A point of an unfinished run.
+// What --resume needs of a point that an unfinished run has stored.
 struct Checkpoint {
   int64_t point_id = 0;
   uint32_t position = 0;
-  bool is_measured = false;  // or else it shares another's measurement
+  bool is_measured = false;  // false if it shares another point's measurement
   std::optional<double> overlap;
   std::optional<int64_t> concurrency;
   std::string measurement;
   bool diagnosed = false;
 };
 
+// A column of an experiment's view.
 struct Column {
   // `timer` is the median of a mark or an elapsed time; `clock`, that of wall, issue, cpu or gpu.
   enum class Kind : uint8_t { parameter, metric, timer, clock };
@@ -64,12 +65,13 @@ struct PointRecord {
   std::optional<int64_t> same_as, baseline_id, concurrency;
   std::optional<double> speedup, overlap, ideal_us;
   std::string state;      // `kept` or `fresh`; empty if there is no time
-  bool doubtful = false;  // only read: RunWriter::set_doubtful writes it
+  bool doubtful = false;  // only read: RunWriter::add_finding writes it
 };
 
 struct OperationRecord {
-  int64_t step = 0;
+  int64_t step = -1;  // with a line of 0, for work that no step issued
   int64_t step_line = 0;
+  std::optional<int64_t> step_id;
   std::string kind, name, stream;
   double start_us = 0;
   double end_us = 0;
@@ -86,10 +88,14 @@ struct KernelRecord {
 };
 
 struct FindingRecord {
-  std::string code, message, remedy;
-  std::optional<int64_t> line;
+  std::string code, kind, message, remedy;
+  std::optional<int64_t> line, step_id;
   std::optional<double> cost_us, control_speedup;
   std::string control;  // how the control run came out, in words
+  bool minor = false;   // it costs too little to be printed
+
+  // Whether it puts the point's time itself in doubt, instead of saying why that time is long.
+  [[nodiscard]] bool casts_doubt() const { return kind == "doubt"; }
 };
 
 struct TelemetryRecord {

@@ -40,8 +40,8 @@ struct RunWriter::Statements {
   SQLite::Statement metric{database, "INSERT OR REPLACE INTO metrics (point_id, name, value) VALUES (?, ?, ?)"};
   SQLite::Statement operation{
       database,
-      "INSERT INTO operations (point_id, step, step_line, kind, name, stream, start_us, end_us,"
-      " bytes, grid, block, waited_for, waited_us) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+      "INSERT INTO operations (point_id, step, step_line, step_id, kind, name, stream, start_us, end_us,"
+      " bytes, grid, block, waited_for, waited_us) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
   SQLite::Statement expectation{
       database,
       "INSERT INTO expectations (run_id, point_id, number, line, that, condition, outcome, detail)"
@@ -51,7 +51,9 @@ struct RunWriter::Statements {
       "INSERT INTO kernels (point_id, name, source_name, code_hash, compiler, block, registers,"
       " shared_bytes, local_bytes, spill_bytes, occupancy) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
   SQLite::Statement finding{
-      database, "INSERT INTO findings (point_id, code, message, remedy, line, cost_us) VALUES (?, ?, ?, ?, ?, ?)"};
+      database,
+      "INSERT INTO findings (point_id, code, kind, message, remedy, line, step_id, cost_us, minor)"
+      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"};
   SQLite::Statement telemetry{
       database,
       "INSERT INTO telemetry (point_id, sm_clock_mhz, memory_clock_mhz, other_processes, throttle_reasons,"
@@ -112,7 +114,7 @@ RunWriter::RunWriter(Store& store, const RunRecord& run)
   const std::string undiagnosed =
       "point_id IN (SELECT point_id FROM runner_points WHERE run_id = ? AND"
       " coalesce(same_as, point_id) IN (SELECT point_id FROM runner_checkpoints WHERE NOT diagnosed))";
-  sql::execute(store_, "DELETE FROM findings WHERE code != 'same_code' AND " + undiagnosed, run_id_);
+  sql::execute(store_, "DELETE FROM findings WHERE " + undiagnosed, run_id_);
   sql::execute(store_, "UPDATE runner_points SET doubtful = 0 WHERE " + undiagnosed, run_id_);
   transaction.commit();
 }
@@ -136,9 +138,9 @@ void RunWriter::add_metric(int64_t point_id, const std::string& name, double val
 }
 
 void RunWriter::add_operation(int64_t point_id, const OperationRecord& operation) {
-  write_row(store_, statements_->operation, point_id, operation.step, operation.step_line, operation.kind,
-            operation.name, operation.stream, operation.start_us, operation.end_us, operation.bytes, operation.grid,
-            operation.block, operation.waited_for, operation.waited_us);
+  write_row(store_, statements_->operation, point_id, operation.step, operation.step_line, operation.step_id,
+            operation.kind, operation.name, operation.stream, operation.start_us, operation.end_us, operation.bytes,
+            operation.grid, operation.block, operation.waited_for, operation.waited_us);
 }
 
 void RunWriter::add_kernel(int64_t point_id, const KernelRecord& kernel) {
@@ -148,8 +150,9 @@ void RunWriter::add_kernel(int64_t point_id, const KernelRecord& kernel) {
 }
 
 void RunWriter::add_finding(int64_t point_id, const FindingRecord& finding) {
-  write_row(store_, statements_->finding, point_id, finding.code, finding.message, finding.remedy, finding.line,
-            finding.cost_us);
+  write_row(store_, statements_->finding, point_id, finding.code, finding.kind, finding.message, finding.remedy,
+            finding.line, finding.step_id, finding.cost_us, finding.minor);
+  if (finding.casts_doubt()) write_row(store_, statements_->doubtful, point_id);
 }
 
 void RunWriter::add_telemetry(int64_t point_id, const TelemetryRecord& telemetry) {
@@ -174,8 +177,6 @@ void RunWriter::set_traced(int64_t point_id, std::optional<double> overlap, int6
   write_row(store_, statements_->traced, overlap, concurrency, ideal_us, point_id);
 }
 
-void RunWriter::set_doubtful(int64_t point_id) { write_row(store_, statements_->doubtful, point_id); }
-
 void RunWriter::set_baseline(int64_t point_id, int64_t baseline_id, std::optional<double> speedup) {
   write_row(store_, statements_->baseline, baseline_id, speedup, point_id);
 }
@@ -197,9 +198,10 @@ void write_control(Store& store, int64_t run_id, int64_t measured_point_id, cons
   sql::guarded(store, [&] {
     SQLite::Statement update(
         store.database(),
-        "UPDATE findings SET control_speedup = ?, control = ? WHERE code = ? AND line IS ? AND point_id IN"
-        " (SELECT point_id FROM runner_points WHERE run_id = ? AND coalesce(same_as, point_id) = ?)");
-    sql::with(update, finding.control_speedup, finding.control, finding.code, finding.line, run_id, measured_point_id)
+        "UPDATE findings SET control_speedup = ?, control = ?, minor = ? WHERE code = ? AND line IS ? AND step_id IS ?"
+        " AND point_id IN (SELECT point_id FROM runner_points WHERE run_id = ? AND coalesce(same_as, point_id) = ?)");
+    sql::with(update, finding.control_speedup, finding.control, finding.minor, finding.code, finding.line,
+              finding.step_id, run_id, measured_point_id)
         .exec();
   });
   transaction.commit();

@@ -28,13 +28,12 @@ class RunWriter {
   void add_metric(int64_t point_id, const std::string& name, double value);
   void add_operation(int64_t point_id, const OperationRecord& operation);
   void add_kernel(int64_t point_id, const KernelRecord& kernel);
+  // Also marks the point as doubtful, if the finding casts doubt and the point has a time.
   void add_finding(int64_t point_id, const FindingRecord& finding);
   void add_telemetry(int64_t point_id, const TelemetryRecord& telemetry);
   void add_source(const std::string& path, const std::string& text);
   void add_expectation(const ExpectationRecord& expectation);
   void set_traced(int64_t point_id, std::optional<double> overlap, int64_t concurrency, std::optional<double> ideal_us);
-  // Does nothing to a point that has no time.
-  void set_doubtful(int64_t point_id);
   void set_baseline(int64_t point_id, int64_t baseline_id, std::optional<double> speedup);
 
   void add_checkpoint(int64_t point_id, const std::string& measurement);
@@ -51,7 +50,7 @@ class RunWriter {
   std::unique_ptr<Statements> statements_;
 };
 
-// Commits the outcome of a control run to the finding with this code and line, at a point and all that share its plan.
+// Commits the outcome of a control run to the finding with this code and step, at a point and all that share its plan.
 void write_control(Store& store, int64_t run_id, int64_t measured_point_id, const FindingRecord& finding);
 
 }  // namespace runner

@@ -126,6 +126,15 @@ std::string demangled(const std::string& symbol) {
   return text ? text.get() : symbol;
 }
 
+std::string line_list(const std::set<int64_t>& lines) {
+  std::string text = lines.size() == 1 ? "line " : "lines ";
+  for (const int64_t line : lines) {
+    if (line != *lines.begin()) text += line == *lines.rbegin() ? " and " : ", ";
+    text += std::to_string(line);
+  }
+  return text;
+}
+
 std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,6 +48,9 @@ std::string demangled(const std::string& symbol);
 
 // "1 point", "2 points".
 std::string counted(int64_t count, std::string_view noun);
+
+// "line 7", "lines 7, 9 and 12".
+std::string line_list(const std::set<int64_t>& lines);
 
 // "; did you mean 'x'?" when a candidate is a likely correction, else nothing.
 std::string did_you_mean(std::string_view word, const Words& candidates);

@@ -23,9 +23,13 @@ RUNNER_WIRE_FIELDS(Verified, untouched, passing_zeros)
 RUNNER_WIRE_FIELDS(Drift, only_pages, kept_us, fresh_us, clock, kept_problem)
 RUNNER_WIRE_FIELDS(Measurement, status, error, series, median_us, min_us, interval_us, stop_reason, code, telemetry,
                    verified, state, drift, distant_mean_us, rates, again_with)
-RUNNER_WIRE_FIELDS(DeviceWork, kind, name, grid, block, bytes)
-RUNNER_WIRE_FIELDS(TracedOperation, step, start_us, end_us, part, issued_us, stream_id)
-RUNNER_WIRE_FIELDS(Traced, typical, alone)
+RUNNER_WIRE_FIELDS(Period, start_us, end_us)
+RUNNER_WIRE_FIELDS(ApiCall, name, thread, time)
+RUNNER_WIRE_FIELDS(DeviceWork, kind, name, grid, block, bytes, direction, stream, time, call, graph_node, step,
+                   step_in_graph)
+RUNNER_WIRE_FIELDS(Timeline, work, calls, steps)
+RUNNER_WIRE_FIELDS(BusRates, upload_gb_per_s, download_gb_per_s)
+RUNNER_WIRE_FIELDS(Traced, typical, alone, bus_rates)
 RUNNER_WIRE_FIELDS(Hello, device, error, index_among_several)
 RUNNER_WIRE_FIELDS(Reply, measurement, traced, tracing_unavailable, is_last, deserves_new_worker, seconds)
 
@@ -50,7 +54,7 @@ void serialize(Archive& archive, Request& request) {
 std::string checkpoint_of(const Measurement& measurement) { return to_wire(measurement); }
 Measurement measurement_from(const std::string& checkpoint) { return from_wire<Measurement>(checkpoint); }
 
-// In slices, since a signal that comes just before poll() doesn't end it.
+// Waits in short slices, because a signal that arrives just before poll() wouldn't interrupt it.
 void Channel::wait_for(short event) const {
   constexpr int slice_ms = 50;
   for (pollfd watched{socket_, event, 0}; poll(&watched, 1, slice_ms) <= 0;) {

@@ -19,6 +19,7 @@ struct Hello {
   std::optional<size_t> index_among_several = std::nullopt;  // if the worker sees other GPUs too
 };
 
+// What the supervisor asks a worker to do with a plan.
 struct Request {
   enum class Task : uint8_t { measure, trace, save_output, once };
   Task task = Task::measure;
@@ -28,7 +29,7 @@ struct Request {
   std::string path = {};  // NOLINT(readability-redundant-member-init): lets other requests leave it out
 };
 
-// Except after `measure`, `measurement` holds only the status and the error.
+// A worker's answer. Unless the task was `measure`, `measurement` holds only the status and the error.
 struct Reply {
   Measurement measurement;
   Traced traced;
@@ -38,7 +39,7 @@ struct Reply {
   PhaseSeconds seconds{};
 };
 
-// For the store, which gives it back only to the same binary.
+// A measurement as bytes, and back. The store keeps them for --resume, which accepts only the same binary.
 std::string checkpoint_of(const Measurement& measurement);
 Measurement measurement_from(const std::string& checkpoint);
 

@@ -25,6 +25,7 @@ Reply answer(Device& device, const Request& request) {
     if (request.task == Request::Task::save_output) save_output(device, request.plan, request.output, request.path);
     if (request.task == Request::Task::once) device.prepare(request.plan)->run_once();
   } catch (const PointError& error) {
+    device.stop_tracing();
     reply.measurement = unmeasured(error.status, error.what());
   } catch (const TraceUnavailable& error) {
     reply.measurement = unmeasured(Status::failed, error.what());

@@ -12,7 +12,7 @@ std::string starts(const std::string& steps, double share = 0.1) {
   std::vector<Cost> costs;
   for (const Operation& operation : plan.steps) {
     Cost& cost = costs.emplace_back();
-    cost.holds_host = std::holds_alternative<Sync>(operation.action);
+    cost.blocks_host = std::holds_alternative<Sync>(operation.action);
     if (is_device_work(operation.action)) cost = {0, 0, 10, Engine::compute, share};
   }
   Words times;

@@ -11,14 +11,15 @@ namespace runner::cuda {
 namespace {
 
 void launch_marker(size_t number, cudaStream_t stream, Tracer& tracer) {
-  tracer.enter_step(number);
-  check(cudaLaunchKernel(kernels::builtin("empty"), 1, 1, nullptr, 0, stream), "cudaLaunchKernel");
-  tracer.leave_step();
+  tracer.in_step(number, [&] {
+    check(cudaLaunchKernel(kernels::builtin("empty"), 1, 1, nullptr, 0, stream), "cudaLaunchKernel");
+  });
 }
 
-Trace all_traced(size_t steps, Tracer& tracer) {
+std::vector<DeviceWork> all_traced(Tracer& tracer) {
   synchronize();
-  return tracer.collect(steps, [](size_t /*step*/) { return true; });
+  tracer.end_pass();
+  return std::move(tracer.collect().front().work);
 }
 
 // Waits for the stream, and tells whether the work before the event is done by then too.
@@ -31,8 +32,7 @@ bool is_done_with(cudaStream_t stream, cudaEvent_t event) {
   return cudaEventQuery(event) != cudaErrorNotReady;
 }
 
-std::string title_of(const TracedOperation& operation) {
-  const DeviceWork work = operation.part.value_or(DeviceWork());
+std::string title_of(const DeviceWork& work) {
   if (work.kind == DeviceWork::Kind::kernel) return fmt::format("the kernel '{}'", work.name);
   return work.kind == DeviceWork::Kind::copy ? fmt::format("a copy, {},", work.name) : "a memset";
 }
@@ -54,13 +54,13 @@ EscapeCheck::EscapeCheck(const Plan& plan, Handles& handles) : plan_(plan), hand
   }
 }
 
-std::string EscapeCheck::stream_name(const TracedOperation& operation, Tracer& tracer) const {
+std::string EscapeCheck::stream_name(const DeviceWork& work, Tracer& tracer) const {
   launch_marker(0, cudaStreamLegacy, tracer);
   launch_marker(1, cudaStreamPerThread, tracer);
   for (size_t i = 0; i < plan_.streams.size(); ++i) launch_marker(i + 2, handles_.streams[i], tracer);
-  for (const TracedOperation& marker : all_traced(plan_.streams.size() + 2, tracer)) {
-    if (marker.stream_id != operation.stream_id) continue;
-    if (marker.step >= 2) return fmt::format("the stream '{}'", plan_.streams[marker.step - 2].name);
+  for (const DeviceWork& marker : all_traced(tracer)) {
+    if (marker.stream != work.stream || !marker.step) continue;
+    if (*marker.step >= 2) return fmt::format("the stream '{}'", plan_.streams[*marker.step - 2].name);
     return marker.step == 0 ? "the default stream" : "the per-thread default stream";
   }
   return "a stream of its own";
@@ -69,11 +69,11 @@ std::string EscapeCheck::stream_name(const TracedOperation& operation, Tracer& t
 void EscapeCheck::check_graphs(Tracer& tracer) {
   for (const size_t number : graphs_) {
     const Graph& graph = plan_.graphs[number];
-    tracer.enter_step(0);
-    const OwnedGraph unused =
-        capture(*handles_.graphs[number].calls, handles_.streams[graph.capture_stream], handles_.modules);
-    tracer.leave_step();
-    const Trace escaped = all_traced(1, tracer);
+    OwnedGraph unused;
+    tracer.in_step(0, [&] {
+      unused = capture(*handles_.graphs[number].calls, handles_.streams[graph.capture_stream], handles_.modules);
+    });
+    const std::vector<DeviceWork> escaped = all_traced(tracer);
     if (escaped.empty()) continue;
     throw PointError(
         Status::failed,
@@ -94,9 +94,7 @@ bool EscapeCheck::issue_with_markers(Calls& steps, const Marks& marks, bool star
     cudaStream_t stream = own_stream ? handles_.streams[*own_stream] : idle.get();
     if (step == span_.first && starts_idle) check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
     if (step == span_.first) launch_marker(steps.size(), stream, tracer);
-    tracer.enter_step(step);
-    steps.issue(step, marks);
-    tracer.leave_step();
+    tracer.in_step(step, [&] { steps.issue(step, marks); });
     if (step != span_.last) continue;
     call_driver(driver_entry("cuCtxRecordEvent"), "cuCtxRecordEvent", current_context(), all_work.get());
     launch_marker(steps.size() + 1, stream, tracer);
@@ -109,18 +107,19 @@ void EscapeCheck::check_clock(Calls& steps, const Marks& marks, bool starts_idle
   // Work in another stream that waits for the same things as the first marker may begin a little before it.
   constexpr double slack_us = 5;
   const bool left_work = issue_with_markers(steps, marks, starts_idle, tracer);
-  const Trace trace = all_traced(steps.size() + 2, tracer);
-  const auto start = std::ranges::find(trace, steps.size(), &TracedOperation::step);
-  const auto stop = std::ranges::find(trace, steps.size() + 1, &TracedOperation::step);
+  const std::vector<DeviceWork> trace = all_traced(tracer);
+  const auto start = std::ranges::find(trace, steps.size(), &DeviceWork::step);
+  const auto stop = std::ranges::find(trace, steps.size() + 1, &DeviceWork::step);
   const auto name_of = [&](size_t step) { return std::get<HostCall>(plan_.steps[step].action).function.name; };
-  for (const TracedOperation& operation : trace) {
-    const bool is_early = start != trace.end() && operation.start_us < start->start_us - slack_us;
-    const bool is_late = stop != trace.end() && operation.end_us > stop->end_us;
-    if ((!is_early && !is_late) || !std::ranges::binary_search(functions_, operation.step)) continue;
+  for (const DeviceWork& operation : trace) {
+    const bool is_early = start != trace.end() && operation.time.start_us < start->time.start_us - slack_us;
+    const bool is_late = stop != trace.end() && operation.time.end_us > stop->time.end_us;
+    if ((!is_early && !is_late) || !operation.step || !std::ranges::binary_search(functions_, *operation.step))
+      continue;
     throw PointError(
         Status::failed,
         fmt::format("'{}' runs {} in {}, and the clock '{}' {}; it must use the stream that it is given",
-                    name_of(operation.step), title_of(operation), stream_name(operation, tracer), plan_.method.clock,
+                    name_of(*operation.step), title_of(operation), stream_name(operation, tracer), plan_.method.clock,
                     is_late ? "stops before that is done" : "starts after that has begun"));
   }
   if (!left_work) return;

@@ -15,7 +15,7 @@
 namespace runner::cuda {
 namespace {
 
-// Of all the process's threads, the driver's among them.
+// The CPU time of all the process's threads, including the driver's.
 int64_t cpu_time_ns() {
   timespec time{};
   if (clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time) != 0) {
@@ -24,7 +24,8 @@ int64_t cpu_time_ns() {
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
-// A function may take from the stream-ordered pool too.
+// Provides the plan's buffers. It resets the stream-ordered pool if this plan or the last may use it, as any function
+// may.
 std::vector<void*> memory_for(const Plan& plan, WorkerResources& resources) {
   const bool may_use_pool =
       std::ranges::any_of(plan.buffers, &Buffer::transient) || std::ranges::any_of(plan.modules, &Module::on_host);
@@ -76,8 +77,8 @@ void Execution::set_up() {
   run_untimed(setup);
 }
 
-// Returns the calls of `before_each`. No graph but its own is captured before `setup`, which a function in one may
-// need.
+// Runs `setup`, and then returns the calls of `before_each`. Their graphs are captured only now, because a function in
+// a graph may depend on `setup`.
 Calls Execution::calls_after_setup() {
   set_up();
   return {plan_, plan_.before_each, handles_};
@@ -165,7 +166,8 @@ Sample Execution::pass(bool gated, const IssueSteps& issue_steps) {
   return sample;
 }
 
-// Ungated, since whatever the driver sets up on first use could deadlock behind the gate.
+// An untimed pass. It doesn't use the gate, since whatever the driver sets up on first use could deadlock behind the
+// gate.
 void Execution::plain_pass() {
   pass(false, [&](const Marks& marks) { steps_.issue_all(marks); });
 }
@@ -246,38 +248,29 @@ Sample Execution::sample() {
   return pass(plan_.method.gated(), [&](const Marks& marks) { steps_.issue_all(marks); });
 }
 
-// Fetching CUPTI's records takes longer than a short pass, so that is done once. Steps are numbered on through the
-// passes.
-std::vector<Trace> Execution::traced_passes(bool in_turn, const std::function<bool(size_t)>& again) {
+// Fetching CUPTI's records takes longer than a short pass, so that is done once for all passes.
+std::vector<Timeline> Execution::traced_passes(bool in_turn, const std::function<bool(size_t)>& again) {
   if (!resources_.tracer) throw TraceUnavailable("tracing wasn't started");
   Tracer& tracer = *resources_.tracer;
-  const size_t steps = steps_.size();
-  std::vector<Trace> passes;
-  while (passes.empty() || again(passes.size())) {
+  for (size_t done = 0; done == 0 || again(done); ++done) {
     pass(plan_.method.gated() && !in_turn, [&](const Marks& marks) {
-      for (size_t step = 0; step < steps; ++step) {
-        tracer.enter_step(passes.size() * steps + step);
-        steps_.issue(step, marks);
-        tracer.leave_step();
+      for (size_t step = 0; step < steps_.size(); ++step) {
+        tracer.in_step(step, [&] { steps_.issue(step, marks); });
         if (in_turn) synchronize();
       }
     });
-    passes.emplace_back();
+    tracer.end_pass();
   }
-  const auto has_parts = [&](size_t number) { return !is_device_work(plan_.steps[number % steps].action); };
-  for (TracedOperation& operation : tracer.collect(passes.size() * steps, has_parts)) {
-    Trace& its_pass = passes[operation.step / steps];
-    operation.step %= steps;
-    its_pass.push_back(std::move(operation));
-  }
-  return passes;
+  return tracer.collect();
 }
 
-Trace Execution::trace(bool in_turn) {
+Timeline Execution::trace(bool in_turn) {
   return std::move(traced_passes(in_turn, [](size_t /*done*/) { return false; }).front());
 }
 
-std::vector<Trace> Execution::traces(const std::function<bool(size_t)>& again) { return traced_passes(false, again); }
+std::vector<Timeline> Execution::traces(const std::function<bool(size_t)>& again) {
+  return traced_passes(false, again);
+}
 
 void Execution::run_for_outputs() {
   plain_pass();

@@ -1,3 +1,4 @@
+// Runs a plan on a real GPU: the passes that warm up, time, trace and verify it.
 #pragma once
 
 #include <optional>
@@ -29,7 +30,6 @@ struct WorkerResources {
   std::optional<Tracer> tracer;
 };
 
-// A plan on a real GPU.
 class Execution final : public PreparedPlan {
  public:
   Execution(const Plan& plan, WorkerResources& resources);
@@ -39,8 +39,8 @@ class Execution final : public PreparedPlan {
 
   void warm_up() override;
   Sample sample() override;
-  Trace trace(bool in_turn) override;
-  std::vector<Trace> traces(const std::function<bool(size_t)>& again) override;
+  Timeline trace(bool in_turn) override;
+  std::vector<Timeline> traces(const std::function<bool(size_t)>& again) override;
   void run_for_outputs() override;
   Sample sample_from(Start start) override;
   void run_once() override;
@@ -65,7 +65,7 @@ class Execution final : public PreparedPlan {
   void find_one_time_setup();
   void fill_buffers(bool only_those_to_reset);
   void prepare_pass(bool gated);
-  std::vector<Trace> traced_passes(bool in_turn, const std::function<bool(size_t)>& again);
+  std::vector<Timeline> traced_passes(bool in_turn, const std::function<bool(size_t)>& again);
   template <class IssueSteps>
   Sample pass(bool gated, const IssueSteps& issue_steps);
 

@@ -25,28 +25,35 @@ using KernelRecord = CUpti_ActivityKernel10;
 using KernelRecord = CUpti_ActivityKernel9;
 #endif
 
-// CUPTI ties work to our step numbers only through the records of the calls. Libraries call the driver.
+// CUPTI ties work to our steps only through the records of the calls. Libraries call the driver, not the runtime.
 constexpr std::array<CUpti_ActivityKind, 6> activities{
     CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
     CUPTI_ACTIVITY_KIND_RUNTIME,           CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION};
-constexpr auto step_numbers = CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM0;
 
-struct Interval {
-  uint32_t call;
+// CUPTI tags each call of this thread with the number of a visit, or else as being between steps. So a call without a
+// tag is another thread's.
+constexpr auto tag_kind = CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM0;
+constexpr uint64_t between_steps = UINT32_MAX;
+
+struct WorkRecord {
+  uint32_t call;  // CUPTI's correlation id
   uint64_t start_ns;
   uint64_t end_ns;
-  uint32_t stream;
   DeviceWork work;
 };
 
-// CUPTI's callbacks take no pointer of ours, and may run on a thread of its own.
+struct Records {
+  std::vector<WorkRecord> work;
+  std::map<uint32_t, CUpti_ActivityAPI> calls;  // by correlation id
+  std::unordered_map<uint32_t, uint64_t> tags;  // likewise
+};
+
+// Where CUPTI's callbacks put what they read. They take no pointer of ours, and may run on a thread of CUPTI's.
 struct Inbox {
   std::mutex mutex;
   decltype(cuptiActivityGetNextRecord)* next_record = nullptr;
   std::atomic<int> lent_buffers = 0;
-  std::vector<Interval> intervals;
-  std::unordered_map<uint32_t, size_t> step_of_call;
-  std::unordered_map<uint32_t, std::pair<uint64_t, uint64_t>> times_of_call;
+  Records records;
 };
 
 Inbox& inbox() {
@@ -54,41 +61,50 @@ Inbox& inbox() {
   return instance;
 }
 
-// The built-ins go by their plain names.
+// A kernel's name as its source spells it. The built-ins lose their namespace.
 std::string kernel_name(const std::string& symbol) {
   constexpr std::string_view ours = "kernels::";
   return source_name(symbol).substr(demangled(symbol).starts_with("kernels::(anonymous") ? ours.size() : 0);
 }
 
-DeviceWork recorded_work(const KernelRecord& kernel) {
-  return {DeviceWork::Kind::kernel,
-          kernel.name != nullptr ? kernel.name : "kernel",
-          {kernel.gridX, kernel.gridY, kernel.gridZ},
-          {kernel.blockX, kernel.blockY, kernel.blockZ},
-          std::nullopt};
+void describe_work(const KernelRecord& kernel, DeviceWork& work) {
+  work.name = kernel.name != nullptr ? kernel.name : "kernel";
+  work.grid = {kernel.gridX, kernel.gridY, kernel.gridZ};
+  work.block = {kernel.blockX, kernel.blockY, kernel.blockZ};
 }
 
-DeviceWork recorded_work(const CUpti_ActivityMemcpy6& copy) {
-  const char* name = "device -> device";
-  if (copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD) name = "host -> device";
-  if (copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH) name = "device -> host";
-  if (copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOH) name = "host -> host";
-  return {DeviceWork::Kind::copy, name, {}, {}, static_cast<int64_t>(copy.bytes)};
+void describe_work(const CUpti_ActivityMemcpy6& copy, DeviceWork& work) {
+  work.kind = DeviceWork::Kind::copy;
+  work.bytes = static_cast<int64_t>(copy.bytes);
+  work.name = copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOH ? "host -> host" : "device -> device";
+  if (copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD) {
+    work.name = "host -> device";
+    work.direction = DeviceWork::Direction::upload;
+  } else if (copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH) {
+    work.name = "device -> host";
+    work.direction = DeviceWork::Direction::download;
+  }
 }
 
-DeviceWork recorded_work(const CUpti_ActivityMemset4& set) {
-  return {DeviceWork::Kind::set, "memory", {}, {}, static_cast<int64_t>(set.bytes)};
+void describe_work(const CUpti_ActivityMemset4& set, DeviceWork& work) {
+  work.kind = DeviceWork::Kind::set;
+  work.bytes = static_cast<int64_t>(set.bytes);
+  work.name = "memory";
 }
 
 template <class Record>
-Interval interval_of(const CUpti_Activity* activity) {
+WorkRecord work_record(const CUpti_Activity* activity) {
   const auto* record = reinterpret_cast<const Record*>(activity);
-  return {record->correlationId, record->start, record->end, record->streamId, recorded_work(*record)};
+  DeviceWork work;
+  describe_work(*record, work);
+  work.stream = fmt::format("stream {}", record->streamId);
+  work.graph_node = record->graphNodeId;
+  return {record->correlationId, record->start, record->end, std::move(work)};
 }
 
 Library cupti_library() { return {fmt::format("libcupti.so.{}", CUDA_VERSION / 1000), toolkit_library_folders()}; }
 
-// Small, since CUPTI clears each one, and every point's trace starts a new one.
+// The buffers are small, since CUPTI clears each one, and every point's trace starts a new one.
 void CUPTIAPI lend_buffer(uint8_t** buffer, size_t* size, size_t* most_records) {
   *size = 1U << 16U;
   *buffer = static_cast<uint8_t*>(std::malloc(*size));
@@ -99,20 +115,21 @@ void CUPTIAPI lend_buffer(uint8_t** buffer, size_t* size, size_t* most_records) 
 void CUPTIAPI read_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* buffer, size_t /*size*/, size_t used) {
   Inbox& box = inbox();
   const std::scoped_lock lock(box.mutex);
+  Records& records = box.records;
   for (CUpti_Activity* record = nullptr; box.next_record(buffer, used, &record) == CUPTI_SUCCESS;) {
     switch (record->kind) {
-      case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: box.intervals.push_back(interval_of<KernelRecord>(record)); break;
-      case CUPTI_ACTIVITY_KIND_MEMCPY: box.intervals.push_back(interval_of<CUpti_ActivityMemcpy6>(record)); break;
-      case CUPTI_ACTIVITY_KIND_MEMSET: box.intervals.push_back(interval_of<CUpti_ActivityMemset4>(record)); break;
+      case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: records.work.push_back(work_record<KernelRecord>(record)); break;
+      case CUPTI_ACTIVITY_KIND_MEMCPY: records.work.push_back(work_record<CUpti_ActivityMemcpy6>(record)); break;
+      case CUPTI_ACTIVITY_KIND_MEMSET: records.work.push_back(work_record<CUpti_ActivityMemset4>(record)); break;
       case CUPTI_ACTIVITY_KIND_RUNTIME:
       case CUPTI_ACTIVITY_KIND_DRIVER: {
         const auto* call = reinterpret_cast<const CUpti_ActivityAPI*>(record);
-        box.times_of_call[call->correlationId] = {call->start, call->end};
+        records.calls[call->correlationId] = *call;
         break;
       }
       case CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION: {
         const auto* link = reinterpret_cast<const CUpti_ActivityExternalCorrelation*>(record);
-        if (link->externalKind == step_numbers) box.step_of_call[link->correlationId] = link->externalId;
+        if (link->externalKind == tag_kind) records.tags[link->correlationId] = link->externalId;
         break;
       }
       default: break;
@@ -137,6 +154,8 @@ struct Tracer::Api {
   decltype(cuptiActivityPushExternalCorrelationId)* push =
       RUNNER_CUPTI_FUNCTION(cuptiActivityPushExternalCorrelationId);
   decltype(cuptiActivityPopExternalCorrelationId)* pop = RUNNER_CUPTI_FUNCTION(cuptiActivityPopExternalCorrelationId);
+  decltype(cuptiGetTimestamp)* timestamp = RUNNER_CUPTI_FUNCTION(cuptiGetTimestamp);
+  decltype(cuptiGetCallbackName)* callback_name = RUNNER_CUPTI_FUNCTION(cuptiGetCallbackName);
   decltype(cuptiFinalize)* finalize = RUNNER_CUPTI_FUNCTION(cuptiFinalize);
   bool attached = false;
 
@@ -148,13 +167,22 @@ struct Tracer::Api {
   ~Api() {
     if (!attached) return;
     static_cast<void>(cudaDeviceSynchronize());
+    for (uint64_t tag = 0; pop(tag_kind, &tag) == CUPTI_SUCCESS;) {
+    }
     for (const CUpti_ActivityKind kind : activities) disable(kind);
     flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     finalize();
     const std::scoped_lock lock(inbox().mutex);
-    inbox().intervals.clear();
-    inbox().step_of_call.clear();
-    inbox().times_of_call.clear();
+    inbox().records = {};
+  }
+
+  // "cudaLaunchKernel", without the version that CUPTI appends.
+  [[nodiscard]] std::string name_of(const CUpti_ActivityAPI& call) const {
+    const char* text = "a CUDA call";
+    callback_name(call.kind == CUPTI_ACTIVITY_KIND_RUNTIME ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API,
+                  call.cbid, &text);
+    const std::string_view name = text;
+    return std::string(name.substr(0, name.find('_')));
   }
 
   void check(CUptiResult result, const char* call) const {
@@ -183,66 +211,90 @@ Tracer::Tracer() {
   api_->check(api_->register_callbacks(lend_buffer, read_buffer), "cuptiActivityRegisterCallbacks");
   api_->attached = true;
   for (const CUpti_ActivityKind kind : activities) api_->check(api_->enable(kind), "cuptiActivityEnable");
+  api_->check(api_->push(tag_kind, between_steps), "cuptiActivityPushExternalCorrelationId");
 }
 
 Tracer::~Tracer() = default;
 
-void Tracer::enter_step(size_t step) {
-  api_->check(api_->push(step_numbers, step), "cuptiActivityPushExternalCorrelationId");
+uint64_t Tracer::now_ns() const {
+  uint64_t time_ns = 0;
+  api_->check(api_->timestamp(&time_ns), "cuptiGetTimestamp");
+  return time_ns;
 }
 
-void Tracer::leave_step() {
-  uint64_t step = 0;
-  api_->check(api_->pop(step_numbers, &step), "cuptiActivityPopExternalCorrelationId");
+void Tracer::in_step(size_t step, const std::function<void()>& issue) {
+  api_->check(api_->push(tag_kind, visits_.size()), "cuptiActivityPushExternalCorrelationId");
+  Visit& visit = visits_.emplace_back(Visit{pass_ends_ns_.size(), step});
+  visit.start_ns = now_ns();
+  issue();
+  visit.end_ns = now_ns();
+  uint64_t tag = 0;
+  api_->check(api_->pop(tag_kind, &tag), "cuptiActivityPopExternalCorrelationId");
 }
 
-Trace Tracer::collect(size_t steps, const std::function<bool(size_t)>& has_parts) {
+void Tracer::end_pass() { pass_ends_ns_.push_back(now_ns()); }
+
+std::vector<Timeline> Tracer::collect() {
   Inbox& box = inbox();
   // A plain flush keeps any buffer with an incomplete record. A forced one doesn't, but costs the next pass 0.2 ms.
   api_->check(api_->flush(0), "cuptiActivityFlushAll");
   if (box.lent_buffers != 0) api_->check(api_->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "cuptiActivityFlushAll");
   const std::scoped_lock lock(box.mutex);
-  const std::vector<Interval> intervals = std::exchange(box.intervals, {});
-  const auto step_of_call = std::exchange(box.step_of_call, {});
-  const auto times_of_call = std::exchange(box.times_of_call, {});
+  Records records = std::exchange(box.records, {});
+  const std::vector<Visit> visits = std::exchange(visits_, {});
+  const std::vector<uint64_t> pass_ends_ns = std::exchange(pass_ends_ns_, {});
 
-  Trace trace;
-  std::map<size_t, size_t> place_of_step;
-  std::unordered_map<std::string, std::string> names;
-  // Nanoseconds since 1970 don't fit a double, so they are taken from a nearby origin.
-  uint64_t origin_ns = 0;
-  const auto since_origin_us = [&](uint64_t ns) {
-    return static_cast<double>(static_cast<int64_t>(ns - origin_ns)) / 1e3;
+  // Nanoseconds since 1970 don't fit a double, so they are counted from the first step.
+  const auto period = [&](uint64_t start_ns, uint64_t end_ns) {
+    const auto since_origin_us = [&](uint64_t ns) {
+      return static_cast<double>(static_cast<int64_t>(ns - visits[0].start_ns)) / 1e3;
+    };
+    return Period{since_origin_us(start_ns), since_origin_us(end_ns)};
   };
-  for (const Interval& interval : intervals) {
-    // A record without times is one that CUPTI couldn't complete.
-    const auto step = step_of_call.find(interval.call);
-    if (step == step_of_call.end() || step->second >= steps || interval.start_ns == 0 ||
-        interval.end_ns < interval.start_ns)
-      continue;
-    if (trace.empty()) origin_ns = interval.start_ns;
-    TracedOperation traced{step->second, since_origin_us(interval.start_ns), since_origin_us(interval.end_ns),
-                           std::nullopt};
-    traced.stream_id = interval.stream;
-    const auto call = times_of_call.find(interval.call);
-    const auto [began_ns, returned_ns] =
-        call != times_of_call.end() ? call->second : std::pair(interval.start_ns, interval.start_ns);
-    traced.issued_us = since_origin_us(returned_ns <= interval.start_ns ? returned_ns : began_ns);
-    if (has_parts(traced.step)) {
-      std::string& name = names[interval.work.name];
-      if (name.empty()) name = kernel_name(interval.work.name);
-      traced.part.emplace(interval.work).name = name;
-    } else if (const auto [place, added] = place_of_step.try_emplace(traced.step, trace.size()); !added) {
-      // The driver may do one copy in several pieces.
-      TracedOperation& whole = trace[place->second];
-      whole.start_us = std::min(whole.start_us, traced.start_us);
-      whole.end_us = std::max(whole.end_us, traced.end_us);
-      continue;
-    }
-    trace.push_back(std::move(traced));
+  std::vector<Timeline> passes(pass_ends_ns.size());
+  for (const Visit& visit : visits) {
+    std::vector<Period>& steps = passes.at(visit.pass).steps;
+    steps.resize(std::max(steps.size(), visit.step + 1));
+    steps[visit.step] = period(visit.start_ns, visit.end_ns);
   }
-  std::ranges::sort(trace, {}, [](const TracedOperation& traced) { return std::pair(traced.step, traced.start_us); });
-  return trace;
+
+  struct Issuer {
+    Timeline* pass;
+    size_t call;
+    std::optional<size_t> step;
+  };
+  std::unordered_map<uint32_t, Issuer> issuers;
+  for (const auto& [id, call] : records.calls) {
+    const auto tag = records.tags.find(id);
+    const bool is_tagged = tag != records.tags.end();
+    const auto begun =
+        static_cast<size_t>(std::ranges::upper_bound(visits, call.start, {}, &Visit::start_ns) - visits.begin());
+    const size_t number = is_tagged ? tag->second : begun - 1;
+    if (number >= visits.size() || call.start > pass_ends_ns[visits[number].pass]) continue;
+    const Visit& visit = visits[number];
+    Timeline& pass = passes[visit.pass];
+    issuers[id] = {&pass, pass.calls.size(),
+                   is_tagged || call.start <= visit.end_ns ? std::optional(visit.step) : std::nullopt};
+    pass.calls.push_back({api_->name_of(call), call.threadId, period(call.start, call.end)});
+  }
+
+  std::unordered_map<std::string, std::string> names;
+  for (auto& [call, start_ns, end_ns, work] : records.work) {
+    const auto issuer = issuers.find(call);
+    // A record without times is one that CUPTI couldn't complete.
+    if (issuer == issuers.end() || start_ns == 0 || end_ns < start_ns) continue;
+    std::string& name = names[work.name];
+    if (name.empty()) name = kernel_name(work.name);
+    work.name = name;
+    work.time = period(start_ns, end_ns);
+    work.call = issuer->second.call;
+    work.step = issuer->second.step;
+    issuer->second.pass->work.push_back(std::move(work));
+  }
+  for (Timeline& pass : passes) {
+    std::ranges::sort(pass.work, {}, [](const DeviceWork& work) { return std::pair(work.step, work.time.start_us); });
+  }
+  return passes;
 }
 
 }  // namespace runner::cuda

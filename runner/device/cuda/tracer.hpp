@@ -1,3 +1,4 @@
+// Records timelines with CUPTI's activity API.
 #pragma once
 
 #include <functional>
@@ -7,11 +8,12 @@
 
 namespace runner::cuda {
 
-// CUPTI's activity trace, attached for the life of this object. Every call is slower meanwhile, and some of that cost
-// stays until CUPTI is detached. Only one may exist at a time. Its functions throw TraceUnavailable.
+// CUPTI is attached for the life of this object. Every CUDA call is slower meanwhile, and some of that cost stays until
+// CUPTI is detached. Only one Tracer may exist at a time. Its functions throw TraceUnavailable. After an error in
+// the middle of a pass, make a new one.
 class Tracer {
  public:
-  // Does the slow part of the first one's making, without attaching anything. It never throws.
+  // Loads CUPTI ahead of the first trace, without attaching it. It never throws.
   static void load_library() noexcept;
 
   Tracer();
@@ -19,17 +21,30 @@ class Tracer {
   Tracer& operator=(const Tracer&) = delete;
   ~Tracer();
 
-  // Only work issued between these two is reported, as belonging to that step.
-  void enter_step(size_t step);
-  void leave_step();
+  // Calls `issue`. Work that any thread issues meanwhile belongs to that step, and the first step begins a pass. What
+  // this thread issues between steps is the runner's own, and is left out.
+  void in_step(size_t step, const std::function<void()>& issue);
+  // Work that other threads issued during the pass, but during no step, is kept without a step.
+  void end_pass();
 
-  // What ran since the last call. The device must be idle.
-  // A step is one operation, unless it `has_parts`.
-  Trace collect(size_t steps, const std::function<bool(size_t)>& has_parts);
+  // A timeline for each pass that has ended since the last call. The device must be idle.
+  std::vector<Timeline> collect();
 
  private:
   struct Api;
+  // The host's stay in one step.
+  struct Visit {
+    size_t pass = 0;
+    size_t step = 0;
+    uint64_t start_ns = 0;
+    uint64_t end_ns = 0;
+  };
+
+  [[nodiscard]] uint64_t now_ns() const;
+
   std::unique_ptr<Api> api_;
+  std::vector<Visit> visits_;
+  std::vector<uint64_t> pass_ends_ns_;
 };
 
 }  // namespace runner::cuda

@@ -55,7 +55,7 @@ class CostModel {
     Cost cost{model_.alloc_us};
     if (is_page_locked(buffer.memory))
       cost.issue_us += transfer_us(static_cast<double>(buffer.bytes), model_.pin_gb_per_s) / 2;
-    cost.holds_host = allocation.frees;
+    cost.blocks_host = allocation.frees;
     return cost;
   }
 
@@ -84,7 +84,7 @@ class CostModel {
     Cost cost = queued(model_.copy_us + transfer_us(static_cast<double>(copy.bytes), gb_per_s), engine, 1);
     if (engine == Engine::upload || engine == Engine::download)
       cost.load = std::min(gb_per_s / model_.duplex_gb_per_s, 1.0);
-    cost.holds_host = holds_the_host(plan_, copy);
+    cost.blocks_host = blocks_host(plan_, copy);
     cost.return_us = model_.sync_us;
     return cost;
   }
@@ -101,7 +101,7 @@ class CostModel {
 
   Cost operator()(const Sync& sync) const {
     Cost cost;
-    cost.holds_host = true;
+    cost.blocks_host = true;
     cost.return_us = sleeps(plan_, sync) ? model_.blocking_sync_us : model_.sync_us;
     return cost;
   }
@@ -143,7 +143,7 @@ std::vector<Placement> place_graph(const Plan& plan, const Graph& graph, const M
   for (const Operation& operation : graph.operations) {
     Cost& cost = costs.emplace_back(price(plan, model, operation));
     cost.issue_us = cost.latency_us = 0;
-    cost.holds_host = false;
+    cost.blocks_host = false;
     const auto* launch = std::get_if<Launch>(&operation.action);
     if (launch != nullptr && !launch->kernel.estimate_us) cost.duration_us += model.graph_node_us - model.kernel_us;
   }

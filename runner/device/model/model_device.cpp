@@ -35,20 +35,25 @@ class Prediction final : public PreparedPlan {
     return sample;
   }
 
-  Trace trace(bool in_turn) override {
-    Trace trace;
+  Timeline trace(bool in_turn) override {
+    Timeline timeline;
     for (size_t step = 0; step < on_device_.size(); ++step) {
       const Operation::Action& action = plan_.steps[step].action;
+      const Period on_host{step > 0 ? on_device_[step - 1].returned_us : 0, on_device_[step].returned_us};
+      timeline.steps.push_back(on_host);
       const double start_us = on_device_[step].start_us;
-      const double end_us = in_turn ? start_us + costs_[step].duration_us : on_device_[step].end_us;
-      const size_t first = trace.size();
-      if (is_device_work(action)) trace.push_back({step, start_us, end_us, std::nullopt});
-      if (const auto part = function_work(action)) trace.push_back({step, start_us, end_us, part});
-      if (const auto* launch = std::get_if<GraphLaunch>(&action)) trace_graph(step, plan_.graphs[launch->graph], trace);
-      const double issued_us = (step > 0 ? on_device_[step - 1].returned_us : 0) + costs_[step].issue_us;
-      for (size_t i = first; i < trace.size(); ++i) trace[i].issued_us = issued_us;
+      const size_t first = timeline.work.size();
+      add_work(action, {start_us, in_turn ? start_us + costs_[step].duration_us : on_device_[step].end_us}, 0,
+               timeline);
+      if (const auto* launch = std::get_if<GraphLaunch>(&action))
+        add_graph(plan_.graphs[launch->graph], start_us, timeline);
+      for (DeviceWork& work : std::span(timeline.work).subspan(first)) {
+        work.step = step;
+        work.call = timeline.calls.size();
+      }
+      if (timeline.work.size() > first) timeline.calls.push_back({"a CUDA call", 0, on_host});
     }
-    return trace;
+    return timeline;
   }
 
   void run_for_outputs() override { throw std::logic_error("a model has no outputs"); }
@@ -58,20 +63,21 @@ class Prediction final : public PreparedPlan {
 
  private:
   // A function that uses CUDA is taken for one kernel.
-  static std::optional<DeviceWork> function_work(const Operation::Action& action) {
+  void add_work(const Operation::Action& action, Period time, uint64_t graph_node, Timeline& timeline) const {
     const auto* call = std::get_if<HostCall>(&action);
-    if (call == nullptr || call->is_callback || !call->stream) return std::nullopt;
-    return DeviceWork{DeviceWork::Kind::kernel, call->function.name, {}, {}, std::nullopt};
+    const bool uses_cuda = call != nullptr && !call->is_callback && call->stream;
+    if (!uses_cuda && !is_device_work(action)) return;
+    DeviceWork& work = timeline.work.emplace_back(uses_cuda ? DeviceWork() : work_of(plan_, action));
+    if (uses_cuda) work.name = call->function.name;
+    work.stream = plan_.streams[stream_of(action).value_or(0)].name;
+    work.time = time;
+    work.graph_node = graph_node;
   }
 
-  void trace_graph(size_t step, const Graph& graph, Trace& trace) const {
+  void add_graph(const Graph& graph, double start_us, Timeline& timeline) const {
     const std::vector<Placement> parts = place_graph(plan_, graph, model_);
-    const double start_us = on_device_[step].start_us;
-    for (size_t i = 0; i < parts.size(); ++i) {
-      const Operation::Action& action = graph.operations[i].action;
-      const auto part = is_device_work(action) ? work_of(plan_, action) : function_work(action);
-      if (part) trace.push_back({step, start_us + parts[i].start_us, start_us + parts[i].end_us, part});
-    }
+    for (size_t i = 0; i < parts.size(); ++i)
+      add_work(graph.operations[i].action, {start_us + parts[i].start_us, start_us + parts[i].end_us}, i + 1, timeline);
   }
 
   [[nodiscard]] double asleep_us() const {

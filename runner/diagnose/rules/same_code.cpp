@@ -1,10 +1,11 @@
-#include "runner/diagnose/same_code.hpp"
-
+// An axis reaches the compiler, but all its values compile to the same machine code.
 #include <algorithm>
 
 #include <fmt/format.h>
 
-namespace runner {
+#include "runner/diagnose/rule.hpp"
+
+namespace runner::rules::same_code {
 namespace {
 
 const Variant* variant_at(const Sweep& sweep, size_t position, size_t declaration) {
@@ -13,6 +14,7 @@ const Variant* variant_at(const Sweep& sweep, size_t position, size_t declaratio
   return found != uses.end() ? found->variant : nullptr;
 }
 
+// Whether the axis gives the declaration several variants, all with the same machine code.
 bool is_lost_on(const Sweep& sweep, size_t axis, size_t declaration) {
   // For each line of points along the axis, the first variant on it.
   std::map<PointIndex, const Variant*> firsts;
@@ -30,33 +32,32 @@ bool is_lost_on(const Sweep& sweep, size_t axis, size_t declaration) {
   return reached;
 }
 
-}  // namespace
-
-SameCode::SameCode(const Sweep& sweep) : sweep_(sweep) {
+void examine_run(const RunEvidence& evidence, std::vector<RunFinding>& found) {
+  const Sweep& sweep = evidence.sweep;
   const Experiment& experiment = *sweep.experiment;
   for (size_t declaration = 0; declaration < experiment.code.size(); ++declaration) {
     const CodeDeclaration& code = experiment.code[declaration];
+    Words names;
     for (size_t axis = 0; axis < experiment.axes.size(); ++axis) {
       if (!is_lost_on(sweep, axis, declaration)) continue;
-      Words names;
       for (const size_t parameter : experiment.axes[axis].parameters)
         names.push_back(experiment.parameters[parameter].name);
-      by_declaration_.emplace_back(
-          declaration, Finding{"same_code", code.span.line(),
-                               fmt::format("'{}' (line {}) compiles to the same bytes for every value of '{}'.",
-                                           code.name, code.span.line(), joined(names, "' and '")),
-                               code.defines.empty() ? "Check that the code uses its template arguments."
-                                                    : "Check that the code uses the macro, and how it is spelt."});
+    }
+    if (names.empty()) continue;
+    found.push_back({{step_id_at(code.span), code.span.line(),
+                      fmt::format("'{}' (line {}) compiles to the same bytes for every value of '{}'.", code.name,
+                                  code.span.line(), joined(names, "' and '")),
+                      code.defines.empty() ? "Check that the code uses its template arguments."
+                                           : "Check that the code uses the macro, and how it is spelt."},
+                     {}});
+    for (uint32_t position = 0; position < sweep.points.size(); ++position) {
+      if (variant_at(sweep, position, declaration) != nullptr) found.back().positions.push_back(position);
     }
   }
 }
 
-std::vector<Finding> SameCode::at(size_t position) const {
-  std::vector<Finding> findings;
-  for (const auto& [declaration, finding] : by_declaration_) {
-    if (variant_at(sweep_, position, declaration) != nullptr) findings.push_back(finding);
-  }
-  return findings;
-}
+}  // namespace
 
-}  // namespace runner
+const Rule rule{.kind = Rule::Kind::fault, .examine_run = examine_run};
+
+}  // namespace runner::rules::same_code

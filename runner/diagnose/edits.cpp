@@ -1,0 +1,93 @@
+#include "runner/diagnose/edits.hpp"
+
+#include <utility>
+
+#include <fmt/format.h>
+
+namespace runner {
+
+size_t add_stream(Plan& plan, const std::string& name, bool non_blocking) {
+  plan.streams.push_back({name, Stream::Kind::created, non_blocking, 0});
+  return plan.streams.size() - 1;
+}
+
+size_t add_event(Plan& plan, const std::string& name) {
+  plan.events.push_back({name});
+  return plan.events.size() - 1;
+}
+
+void move_to(size_t stream, Operation& operation) {
+  std::visit(
+      [&](auto& action) {
+        if constexpr (requires { action.stream; }) action.stream = stream;
+      },
+      operation.action);
+}
+
+void pin_buffers_of(const Copy& copy, Plan& plan) {
+  for (const Address& address : {copy.from, copy.to}) {
+    Memory& memory = plan.buffers[address.buffer].memory;
+    if (memory == Memory::pageable) memory = Memory::pinned;
+  }
+}
+
+std::optional<Plan> keeping_data_order(const Dependencies* needed, Plan changed, const std::set<size_t>& dropped) {
+  if (needed == nullptr) return std::nullopt;
+  Operations loose = std::exchange(changed.steps, {});
+  // A mark orders nothing, and keeps the steps' positions.
+  for (const size_t step : dropped) loose[step].action = Mark();
+  const auto order = StepOrder::of(changed, loose);
+  if (!order) return std::nullopt;
+
+  Edges lost(loose.size());
+  std::map<size_t, size_t> event_after;
+  for (size_t step = 0; step < loose.size(); ++step) {
+    for (const size_t earlier : needed->data[step]) {
+      const bool is_kept = needed->order.is_promised(earlier, step) ? order->is_promised(earlier, step)
+                                                                    : order->observed.before(earlier, step);
+      if (is_kept) continue;
+      lost[step].push_back(earlier);
+      if (!event_after.contains(earlier))
+        event_after[earlier] = add_event(changed, fmt::format("after step {}", earlier));
+    }
+  }
+  for (size_t step = 0; step < loose.size(); ++step) {
+    const auto stream = stream_of(loose[step].action);
+    for (const size_t earlier : lost[step]) {
+      const size_t event = event_after.at(earlier);
+      changed.steps.push_back(stream ? inserted(Wait{event, *stream}) : inserted(Sync{Sync::Target::event, event}));
+    }
+    if (!dropped.contains(step)) changed.steps.push_back(std::move(loose[step]));
+    if (event_after.contains(step)) changed.steps.push_back(inserted(Record{event_after.at(step), stream.value_or(0)}));
+  }
+  return changed;
+}
+
+std::optional<Plan> with_launches_changed(const Plan& plan, StepId step, const std::function<bool(Launch&)>& change) {
+  Plan changed = plan;
+  bool any = false;
+  const auto apply = [&](Operations& operations) {
+    for (Operation& operation : operations) {
+      auto* launch = operation.id == step ? std::get_if<Launch>(&operation.action) : nullptr;
+      if (launch != nullptr && !launch->cluster && !launch->cooperative && change(*launch)) any = true;
+    }
+  };
+  apply(changed.steps);
+  for (Graph& graph : changed.graphs) apply(graph.operations);
+  return any ? std::optional(std::move(changed)) : std::nullopt;
+}
+
+// A built-in without an `n` ties its results, or its time, to the shape of its launch.
+bool can_take_block(const Plan& plan, const Launch& launch, const Extents& block) {
+  const auto bound = static_cast<double>(facts_of(plan, launch.kernel).max_threads);
+  return launch.threads && (launch.kernel.own || coverage_of(launch)) && (bound == 0 || volume(block) <= bound);
+}
+
+bool set_block(const Plan& plan, const Extents& block, Launch& launch) {
+  if (!launch.threads || launch.block == block || !can_take_block(plan, launch, block)) return false;
+  launch.block = block;
+  launch.grid = grid_for(*launch.threads, block);
+  return true;
+}
+
+}  // namespace runner

@@ -1,0 +1,122 @@
+// A step in the legacy default stream makes work in other streams take turns, though that work shares no data.
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "runner/diagnose/edits.hpp"
+#include "runner/diagnose/rule.hpp"
+#include "runner/diagnose/what_if.hpp"
+
+namespace runner::rules::default_stream_barrier {
+namespace {
+
+bool is_in_legacy_stream(const Plan& plan, size_t step) {
+  const auto stream = stream_of(plan.steps[step].action);
+  return stream && plan.streams[*stream].kind == Stream::Kind::legacy;
+}
+
+bool could_overlap(const Evidence& evidence, size_t one, size_t other) {
+  const Operations& steps = evidence.plan.steps;
+  if (!is_device_work(steps[one].action) || !is_device_work(steps[other].action)) return false;
+  const Cost first = evidence.demand_of(steps[one].action);
+  const Cost second = evidence.demand_of(steps[other].action);
+  if (first.engine == second.engine) return first.share + second.share <= 1;
+  return first.engine == Engine::compute || second.engine == Engine::compute || evidence.device.copy_engines > 1;
+}
+
+// A step of the file that acts as a barrier, with the first needless wait that it causes.
+struct Barrier {
+  size_t position = 0;
+  size_t waiting = 0;
+  size_t awaited = 0;
+  int64_t waits = 0;
+};
+using Barriers = std::map<StepId, Barrier>;
+
+// Compares the order that the barriers give with the order without them, in which data is still waited for.
+Barriers find_barriers(const Evidence& evidence) {
+  const Plan& plan = evidence.plan;
+  std::vector<size_t> legacy;
+  for (size_t step = 0; step < plan.steps.size(); ++step) {
+    if (is_in_legacy_stream(plan, step)) legacy.push_back(step);
+  }
+  const Dependencies* dependencies = !legacy.empty() && evidence.can_overlap() ? evidence.dependencies() : nullptr;
+  if (dependencies == nullptr) return {};
+  const auto needed = Precedence::of(plan, plan.steps, Order::without_barriers, dependencies->data);
+  if (!needed) return {};
+
+  Barriers barriers;
+  size_t unseen = 0;  // the first position whose barrier hasn't been noted
+  for (size_t step = legacy[0]; step < plan.steps.size(); ++step) {
+    std::optional<size_t> awaited;
+    for (const size_t done : dependencies->order.observed.last_before(step)) {
+      if (done > awaited && !needed->before(done, step) && could_overlap(evidence, done, step)) awaited = done;
+    }
+    if (!awaited) continue;
+    // Every step in the default stream between the two keeps them apart.
+    const auto end = std::ranges::upper_bound(legacy, step);
+    for (auto barrier = std::ranges::lower_bound(legacy, std::max(*awaited, unseen)); barrier < end; ++barrier)
+      barriers.try_emplace(plan.steps[*barrier].id, Barrier{*barrier, step, *awaited});
+    unseen = step + 1;
+    if (const auto last = barriers.find(plan.steps[*std::prev(end)].id); last != barriers.end()) ++last->second.waits;
+  }
+  return barriers;
+}
+
+// Each barrier goes to the stream that its data comes from, or else to a new one.
+std::optional<Plan> without_barriers(const Evidence& evidence, const Barriers& barriers) {
+  const Dependencies* dependencies = evidence.dependencies();
+  if (dependencies == nullptr) return std::nullopt;
+  Plan changed = evidence.plan;
+  const size_t own = add_stream(changed, "in place of default", false);
+  for (size_t step = 0; step < changed.steps.size(); ++step) {
+    Operation& operation = changed.steps[step];
+    if (!barriers.contains(operation.id) || !is_in_legacy_stream(changed, step)) continue;
+    if (auto* copy = std::get_if<Copy>(&operation.action)) copy->blocking = false;
+    const std::vector<size_t>& sources = dependencies->flow[step];
+    const size_t source = sources.empty() ? step : std::ranges::max(sources);
+    move_to(is_in_legacy_stream(changed, source) ? own : stream_of(changed.steps[source].action).value_or(own),
+            operation);
+  }
+  return keeping_data_order(dependencies, std::move(changed));
+}
+
+void examine(const Evidence& evidence, Findings& findings) {
+  const Plan& plan = evidence.plan;
+  const Barriers barriers = find_barriers(evidence);
+  if (barriers.empty()) return;
+  std::vector<size_t> positions;
+  for (const auto& [id, barrier] : barriers) positions.push_back(barrier.position);
+  const std::string advice =
+      fmt::format("Try giving {} a stream. If it uses another step's result, give it that step's stream.",
+                  barriers.size() > 1 ? "each of the steps on " + lines_of(plan.steps, positions) : "that step");
+  const auto saving_us = estimated_saving_us(evidence, [&] { return without_barriers(evidence, barriers); });
+  for (const auto& [id, barrier] : barriers) {
+    const Operation& waiting = plan.steps[barrier.waiting];
+    const Operation& awaited = plan.steps[barrier.awaited];
+    findings.push_back(
+        finding_at(plan.steps[barrier.position],
+                   fmt::format("{} is in the default stream, which takes turns with the other streams. So {} waits for "
+                               "{}, though they share no data{}.",
+                               step_title(plan, plan.steps[barrier.position]), step_title(plan, waiting),
+                               awaited.id == waiting.id ? "the previous one" : step_title(plan, awaited),
+                               barrier.waits > 1 ? fmt::format("; {} operations wait in this way", barrier.waits) : ""),
+                   advice, saving_us));
+  }
+}
+
+std::optional<Plan> remedy(const Evidence& evidence, StepId step) {
+  const Barriers barriers = find_barriers(evidence);
+  // What a function does with the default stream can't be changed from outside.
+  const bool has_function = std::ranges::any_of(barriers, [&](const auto& entry) {
+    const auto* call = std::get_if<HostCall>(&evidence.plan.steps[entry.second.position].action);
+    return call != nullptr && !call->is_callback;
+  });
+  return barriers.contains(step) && !has_function ? without_barriers(evidence, barriers) : std::nullopt;
+}
+
+}  // namespace
+
+const Rule rule{.examine = examine, .remedy = remedy};
+
+}  // namespace runner::rules::default_stream_barrier

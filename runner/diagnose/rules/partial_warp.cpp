@@ -1,0 +1,74 @@
+// A block whose size is no multiple of the warp's leaves lanes idle.
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "runner/diagnose/edits.hpp"
+#include "runner/diagnose/rule.hpp"
+#include "runner/plan/describe.hpp"
+
+namespace runner::rules::partial_warp {
+namespace {
+
+// The share of a block's lanes that are idle, if that is enough to matter.
+std::optional<double> idle_share(const Launch& launch, const DeviceInfo& gpu) {
+  const auto warp = static_cast<double>(gpu.warp_size);
+  const double warps = std::ceil(volume(launch.block) / warp);
+  const double idle = 1 - volume(launch.block) / (warps * warp);
+  if (!has_data(launch.kernel) || idle < 0.15 || idle * warps * volume(launch.grid) < 8) return std::nullopt;
+  return idle;
+}
+
+// A block of whole warps, made by growing one dimension that the launch uses. Of those, it is the one that launches the
+// fewest threads, and then the smallest.
+Extents full_block(const Launch& launch, const DeviceInfo& gpu) {
+  Extents threads{};
+  std::ranges::transform(launch.grid, launch.block, threads.begin(), std::multiplies());
+  threads = launch.threads.value_or(threads);
+  std::pair least(HUGE_VAL, HUGE_VAL);
+  Extents best{gpu.warp_size, 1, 1};
+  for (size_t i = 0; i < 3; ++i) {
+    Extents block = launch.block;
+    while (static_cast<int64_t>(volume(block)) % gpu.warp_size != 0) ++block.at(i);
+    const std::pair size(volume(grid_for(threads, block)) * volume(block), volume(block));
+    const bool fits = size.second <= static_cast<double>(gpu.max_threads_per_block) && block[2] <= 64;
+    if (threads.at(i) == 1 || !fits || size >= least) continue;
+    least = size;
+    best = block;
+  }
+  return best;
+}
+
+void examine(const Evidence& evidence, Findings& findings) {
+  for (const LaunchSite& site : evidence.launch_sites()) {
+    const Launch& launch = site.launch();
+    const auto idle = idle_share(launch, evidence.device);
+    if (!idle) continue;
+    const Extents block = full_block(launch, evidence.device);
+    const bool is_bounded = site.facts.max_threads > 0 && volume(block) > static_cast<double>(site.facts.max_threads);
+    findings.push_back(
+        finding_at(*site.operation,
+                   fmt::format("{} has blocks of {}, and a warp has {} lanes, so {} of the lanes are idle.",
+                               step_title(evidence.plan, *site.operation),
+                               counted(static_cast<int64_t>(volume(launch.block)), "thread"), evidence.device.warp_size,
+                               percent(*idle)),
+                   fmt::format("Try a block of {}{}{}.", describe(block),
+                               launch.threads ? "" : ", with a grid that covers the same threads",
+                               is_bounded ? ", and raise its __launch_bounds__ to allow that" : ""),
+                   site.cost_us(*idle)));
+    findings.back().shortens_work = true;
+  }
+}
+
+std::optional<Plan> remedy(const Evidence& evidence, StepId step) {
+  return with_launches_changed(evidence.plan, step, [&](Launch& launch) {
+    return idle_share(launch, evidence.device) && set_block(evidence.plan, full_block(launch, evidence.device), launch);
+  });
+}
+
+}  // namespace
+
+const Rule rule{.examine = examine, .remedy = remedy};
+
+}  // namespace runner::rules::partial_warp

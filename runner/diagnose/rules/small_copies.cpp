@@ -1,0 +1,129 @@
+// A loop copies evenly spaced pieces one by one, where a single copy could move them all.
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "runner/diagnose/rule.hpp"
+#include "runner/diagnose/what_if.hpp"
+#include "runner/support/units.hpp"
+
+namespace runner::rules::small_copies {
+namespace {
+
+constexpr size_t fewest_copies = 8;
+// A larger copy takes longer on the bus than in its call.
+constexpr int64_t most_bytes = 256 << 10;
+
+// Copies of one step that one strided copy can replace.
+struct Run {
+  std::vector<size_t> steps;
+  Rows rows;
+};
+
+// Whether the later copy may move up to the earlier one: only a few copies of other buffers lie between them.
+bool can_move_up(const Plan& plan, size_t earlier, size_t later) {
+  const Copy& copy = std::get<Copy>(plan.steps[earlier].action);
+  const auto is_ours = [&](const Address& address) {
+    return address.buffer == copy.from.buffer || address.buffer == copy.to.buffer;
+  };
+  if (later - earlier > fewest_copies) return false;
+  for (size_t step = earlier + 1; step < later; ++step) {
+    const auto* other = std::get_if<Copy>(&plan.steps[step].action);
+    if (other == nullptr || is_ours(other->from) || is_ours(other->to)) return false;
+  }
+  return true;
+}
+
+// Adds the step to the run, if it is the run's next row.
+bool extend(const Plan& plan, size_t step, Run& run) {
+  const Copy& last = std::get<Copy>(plan.steps[run.steps.back()].action);
+  const Copy& next = std::get<Copy>(plan.steps[step].action);
+  const Rows rows{run.rows.count + 1, next.bytes, next.from.offset_bytes - last.from.offset_bytes,
+                  next.to.offset_bytes - last.to.offset_bytes};
+  const auto is_pitch = [&](int64_t Rows::* pitch) {
+    return rows.*pitch >= rows.width && rows.*pitch <= INT32_MAX && (rows.count == 2 || rows.*pitch == run.rows.*pitch);
+  };
+  const auto kind = [](const Copy& copy) {
+    return std::tie(copy.from.buffer, copy.to.buffer, copy.bytes, copy.stream, copy.blocking);
+  };
+  if (kind(last) != kind(next) || !is_pitch(&Rows::from_pitch) || !is_pitch(&Rows::to_pitch) ||
+      !can_move_up(plan, run.steps.back(), step))
+    return false;
+  run.steps.push_back(step);
+  run.rows = rows;
+  return true;
+}
+
+std::map<StepId, std::vector<Run>> runs_by_step(const Plan& plan) {
+  std::map<StepId, std::vector<Run>> by_step;
+  for (size_t step = 0; step < plan.steps.size(); ++step) {
+    const auto* copy = std::get_if<Copy>(&plan.steps[step].action);
+    if (copy == nullptr || copy->rows || copy->bytes == 0 || copy->bytes > most_bytes ||
+        copy->from.buffer == copy->to.buffer)
+      continue;
+    std::vector<Run>& runs = by_step[plan.steps[step].id];
+    if (runs.empty() || !extend(plan, step, runs.back())) runs.push_back({{step}, {1, copy->bytes}});
+  }
+  for (auto& [id, runs] : by_step) std::erase_if(runs, [](const Run& run) { return run.steps.size() < fewest_copies; });
+  std::erase_if(by_step, [](const auto& entry) { return entry.second.empty(); });
+  return by_step;
+}
+
+bool is_contiguous(const Rows& rows) { return rows.from_pitch == rows.width && rows.to_pitch == rows.width; }
+
+std::set<size_t> all_but_firsts(const std::vector<Run>& runs) {
+  std::set<size_t> steps;
+  for (const Run& run : runs) steps.insert(run.steps.begin() + 1, run.steps.end());
+  return steps;
+}
+
+// A copy's own latency, of which one copy has only one, is about this.
+constexpr double latency_us = 1.5;
+
+void examine(const Evidence& evidence, Findings& findings) {
+  const Plan& plan = evidence.plan;
+  for (const auto& [id, runs] : runs_by_step(plan)) {
+    const Operation& step = plan.steps[runs[0].steps[0]];
+    const Rows& rows = runs[0].rows;
+    std::optional<double> saving_us;
+    if (evidence.traced != nullptr) {
+      const std::set<size_t> merged = all_but_firsts(runs);
+      saving_us = WhatIf(evidence).saving_us([&](size_t position, Cost& cost) {
+        if (merged.contains(position))
+          cost = {0, 0, std::max(cost.duration_us - latency_us, 0.0), cost.engine, cost.share};
+      });
+    }
+    findings.push_back(
+        finding_at(step,
+                   fmt::format("{} moves {} evenly spaced pieces of {} one by one, and each pays for a call.",
+                               step_title(plan, step), rows.count, format_exact_bytes(rows.width)),
+                   is_contiguous(rows)
+                       ? fmt::format("Try one copy of all {}.", format_exact_bytes(rows.count * rows.width))
+                       : fmt::format("Try one strided copy of {} rows: give the step 'rows', 'width' and the pitches.",
+                                     rows.count),
+                   saving_us));
+    findings.back().shortens_work = true;
+  }
+}
+
+std::optional<Plan> remedy(const Evidence& evidence, StepId id) {
+  const std::vector<Run> runs = runs_by_step(evidence.plan)[id];
+  if (runs.empty()) return std::nullopt;
+  Plan changed = evidence.plan;
+  for (const Run& run : runs) {
+    Copy& copy = std::get<Copy>(changed.steps[run.steps[0]].action);
+    copy.bytes = run.rows.count * run.rows.width;
+    if (!is_contiguous(run.rows)) copy.rows = run.rows;
+  }
+  const std::set<size_t> merged = all_but_firsts(runs);
+  size_t position = 0;
+  std::erase_if(changed.steps, [&](const Operation& /*step*/) { return merged.contains(position++); });
+  return changed;
+}
+
+}  // namespace
+
+const Rule rule{.examine = examine, .remedy = remedy, .replaces = "launch_bound"};
+
+}  // namespace runner::rules::small_copies

@@ -1,0 +1,127 @@
+// The host waits for the GPU in every turn of a loop, though it uses no result before the loop ends.
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "runner/diagnose/edits.hpp"
+#include "runner/diagnose/rule.hpp"
+#include "runner/diagnose/what_if.hpp"
+
+namespace runner::rules::sync_in_loop {
+namespace {
+
+bool is_wait(const Plan& plan, const Operation::Action& action) {
+  const auto* copy = std::get_if<Copy>(&action);
+  return std::holds_alternative<Sync>(action) ||
+         (copy != nullptr && copy->blocking && work_of(plan, action).direction != DeviceWork::Direction::none);
+}
+
+bool may_use_results(const Plan& plan, const Operation::Action& action) {
+  if (const auto* call = std::get_if<HostCall>(&action)) return !call->is_callback;
+  const auto* allocation = std::get_if<Allocation>(&action);
+  return std::holds_alternative<Mark>(action) || (allocation != nullptr && blocks_host(plan, action));
+}
+
+// The needless waits of one loop: for each of its steps that waits, the positions of that step's turns. They are one
+// mistake, since removing only some of them gains nothing.
+struct Loop {
+  std::vector<std::vector<size_t>> waits;
+  size_t last = 0;
+};
+
+std::vector<Loop> loops_with_waits(const Plan& plan) {
+  std::map<StepId, std::vector<size_t>> turns;
+  std::vector<size_t> work;
+  std::vector<size_t> uses;
+  for (size_t step = 0; step < plan.steps.size(); ++step) {
+    const Operation::Action& action = plan.steps[step].action;
+    if (is_wait(plan, action)) turns[plan.steps[step].id].push_back(step);
+    if (is_work(action)) work.push_back(step);
+    if (may_use_results(plan, action)) uses.push_back(step);
+  }
+  std::vector<std::vector<size_t>> needless;
+  for (auto& entry : turns) {
+    std::vector<size_t>& waits = entry.second;
+    const auto any_between = [&](const std::vector<size_t>& steps) {
+      return std::ranges::lower_bound(steps, waits.front()) != std::ranges::upper_bound(steps, waits.back());
+    };
+    if (waits.size() >= 2 && any_between(work) && !any_between(uses)) needless.push_back(std::move(waits));
+  }
+  std::ranges::sort(needless);
+  std::vector<Loop> loops;
+  for (std::vector<size_t>& waits : needless) {
+    if (loops.empty() || loops.back().last < waits.front()) loops.emplace_back();
+    loops.back().last = std::max(loops.back().last, waits.back());
+    loops.back().waits.push_back(std::move(waits));
+  }
+  return loops;
+}
+
+// Only the last turn of each sync stays. Blocking copies become asynchronous, pinned, and get a stream for each
+// direction.
+std::optional<Plan> without_waits(const Evidence& evidence, const Loop& loop) {
+  Plan changed = evidence.plan;
+  std::set<size_t> dropped;
+  std::map<bool, size_t> streams;
+  for (const std::vector<size_t>& waits : loop.waits) {
+    for (const size_t step : waits) {
+      auto* copy = std::get_if<Copy>(&changed.steps[step].action);
+      if (copy == nullptr && step != waits.back()) dropped.insert(step);
+      if (copy == nullptr) continue;
+      const bool uploads = changed.buffers[copy->to.buffer].memory == Memory::device;
+      if (!streams.contains(uploads)) streams[uploads] = add_stream(changed, uploads ? "uploads" : "downloads", true);
+      copy->blocking = false;
+      copy->stream = streams[uploads];
+      pin_buffers_of(*copy, changed);
+    }
+  }
+  return keeping_data_order(evidence.dependencies(), std::move(changed), dropped);
+}
+
+std::string advice_for(const Plan& plan, const Loop& loop) {
+  std::vector<size_t> syncs;
+  std::vector<size_t> copies;
+  for (const std::vector<size_t>& waits : loop.waits)
+    (std::holds_alternative<Sync>(plan.steps[waits[0]].action) ? syncs : copies).push_back(waits[0]);
+  const auto where = [&](const std::vector<size_t>& steps) {
+    return loop.waits.size() > 1 ? " on " + lines_of(plan.steps, steps) : "";
+  };
+  Words changes;
+  if (!syncs.empty())
+    changes.push_back(fmt::format("moving the {}{} after the loop", syncs.size() > 1 ? "syncs" : "sync", where(syncs)));
+  if (!copies.empty())
+    changes.push_back(fmt::format(
+        "asynchronous copies{}, with pinned memory and a non-blocking stream for each direction", where(copies)));
+  return fmt::format("Try {}. Where one stream needs another's data, order them with an event.",
+                     joined(changes, ", and "));
+}
+
+void examine(const Evidence& evidence, Findings& findings) {
+  const Plan& plan = evidence.plan;
+  for (const Loop& loop : loops_with_waits(plan)) {
+    const auto saving_us = estimated_saving_us(evidence, [&] { return without_waits(evidence, loop); });
+    for (const std::vector<size_t>& waits : loop.waits) {
+      const Operation& step = plan.steps[waits[0]];
+      findings.push_back(
+          finding_at(step,
+                     fmt::format("the host waits {} times in {}, though nothing on the host uses a result in between.",
+                                 waits.size(), step_title(plan, step)),
+                     advice_for(plan, loop), saving_us));
+    }
+  }
+}
+
+std::optional<Plan> remedy(const Evidence& evidence, StepId step) {
+  const auto is_it = [&](const std::vector<size_t>& waits) { return evidence.plan.steps[waits[0]].id == step; };
+  for (const Loop& loop : loops_with_waits(evidence.plan)) {
+    if (std::ranges::any_of(loop.waits, is_it)) return without_waits(evidence, loop);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+const Rule rule{.examine = examine, .remedy = remedy};
+
+}  // namespace runner::rules::sync_in_loop
