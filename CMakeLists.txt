@@ -1,3 +1,5 @@
+# Builds the runner: finds the CUDA toolkit, sets the options for every target, and adds the source folders.
+
 # Not 3.25: asked for that, the FindCUDAToolkit of Debian 12 fails where nvToolsExt is missing, as it is from CUDA 13.
 cmake_minimum_required(VERSION 3.24)
 
@@ -8,10 +10,11 @@ endif()
 if(NOT CMAKE_CUDA_ARCHITECTURES)
   set(CMAKE_CUDA_ARCHITECTURES all-major)
 endif()
-# A toolkit often isn't on the PATH. The last place is where scripts/setup puts one.
+# The toolkit is the first with an nvcc among $CUDACXX, $CUDA_HOME, $CUDA_PATH, the PATH, the one that scripts/setup
+# installs, and /usr/local/cuda. scripts/setup and runner/support/toolkit.cpp search in the same order.
 if(NOT DEFINED ENV{CUDACXX})
-  find_program(CMAKE_CUDA_COMPILER nvcc REQUIRED
-               PATHS $ENV{CUDA_HOME}/bin /usr/local/cuda/bin ${CMAKE_CURRENT_SOURCE_DIR}/.cuda/toolkit/bin)
+  find_program(CMAKE_CUDA_COMPILER nvcc REQUIRED HINTS ENV CUDA_HOME ENV CUDA_PATH
+               PATHS ${CMAKE_CURRENT_SOURCE_DIR}/.cuda/toolkit /usr/local/cuda PATH_SUFFIXES bin NO_CMAKE_SYSTEM_PATH)
 endif()
 
 project(runner VERSION 0.1.0 LANGUAGES CXX CUDA)

@@ -1,15 +1,33 @@
-# scripts/setup installs all of these. Debian's CMake packages name the shared libraries, so the archives are found
-# by their file names, and taken where there are any.
+# Finds the libraries and headers that the runner is built with. scripts/setup installs all of them.
 find_package(CUDAToolkit 12.8 REQUIRED)
 find_package(Threads REQUIRED)
 
+# Debian's CMake packages name the shared libraries, so the static archives are found by their file names, and
+# preferred where they exist.
 find_library(YAML_CPP_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
 find_library(SQLITECPP_LIBRARY NAMES libSQLiteCpp.a SQLiteCpp REQUIRED)
 find_library(SQLITE_LIBRARY NAMES libsqlite3.a sqlite3 REQUIRED)
 find_library(XXHASH_LIBRARY NAMES libxxhash.a xxhash REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8/core.h PATH_SUFFIXES utf8cpp REQUIRED)
-find_path(CUPTI_INCLUDE_DIR cupti_activity.h REQUIRED
-          HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
+
+# Finds a header that NVIDIA packages apart from the compiler, so that a toolkit may lack it. Further arguments are
+# more places to look, and options of find_path.
+function(find_nvidia_header variable header package wheel)
+  find_path(${variable} ${header} HINTS ${CUDAToolkit_INCLUDE_DIRS} ${ARGN})
+  if(NOT ${variable})
+    message(FATAL_ERROR "${header} wasn't found in the CUDA toolkit of ${CUDAToolkit_BIN_DIR}/nvcc. Run scripts/setup, "
+                        "or install NVIDIA's package ${package}-${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR} "
+                        "(${wheel} on PyPI). If the header is elsewhere, set ${variable} to its folder.")
+  endif()
+endfunction()
+
+find_nvidia_header(CUPTI_INCLUDE_DIR cupti_activity.h cuda-cupti-dev nvidia-cuda-cupti
+                   ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
+find_nvidia_header(NVRTC_INCLUDE_DIR nvrtc.h cuda-nvrtc-dev nvidia-cuda-nvrtc)
+# The suffix is the header's place in its wheel. scripts/setup unpacks that into .cuda/nvml, and `pip install` into a
+# folder on CMAKE_PREFIX_PATH.
+find_nvidia_header(NVML_INCLUDE_DIR nvml.h cuda-nvml-dev nvidia-nvml-dev
+                   ${PROJECT_SOURCE_DIR}/.cuda/nvml PATH_SUFFIXES nvidia/cu13/include)
 
 foreach(header CLI/CLI.hpp cereal/cereal.hpp fmt/format.h nlohmann/json.hpp)
   string(MAKE_C_IDENTIFIER ${header} variable)
