@@ -1,9 +1,13 @@
-// NVRTC compiles a variant in a tenth of nvcc's time, but takes no host code. It doesn't say which headers it read, so
-// it is handed the user's as text where those are known, and can then open only the toolkit's.
+// Compiles one variant of a user's kernel file with NVRTC, which takes a tenth of nvcc's time but accepts no host code.
+// The library is loaded at run time, so that the runner starts on machines without it.
+//
+// NVRTC doesn't report which headers it read. So where the user's headers are all known, they are passed to it as text,
+// and it can open only the toolkit's.
 #include <algorithm>
 #include <memory>
 
 #include <fmt/format.h>
+#include <nvrtc.h>
 
 #include "runner/compile/probe.hpp"
 #include "runner/compile/target.hpp"
@@ -13,31 +17,34 @@
 namespace runner {
 namespace {
 
-// A toolkit need not have nvrtc.h, so the types are spelt out.
+#define RUNNER_NVRTC_FUNCTION(name) library.function<decltype(name)>(#name)
+
 struct Nvrtc {
-  using Program = void*;
-
   Library library;
-  int (*version)(int*, int*) = library.function<int(int*, int*)>("nvrtcVersion");
-  int (*create)(Program*, const char*, const char*, int, const char* const*, const char* const*) =
-      library.function<int(Program*, const char*, const char*, int, const char* const*, const char* const*)>(
-          "nvrtcCreateProgram");
-  int (*destroy)(Program*) = library.function<int(Program*)>("nvrtcDestroyProgram");
-  int (*add_name)(Program, const char*) = library.function<int(Program, const char*)>("nvrtcAddNameExpression");
-  int (*compile)(Program, int,
-                 const char* const*) = library.function<int(Program, int, const char* const*)>("nvrtcCompileProgram");
-  int (*lowered)(Program, const char*,
-                 const char**) = library.function<int(Program, const char*, const char**)>("nvrtcGetLoweredName");
-
-  // "CUBIN", "PTX" or "ProgramLog".
-  std::string output(Program program, std::string_view part) const {
-    size_t size = 0;
-    library.function<int(Program, size_t*)>(fmt::format("nvrtcGet{}Size", part).c_str())(program, &size);
-    std::string bytes(size, '\0');
-    library.function<int(Program, char*)>(fmt::format("nvrtcGet{}", part).c_str())(program, bytes.data());
-    return bytes;
-  }
+  decltype(nvrtcVersion)* version = RUNNER_NVRTC_FUNCTION(nvrtcVersion);
+  decltype(nvrtcCreateProgram)* create = RUNNER_NVRTC_FUNCTION(nvrtcCreateProgram);
+  decltype(nvrtcDestroyProgram)* destroy = RUNNER_NVRTC_FUNCTION(nvrtcDestroyProgram);
+  decltype(nvrtcAddNameExpression)* add_name = RUNNER_NVRTC_FUNCTION(nvrtcAddNameExpression);
+  decltype(nvrtcCompileProgram)* compile = RUNNER_NVRTC_FUNCTION(nvrtcCompileProgram);
+  decltype(nvrtcGetLoweredName)* lowered = RUNNER_NVRTC_FUNCTION(nvrtcGetLoweredName);
+  decltype(nvrtcGetProgramLogSize)* log_size = RUNNER_NVRTC_FUNCTION(nvrtcGetProgramLogSize);
+  decltype(nvrtcGetProgramLog)* log = RUNNER_NVRTC_FUNCTION(nvrtcGetProgramLog);
+  decltype(nvrtcGetPTXSize)* ptx_size = RUNNER_NVRTC_FUNCTION(nvrtcGetPTXSize);
+  decltype(nvrtcGetPTX)* ptx = RUNNER_NVRTC_FUNCTION(nvrtcGetPTX);
+  decltype(nvrtcGetCUBINSize)* cubin_size = RUNNER_NVRTC_FUNCTION(nvrtcGetCUBINSize);
+  decltype(nvrtcGetCUBIN)* cubin = RUNNER_NVRTC_FUNCTION(nvrtcGetCUBIN);
 };
+
+#undef RUNNER_NVRTC_FUNCTION
+
+// Reads a program's log, PTX or cubin. NVRTC has a pair of functions for each.
+std::string nvrtc_output(nvrtcProgram program, decltype(nvrtcGetPTXSize)* get_size, decltype(nvrtcGetPTX)* get) {
+  size_t size = 0;
+  get_size(program, &size);
+  std::string bytes(size, '\0');
+  get(program, bytes.data());
+  return bytes;
+}
 
 std::vector<const char*> c_strings(const Words& words) {
   std::vector<const char*> pointers;
@@ -93,28 +100,29 @@ void build_with_nvrtc(const Recipe& recipe, const OwnHeaders& headers, const std
     names.push_back(name);
     texts.push_back(headers.text_of_path.at(path));
   }
-  Nvrtc::Program program = nullptr;
+  nvrtcProgram program = nullptr;
   if (nvrtc.create(&program, (preamble + probing_source(recipe)).c_str(), "probe.cu", static_cast<int>(names.size()),
-                   c_strings(texts).data(), c_strings(names).data()) != 0) {
+                   c_strings(texts).data(), c_strings(names).data()) != NVRTC_SUCCESS) {
     throw CompileError("NVRTC doesn't take this file");
   }
-  const std::unique_ptr<Nvrtc::Program, int (*)(Nvrtc::Program*)> owner(&program, nvrtc.destroy);
+  const std::unique_ptr<nvrtcProgram, decltype(nvrtc.destroy)> owner(&program, nvrtc.destroy);
   const Words addresses = address_expressions(recipe, true);
   for (const std::string& address : addresses) nvrtc.add_name(program, address.c_str());
   const Target target = choose_target(recipe.file.options, tools.compute_capability);
   const Words options = nvrtc_options(recipe.file, target, !built.inputs_complete, tools, major * 100 + minor);
-  const int result = nvrtc.compile(program, static_cast<int>(options.size()), c_strings(options).data());
-  built.log = without_terminator(nvrtc.output(program, "ProgramLog"));
-  if (result != 0) throw CompileError("", built.log);
+  const nvrtcResult result = nvrtc.compile(program, static_cast<int>(options.size()), c_strings(options).data());
+  built.log = without_terminator(nvrtc_output(program, nvrtc.log_size, nvrtc.log));
+  if (result != NVRTC_SUCCESS) throw CompileError("", built.log);
 
   for (const std::string& address : addresses) {
     const char* symbol = nullptr;
-    if (nvrtc.lowered(program, address.c_str(), &symbol) != 0) throw CompileError("NVRTC has no name for " + address);
+    if (nvrtc.lowered(program, address.c_str(), &symbol) != NVRTC_SUCCESS)
+      throw CompileError("NVRTC has no name for " + address);
     built.symbols.emplace_back(symbol);
   }
-  built.ptx = without_terminator(nvrtc.output(program, "PTX"));
+  built.ptx = without_terminator(nvrtc_output(program, nvrtc.ptx_size, nvrtc.ptx));
   if (target.ptx != target.machine_code) return assemble_ptx(recipe.file, tools, built);
-  built.binary = nvrtc.output(program, "CUBIN");
+  built.binary = nvrtc_output(program, nvrtc.cubin_size, nvrtc.cubin);
 }
 
 }  // namespace runner
