@@ -1,4 +1,5 @@
-// NVML's header isn't in every toolkit, so its types and constants are spelt out.
+// Reads a GPU's telemetry through NVML. The library comes with the driver and is loaded at run time, so that the runner
+// works without it. Functions are named with their versions, so a newer nvml.h doesn't call for a newer driver.
 #include "runner/device/cuda/monitor.hpp"
 
 #include <array>
@@ -8,17 +9,15 @@
 namespace runner::cuda {
 namespace {
 
-constexpr int sm_clock = 1;
-constexpr int memory_clock = 2;
-constexpr int die_sensor = 0;
-constexpr int insufficient_size = 7;
+#define RUNNER_NVML_FUNCTION(name) nvml.function<decltype(name)>(#name)
 
-// Those that slow a busy GPU. Being idle, or set to a clock on purpose, isn't among them.
-constexpr std::array<std::pair<uint64_t, const char*>, 5> slowdowns{{{0x04, "power_cap"},
-                                                                     {0x08, "hardware_slowdown"},
-                                                                     {0x20, "software_thermal"},
-                                                                     {0x40, "hardware_thermal"},
-                                                                     {0x80, "power_brake"}}};
+// The reasons for a low clock that slow a busy GPU. Being idle, or set to a clock on purpose, isn't among them.
+constexpr std::array<std::pair<uint64_t, const char*>, 5> slowdowns{
+    {{nvmlClocksEventReasonSwPowerCap, "power_cap"},
+     {nvmlClocksThrottleReasonHwSlowdown, "hardware_slowdown"},
+     {nvmlClocksEventReasonSwThermalSlowdown, "software_thermal"},
+     {nvmlClocksThrottleReasonHwThermalSlowdown, "hardware_thermal"},
+     {nvmlClocksThrottleReasonHwPowerBrakeSlowdown, "power_brake"}}};
 
 template <class Number>
 std::optional<double> scaled(std::optional<Number> number, double unit) {
@@ -30,8 +29,8 @@ std::optional<double> scaled(std::optional<Number> number, double unit) {
 Monitor::Monitor(const std::string& uuid) {
   try {
     const Library& nvml = nvml_.emplace("libnvidia-ml.so.1");
-    if (nvml.function<int()>("nvmlInit_v2")() != 0 ||
-        nvml.function<int(const char*, void**)>("nvmlDeviceGetHandleByUUID")(uuid.c_str(), &gpu_) != 0) {
+    if (RUNNER_NVML_FUNCTION(nvmlInit_v2)() != NVML_SUCCESS ||
+        RUNNER_NVML_FUNCTION(nvmlDeviceGetHandleByUUID)(uuid.c_str(), &gpu_) != NVML_SUCCESS) {
       nvml_.reset();
     }
   } catch (const std::runtime_error&) {
@@ -39,26 +38,23 @@ Monitor::Monitor(const std::string& uuid) {
   }
 }
 
-template <class Number, class... Before>
-std::optional<Number> Monitor::query(const char* function, Before... before) const {
+template <class Number, class Function, class... Before>
+std::optional<Number> Monitor::query(Function* function, Before... before) const {
   Number number = 0;
-  if (!nvml_ || nvml_->function<int(void*, Before..., Number*)>(function)(gpu_, before..., &number) != 0)
-    return std::nullopt;
+  if (function(gpu_, before..., &number) != NVML_SUCCESS) return std::nullopt;
   return number;
 }
 
-// By count, since in a container the ids aren't those that this process knows.
+// Counts the processes and subtracts this one, since in a container NVML's ids aren't those that this process knows.
 std::optional<int64_t> Monitor::other_processes() const {
-  unsigned count = 0;
   if (!nvml_) return std::nullopt;
-  const int result =
-      nvml_->function<int(void*, unsigned*, void*)>("nvmlDeviceGetComputeRunningProcesses_v3")(gpu_, &count, nullptr);
-  if (result != insufficient_size) return std::nullopt;
-  // Asked for the room that it needs, NVML may add some to spare. This is nvmlProcessInfo_t.
-  std::vector<std::array<uint64_t, 3>> processes(count += 16);
-  if (nvml_->function<int(void*, unsigned*, void*)>("nvmlDeviceGetComputeRunningProcesses_v3")(gpu_, &count,
-                                                                                               processes.data()) != 0)
-    return std::nullopt;
+  const Library& nvml = *nvml_;
+  auto* const list_processes = RUNNER_NVML_FUNCTION(nvmlDeviceGetComputeRunningProcesses_v3);
+  unsigned count = 0;
+  if (list_processes(gpu_, &count, nullptr) != NVML_ERROR_INSUFFICIENT_SIZE) return std::nullopt;
+  // That count is the room that NVML wants, which may be more than there are processes.
+  std::vector<nvmlProcessInfo_t> processes(count += 16);
+  if (list_processes(gpu_, &count, processes.data()) != NVML_SUCCESS) return std::nullopt;
   return std::max<int64_t>(int64_t{count} - 1, 0);
 }
 
@@ -66,20 +62,30 @@ std::optional<Telemetry> Monitor::read() {
   const InPhase phase(Phase::telemetry);
   constexpr double fresh_s = 0.1;
   if (!nvml_ || (latest_ && stopwatch_.seconds() - latest_->read_at_s < fresh_s)) return latest_;
+  const Library& nvml = *nvml_;
+  // CUDA 13 deprecates these two, but older drivers lack their successors.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  auto* const get_reasons = RUNNER_NVML_FUNCTION(nvmlDeviceGetCurrentClocksThrottleReasons);
+  auto* const get_temperature = RUNNER_NVML_FUNCTION(nvmlDeviceGetTemperature);
+#pragma GCC diagnostic pop
+
   Telemetry now;
-  now.sm_clock_mhz = query<unsigned>("nvmlDeviceGetClockInfo", sm_clock);
-  const uint64_t reasons = query<uint64_t>("nvmlDeviceGetCurrentClocksThrottleReasons").value_or(0);
+  now.sm_clock_mhz = query<unsigned>(RUNNER_NVML_FUNCTION(nvmlDeviceGetClockInfo), NVML_CLOCK_SM);
+  const uint64_t reasons = query<unsigned long long>(get_reasons).value_or(0);
   for (const auto& [bit, name] : slowdowns) {
     if ((reasons & bit) != 0) now.throttle_reasons.emplace_back(name);
   }
-  now.max_sm_clock_mhz = query<unsigned>("nvmlDeviceGetMaxClockInfo", sm_clock);
-  now.memory_clock_mhz = query<unsigned>("nvmlDeviceGetClockInfo", memory_clock);
-  now.temperature_c = scaled(query<unsigned>("nvmlDeviceGetTemperature", die_sensor), 1);
-  now.power_w = scaled(query<unsigned>("nvmlDeviceGetPowerUsage"), 1e-3);
-  now.energy_j = scaled(query<uint64_t>("nvmlDeviceGetTotalEnergyConsumption"), 1e-3);
+  now.max_sm_clock_mhz = query<unsigned>(RUNNER_NVML_FUNCTION(nvmlDeviceGetMaxClockInfo), NVML_CLOCK_SM);
+  now.memory_clock_mhz = query<unsigned>(RUNNER_NVML_FUNCTION(nvmlDeviceGetClockInfo), NVML_CLOCK_MEM);
+  now.temperature_c = scaled(query<unsigned>(get_temperature, NVML_TEMPERATURE_GPU), 1);
+  now.power_w = scaled(query<unsigned>(RUNNER_NVML_FUNCTION(nvmlDeviceGetPowerUsage)), 1e-3);
+  now.energy_j = scaled(query<unsigned long long>(RUNNER_NVML_FUNCTION(nvmlDeviceGetTotalEnergyConsumption)), 1e-3);
   now.other_processes = other_processes();
   now.read_at_s = stopwatch_.seconds();
   return latest_ = now;
 }
+
+#undef RUNNER_NVML_FUNCTION
 
 }  // namespace runner::cuda

@@ -1,6 +1,9 @@
+// Reads a GPU's clocks, temperature, power and other users, which tell whether a measurement was disturbed.
 #pragma once
 
 #include <optional>
+
+#include <nvml.h>
 
 #include "runner/device/device.hpp"
 #include "runner/support/library.hpp"
@@ -17,12 +20,13 @@ class Monitor {
   std::optional<Telemetry> read();
 
  private:
-  template <class Number, class... Before>
-  std::optional<Number> query(const char* function, Before... before) const;
+  // Calls a function of NVML that takes the GPU and `before`, and writes one number. Empty if the call fails.
+  template <class Number, class Function, class... Before>
+  std::optional<Number> query(Function* function, Before... before) const;
   [[nodiscard]] std::optional<int64_t> other_processes() const;
 
   std::optional<Library> nvml_;
-  void* gpu_ = nullptr;
+  nvmlDevice_t gpu_ = nullptr;
   std::optional<Telemetry> latest_;
   Stopwatch stopwatch_;
 };
