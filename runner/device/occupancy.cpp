@@ -1,7 +1,11 @@
+// Works out how much of a GPU a kernel launch occupies: the blocks that fit on an SM, the waves that the grid needs,
+// and the share of the device that it takes. It needs only a DeviceInfo, so it serves the model as well as a real GPU.
 #include "runner/device/occupancy.hpp"
 
 #include <algorithm>
 #include <set>
+
+#include <cuda_occupancy.h>
 
 namespace runner {
 namespace {
@@ -10,6 +14,49 @@ int64_t rounded_up(int64_t value, int64_t unit) { return (value + unit - 1) / un
 
 int64_t lanes_of(const Extents& block, const DeviceInfo& device) {
   return rounded_up(static_cast<int64_t>(volume(block)), device.warp_size);
+}
+
+// NVIDIA's calculator multiplies threads by registers in an `int`. These bounds are far past any real GPU's, and keep
+// the numbers of an odd model file from overflowing there.
+constexpr int64_t most_threads = 1 << 18;
+constexpr int64_t most_registers_per_thread = 1 << 10;
+constexpr int64_t most_storage = 1 << 30;  // registers or bytes
+
+int bounded(int64_t count, int64_t most) { return static_cast<int>(std::clamp<int64_t>(count, 1, most)); }
+
+// Asks NVIDIA's calculator how many blocks each of an SM's resources has room for, by the allocation rules of the given
+// compute capability. Empty if it doesn't know that one, or if the device's shared memory doesn't match it.
+std::optional<cudaOccResult> block_limits(const Launch& launch, const CodeFacts& code, const DeviceInfo& device,
+                                          int64_t compute_capability) {
+  cudaOccDeviceProp gpu;
+  gpu.computeMajor = static_cast<int>(compute_capability / 10);
+  gpu.computeMinor = static_cast<int>(compute_capability % 10);
+  gpu.numSms = 1;
+  gpu.warpSize = bounded(device.warp_size, most_threads);
+  // The caller has checked the limits for one block, so a block may take the whole SM here.
+  gpu.maxThreadsPerBlock = gpu.maxThreadsPerMultiprocessor = bounded(device.max_threads_per_sm, most_threads);
+  gpu.regsPerBlock = gpu.regsPerMultiprocessor = bounded(device.registers_per_sm, most_storage);
+  gpu.sharedMemPerBlock = gpu.sharedMemPerMultiprocessor = bounded(device.shared_bytes_per_sm, most_storage);
+
+  cudaOccFuncAttributes kernel;
+  kernel.maxThreadsPerBlock = gpu.maxThreadsPerBlock;
+  kernel.numRegs = static_cast<int>(std::min(code.registers, most_registers_per_thread));
+  if (const int64_t shared = code.shared_bytes + launch.shared_bytes; shared > 0) {
+    kernel.sharedSizeBytes = bounded(shared, most_storage);
+    // The part of an SM's shared memory that no block can ask for is what the driver reserves for each block.
+    gpu.reservedSharedMemPerBlock =
+        std::max<int64_t>(device.shared_bytes_per_sm - device.max_shared_bytes_per_block, 0);
+  }
+
+  const cudaOccDeviceState default_state;
+  const int threads = bounded(static_cast<int64_t>(volume(launch.block)), most_threads);
+  cudaOccResult limits{};
+  if (cudaOccMaxActiveBlocksPerMultiprocessor(&limits, &gpu, &kernel, &default_state, threads, 0) != CUDA_OCC_SUCCESS)
+    return std::nullopt;
+  // The calculator rounds an SM's shared memory up to a size that real GPUs of that compute capability have.
+  if (limits.blockLimitSharedMem * limits.allocatedSharedMemPerBlock > gpu.sharedMemPerMultiprocessor)
+    return std::nullopt;
+  return limits;
 }
 
 }  // namespace
@@ -24,24 +71,21 @@ CodeFacts facts_of(const Plan& plan, const RoutineCall& invoked) {
   return facts;
 }
 
-// A warp gets its registers 256 at a time, from one quarter of the SM. A block gets shared memory 128 bytes at a time,
-// and the system takes its share of each.
 Residency residency(const Launch& launch, const CodeFacts& code, const DeviceInfo& device) {
-  const int64_t lanes = lanes_of(launch.block, device);
-  Residency room{device.max_threads_per_sm / lanes, Residency::Limit::threads};
-  const auto consider = [&](int64_t blocks, Residency::Limit limit) {
-    if (blocks < room.blocks_per_sm) room = {blocks, limit};
-  };
-  consider(device.max_blocks_per_sm, Residency::Limit::blocks);
-  if (code.registers > 0) {
-    const int64_t warps = device.registers_per_sm / 4 / rounded_up(code.registers * device.warp_size, 256) * 4;
-    consider(warps * device.warp_size / lanes, Residency::Limit::registers);
-  }
-  const int64_t reserved = std::max<int64_t>(device.shared_bytes_per_sm - device.max_shared_bytes_per_block, 0);
-  if (const int64_t shared = code.shared_bytes + launch.shared_bytes; shared > 0) {
-    consider(device.shared_bytes_per_sm / rounded_up(shared + reserved, 128), Residency::Limit::shared_memory);
-  }
-  return room;
+  // A GPU that the calculator doesn't know gets the rules of 6.1, the last that accept any amount of shared memory.
+  // They differ from today's only in handing it out 256 bytes at a time, instead of 128.
+  constexpr int64_t generic_capability = 61;
+  auto known = block_limits(launch, code, device, device.compute_capability);
+  if (!known) known = block_limits(launch, code, device, generic_capability);
+  const cudaOccResult limits = known.value_or(cudaOccResult{});
+
+  // On a tie the first is named. The limit on blocks is the device's own, since the calculator has only a table of
+  // them.
+  using Limit = Residency::Limit;
+  return std::ranges::min(
+      {Residency{limits.blockLimitWarps, Limit::threads}, Residency{device.max_blocks_per_sm, Limit::blocks},
+       Residency{limits.blockLimitRegs, Limit::registers}, Residency{limits.blockLimitSharedMem, Limit::shared_memory}},
+      {}, &Residency::blocks_per_sm);
 }
 
 double waves_of(const Plan& plan, const Launch& launch, const DeviceInfo& device) {
