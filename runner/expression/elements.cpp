@@ -1,45 +1,43 @@
+// Converts between numbers and the bytes of a buffer's elements, for every element type. NVIDIA's headers convert f16
+// and bf16; they are large, so this is the only host file that includes them.
 #include "runner/expression/elements.hpp"
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
 
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #include <fmt/format.h>
 
 namespace runner {
 namespace {
 
-// The two 16-bit formats, which C++20 has no types for.
-struct ShortFloat {
-  int fraction_bits;
+constexpr uint16_t sign_of_16_bits = 0x8000;
 
-  [[nodiscard]] int top_exponent() const { return 0x7FFF >> fraction_bits; }
-  // The power of two of the smallest step.
-  [[nodiscard]] int lowest_power() const { return 1 - top_exponent() / 2 - fraction_bits; }
+bool is_16_bit_float(ElementType type) { return type == ElementType::f16 || type == ElementType::bf16; }
 
-  [[nodiscard]] uint16_t encode(Exact number) const {
-    const int sign = std::signbit(number) ? 0x8000 : 0;
-    if (!std::isfinite(number))
-      return static_cast<uint16_t>(sign | (std::isnan(number) ? 0x7FFF : top_exponent() << fraction_bits));
-    const int power = number == 0 ? lowest_power() : std::max(std::ilogb(number) - fraction_bits, lowest_power());
-    // The leading bit of the steps carries into the exponent.
-    const auto steps = static_cast<int>(std::nearbyint(std::ldexp(std::abs(number), -power)));
-    return static_cast<uint16_t>(sign | (((power - lowest_power()) << fraction_bits) + steps));
-  }
+// Narrows to a double, choosing the neighbour with an odd last bit if the number lies between two. Rounding to the
+// nearest could move a large 64-bit integer onto a tie of bf16, which would then be rounded the wrong way.
+double rounded_to_odd(Exact number) {
+  const auto nearest = static_cast<double>(number);
+  return nearest == number || std::bit_cast<uint64_t>(nearest) % 2 == 1 ? nearest : std::nexttoward(nearest, number);
+}
 
-  [[nodiscard]] double decode(uint16_t bits) const {
-    const int exponent = (bits & 0x7FFF) >> fraction_bits;
-    const int fraction = bits & ((1 << fraction_bits) - 1);
-    double size = std::ldexp(exponent == 0 ? fraction : fraction + (1 << fraction_bits),
-                             lowest_power() + std::max(exponent - 1, 0));
-    if (exponent == top_exponent()) size = fraction == 0 ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
-    return (bits & 0x8000) != 0 ? -size : size;
-  }
-};
+// NVIDIA's conversions drop the sign of a NaN. These two keep it, and drop only its payload.
+uint16_t encode_16_bit_float(ElementType type, Exact number) {
+  const double value = rounded_to_odd(number);
+  const uint16_t bits =
+      type == ElementType::f16 ? __half_raw(__double2half(value)).x : __nv_bfloat16_raw(__double2bfloat16(value)).x;
+  return std::signbit(number) ? bits | sign_of_16_bits : bits;
+}
 
-std::optional<ShortFloat> short_float(ElementType type) {
-  if (type != ElementType::f16 && type != ElementType::bf16) return std::nullopt;
-  return ShortFloat{type == ElementType::f16 ? 10 : 7};
+float decode_16_bit_float(ElementType type, uint16_t bits) {
+  const float value =
+      type == ElementType::f16 ? __half2float(__half_raw{bits}) : __bfloat162float(__nv_bfloat16_raw{bits});
+  if (!std::isnan(value)) return value;
+  return std::copysign(std::numeric_limits<float>::quiet_NaN(), (bits & sign_of_16_bits) != 0 ? -1.0F : 1.0F);
 }
 
 // Calls `work` with a value of the C++ type that holds an element's bits.
@@ -79,7 +77,7 @@ std::string mismatch(ElementType type, Exact number) {
 }
 
 void store_element(ElementType type, Exact number, char* out) {
-  if (const auto format = short_float(type)) number = format->encode(number);
+  if (is_16_bit_float(type)) number = encode_16_bit_float(type, number);
   with_storage(type, [&](auto element) {
     element = static_cast<decltype(element)>(number);
     std::memcpy(out, &element, sizeof element);
@@ -93,8 +91,8 @@ void load_elements(ElementType type, const char* in, std::span<Exact> numbers) {
       numbers[i] = static_cast<Exact>(element);
     }
   });
-  if (const auto format = short_float(type)) {
-    for (Exact& number : numbers) number = format->decode(static_cast<uint16_t>(number));
+  if (is_16_bit_float(type)) {
+    for (Exact& number : numbers) number = decode_16_bit_float(type, static_cast<uint16_t>(number));
   }
 }
 

@@ -1,3 +1,4 @@
+// Tests the conversions between numbers and the bytes of a buffer's elements.
 #include "runner/expression/elements.hpp"
 
 #include <array>
@@ -34,6 +35,22 @@ TEST_CASE("a 16-bit float rounds to the nearest even") {
   CHECK(bits(ElementType::f16, 65504) == 0x7BFF);
   CHECK(bits(ElementType::f16, 0x1p-24) == 1);
   CHECK(bits(ElementType::bf16, -2) == 0xC000);
+  // The second is just past a tie, by less than a double can hold.
+  CHECK(bits(ElementType::bf16, 0x1p60L + 0x1p52L) == 0x5D80);
+  CHECK(bits(ElementType::bf16, 0x1p60L + 0x1p52L + 1) == 0x5D81);
+}
+
+TEST_CASE("a 16-bit NaN keeps its sign") {
+  for (const ElementType type : {ElementType::f16, ElementType::bf16}) {
+    for (const uint16_t in : {0x7FFF, 0xFFFF}) {
+      std::array<Exact, 1> number{};
+      load_elements(type, reinterpret_cast<const char*>(&in), number);
+      uint16_t out = 0;
+      store_element(type, number[0], reinterpret_cast<char*>(&out));
+      CHECK(std::isnan(number[0]));
+      CHECK(out == in);
+    }
+  }
 }
 
 TEST_CASE("the ends of the 64-bit types fit and what is past them doesn't") {
