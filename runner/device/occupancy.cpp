@@ -79,8 +79,7 @@ Residency residency(const Launch& launch, const CodeFacts& code, const DeviceInf
   if (!known) known = block_limits(launch, code, device, generic_capability);
   const cudaOccResult limits = known.value_or(cudaOccResult{});
 
-  // On a tie the first is named. The limit on blocks is the device's own, since the calculator has only a table of
-  // them.
+  // On a tie the first is named. The limit on blocks is the one that the device reports, not the calculator's.
   using Limit = Residency::Limit;
   return std::ranges::min(
       {Residency{limits.blockLimitWarps, Limit::threads}, Residency{device.max_blocks_per_sm, Limit::blocks},
