@@ -13,6 +13,7 @@ constexpr size_t most_messages = 200;
 constexpr size_t most_context = 100;
 constexpr size_t longest_message = 1000;
 
+// Formats "file:line:column: message", followed by the source line and a caret.
 std::string located(Span span, std::string_view message) {
   message = message.substr(0, character_start(message, longest_message));
   const std::string_view line = span.source->line_text(span.offset);

@@ -1,4 +1,5 @@
-// Errors in users' input, each tied to the text that caused it.
+// Collects errors and warnings about the user's input, and prints each with its source line and a caret. Checking goes
+// on after an error, so that one run reports as many mistakes as it can.
 #pragma once
 
 #include <map>
@@ -10,13 +11,14 @@
 
 namespace runner {
 
-// A file, or the text of one command-line option.
+// Text that an error can point into: an experiment file, or the value of one command-line option.
 class Source {
  public:
   Source(std::string name, std::string text);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::string& text() const { return text_; }
+  // Each of these finds the line that contains a byte offset. Line numbers start at 1.
   [[nodiscard]] int line_number(size_t offset) const;
   [[nodiscard]] size_t line_start(size_t offset) const;
   [[nodiscard]] std::string_view line_text(size_t offset) const;
@@ -27,6 +29,7 @@ class Source {
   std::vector<size_t> line_starts_;
 };
 
+// A range of bytes in a Source, which must outlive it.
 struct Span {
   const Source* source = nullptr;
   size_t offset = 0;
@@ -36,6 +39,7 @@ struct Span {
   [[nodiscard]] std::string_view text() const { return std::string_view(source->text()).substr(offset, length); }
 };
 
+// A mistake in the user's input, with the place to point at.
 struct InputError : std::runtime_error {
   InputError(Span where, const std::string& message, std::string lines = "")
       : std::runtime_error(message), span(where), details(std::move(lines)) {}
@@ -43,21 +47,25 @@ struct InputError : std::runtime_error {
   std::string details;  // lines that are shown below the message, such as a compiler's
 };
 
-// Input past one of the stated limits. Checking stops here, since going on would be slow.
+// The input exceeds one of the documented limits. This ends checking, since going on would be slow.
 struct LimitError : InputError {
   using InputError::InputError;
 };
 
-// Work that depends on something whose error is known already. It is dropped without a second message.
+// Thrown when work depends on something whose error has been reported already. Diagnostics::attempt drops the work
+// without a second message.
 struct AlreadyReported : std::exception {};
 
+// The errors and warnings found so far.
 class Diagnostics {
  public:
-  // Only the first message for a position is kept, so a mistake shared by many points or aliases shows once.
+  // Records a message. Only the first error and the first warning at each position are kept, so a mistake that many
+  // points or YAML aliases share is shown once.
   void error(Span span, const std::string& message, const std::string& details = "");
   void warning(Span span, const std::string& message, const std::string& details = "");
 
-  // Runs `work` and records the error it throws, if any, followed by what `context` returns.
+  // Runs `work` and returns whether it succeeded. An InputError is recorded, with the text from `context()` appended to
+  // its message. A LimitError is passed on to the caller.
   template <class Work, class Context>
   bool attempt(const Work& work, const Context& context) {
     try {
@@ -79,7 +87,7 @@ class Diagnostics {
 
   [[nodiscard]] bool failed() const { return error_count_ > 0; }
 
-  // Counts repeats too.
+  // The number of calls to error(), including those whose message was dropped as a repeat.
   [[nodiscard]] size_t error_count() const { return error_count_; }
 
   // All messages in the order of their positions, each with its line and a caret.

@@ -1,3 +1,4 @@
+// The exceptions that end a command. Each has its own meaning for the exit code.
 #pragma once
 
 #include <stdexcept>
@@ -9,7 +10,7 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// No usable GPU. Exit code 3.
+// There is no usable GPU. Exit code 3.
 struct DeviceUnavailable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

@@ -13,13 +13,14 @@
 namespace runner {
 namespace {
 
-// Also where the last link leads to a file that isn't there yet.
+// Follows symbolic links. Unlike std::filesystem::canonical, it works when the final target doesn't exist yet.
 std::filesystem::path behind_links(std::filesystem::path path) {
   while (is_symlink(path)) path = path.parent_path() / read_symlink(path);
   return path;
 }
 
-// Returns false, with the cause in errno. Some file systems report a full disk only at the fsync.
+// Creates a file with the permissions of `old`. On failure, returns false with the cause in errno. The fsync is needed
+// because some file systems report a full disk only then.
 bool write_new_file(const std::filesystem::path& path, std::string_view bytes,
                     const std::filesystem::file_status& old) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "wxe"), std::fclose);

@@ -1,3 +1,4 @@
+// Reading and writing whole files, and temporary folders.
 #pragma once
 
 #include <filesystem>
@@ -7,18 +8,19 @@
 
 namespace runner {
 
-// Nothing if it can't be read, or is no regular file.
+// The contents of a file. Empty if it can't be read or isn't a regular file.
 std::optional<std::string> read_file(const std::filesystem::path& path);
-// For scratch files. Throws std::system_error.
+// Writes a file in place, which is good enough for scratch files. Throws std::system_error.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
-// For a user's files: it is written whole or not at all, so on a full disk the old one stays. A link is followed, the
-// old file's permissions are kept, and a pipe or device is simply written to. Throws std::system_error.
+// Writes a file atomically, so that the old contents survive a full disk. Use it for the user's files. It follows
+// symbolic links and keeps the old file's permissions; a pipe or a device is written to directly. Throws
+// std::system_error.
 void replace_file(const std::filesystem::path& path, std::string_view bytes);
 
-// Failures are ignored: a run must not end because nobody can read its progress or its warnings.
+// Prints to standard error and ignores failures: a run must not end just because nobody can read its progress.
 void print_to_stderr(std::string_view text) noexcept;
 
-// Removed with its contents when its owner goes.
+// A new folder under the system's temporary folder. The destructor removes it with its contents.
 class TemporaryFolder {
  public:
   // Throws std::system_error.

@@ -12,8 +12,8 @@ namespace {
 volatile std::sig_atomic_t received = 0;
 std::array<std::atomic<int64_t>, NSIG> first_received_ms;
 
-// The same signal again ends the process, unless it comes so soon that it is an echo: `timeout` sends its signal both
-// to the process and to its group.
+// The signal handler. A repeated signal kills the process, unless it comes right after the first: `timeout` sends its
+// signal both to the process and to its group, and that should count as one.
 extern "C" void note_signal(int number) {
   constexpr int64_t echo_ms = 300;
   timespec now{};
@@ -35,7 +35,7 @@ void catch_interrupts() {
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
   sigaction(stop_signal, &action, nullptr);
-  // Under nohup it is ignored, and stays so.
+  // Under nohup, SIGHUP is already ignored, and should stay ignored.
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
 }
 

@@ -1,3 +1,4 @@
+// Turns Ctrl-C and similar signals into an orderly stop. The handler only sets a flag, which long loops poll.
 #pragma once
 
 #include <csignal>
@@ -5,16 +6,18 @@
 
 namespace runner {
 
+// Thrown by throw_if_interrupted() to unwind to the command's top level.
 struct Interrupted : std::exception {
   explicit Interrupted(int number) : signal(number) {}
   int signal;
 };
 
-// How a runner stops those that it started. They may have had the user's signal too, and a second would end them at
-// once.
+// The signal with which a runner stops the runners that it started. It can't forward the user's own signal: the
+// children may have received that too, and a second one would kill them at once.
 constexpr int stop_signal = SIGUSR1;
 
-// From here on, SIGINT, SIGTERM and SIGHUP ask for an orderly stop. The same signal, later, ends the process at once.
+// Installs the handlers. From then on, SIGINT, SIGTERM, SIGHUP and `stop_signal` request an orderly stop. Sending the
+// same signal a second time kills the process at once.
 void catch_interrupts();
 
 bool is_interrupted();

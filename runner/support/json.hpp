@@ -1,3 +1,4 @@
+// The JSON type that the project uses, and a way to print it that accepts any bytes.
 #pragma once
 
 #include <string>
@@ -6,10 +7,10 @@
 
 namespace runner {
 
-// Keeps keys in the order of their insertion.
+// A JSON value whose objects keep their keys in insertion order.
 using Json = nlohmann::ordered_json;
 
-// One line. Arguments and paths need not be UTF-8; bytes that aren't become U+FFFD.
+// Prints JSON on one line. Invalid UTF-8, which arguments and paths may contain, becomes U+FFFD.
 inline std::string json_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 }  // namespace runner

@@ -1,3 +1,4 @@
+// Loads shared libraries with dlopen, so that the runner can start on a machine that lacks them.
 #pragma once
 
 #include <string>
@@ -6,12 +7,12 @@
 
 namespace runner {
 
-// A shared library loaded at run time, so that the runner starts where it is missing. It stays loaded.
-// Its functions throw std::runtime_error.
+// A shared library, which stays loaded until the process ends. The constructors and function() throw std::runtime_error
+// if the library or the symbol is missing.
 class Library {
  public:
   explicit Library(const std::string& path);
-  // Tries the loader's own search path, then each of the folders.
+  // Looks for `file` on the dynamic loader's search path, and then in each of `folders`.
   Library(const std::string& file, const Words& folders);
 
   [[nodiscard]] bool has(const char* name) const;

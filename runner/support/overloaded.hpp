@@ -1,8 +1,9 @@
+// The usual helper for std::visit.
 #pragma once
 
 namespace runner {
 
-// One visitor for std::visit out of several lambdas.
+// Combines several lambdas into one overloaded visitor.
 template <class... Lambdas>
 struct Overloaded : Lambdas... {
   using Lambdas::operator()...;

@@ -23,7 +23,7 @@ struct Child {
   std::unique_ptr<FILE, int (*)(FILE*)> results{fdopen(memfd_create("results", MFD_CLOEXEC), "w+"), std::fclose};
 };
 
-// Each result follows its job's number and its size.
+// The body of a child: takes jobs from the shared counter, and writes each job's number, size and result to a file.
 [[noreturn]] void work(Counter& next, size_t count, const std::function<std::string(size_t)>& job,
                        FILE* results) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -1,3 +1,4 @@
+// Runs independent jobs on all cores, in forked processes.
 #pragma once
 
 #include <functional>
@@ -10,8 +11,9 @@ namespace runner {
 // How many cores this process may use.
 size_t usable_cores();
 
-// The results of job(0) to job(count - 1), run in copies of this process, one for each core. A job whose process dies
-// has no result, nor have those that no process lived to take. Throws std::system_error.
+// Runs job(0) to job(count - 1) in forked copies of this process, one for each core, and returns their results in
+// order. A result is empty if the job's process died, or if every process died before the job was started. Throws
+// std::system_error.
 std::vector<std::optional<std::string>> run_in_children(size_t count, const std::function<std::string(size_t)>& job);
 
 }  // namespace runner

@@ -36,7 +36,8 @@ PhaseSeconds take_phase_seconds() {
 }
 
 void attribute_wait(double waited_s, const PhaseSeconds& theirs) {
-  // What it did while this process was busy too has been counted already.
+  // If the other process was busy for longer than we waited, the rest overlapped our own work, which is already
+  // counted.
   const double busy_s = std::reduce(theirs.begin(), theirs.end());
   const double share = busy_s > waited_s ? waited_s / busy_s : 1;
   for (size_t i = 0; i < static_cast<size_t>(Phase::other); ++i) {

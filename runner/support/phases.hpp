@@ -1,4 +1,4 @@
-// Where this process's time goes, for --verbose. Only its main thread keeps the account.
+// Accounts for the runner's own time by phase, which --verbose prints. Use it from the main thread only.
 #pragma once
 
 #include <array>
@@ -26,7 +26,7 @@ constexpr std::array<std::string_view, 12> phase_names{"start",  "plan",      "c
 
 using PhaseSeconds = std::array<double, phase_names.size()>;
 
-// Time counts for the innermost one that is alive.
+// Charges time to a phase for as long as it lives. If several are nested, only the innermost is charged.
 class InPhase {
  public:
   explicit InPhase(Phase phase);
@@ -38,10 +38,10 @@ class InPhase {
   Phase outer_;
 };
 
-// Since the last call, or the start of the process.
+// Returns the time in each phase since the last call, or since the process started, and resets the counts.
 PhaseSeconds take_phase_seconds();
 
-// Puts time that this process spent waiting for another down to what that one did.
+// Moves time that this process spent waiting for another process into the phases that the other one reports.
 void attribute_wait(double waited_s, const PhaseSeconds& theirs);
 
 }  // namespace runner

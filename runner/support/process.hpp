@@ -1,3 +1,4 @@
+// Starting child processes, and reading this process's environment.
 #pragma once
 
 #include <map>
@@ -12,7 +13,7 @@ namespace runner {
 
 using Environment = std::map<std::string, std::string>;
 
-// Empty if it isn't set.
+// The value of an environment variable. Empty if it isn't set.
 std::string environment_variable(const char* name);
 
 std::string host_name();
@@ -21,19 +22,21 @@ std::string host_name();
 // opened would get its number, and with it whatever is printed.
 void fill_closed_standard_streams();
 
+// How a child's output and environment are set up.
 struct ChildSetup {
   enum class Errors : uint8_t { shown, dropped, to_socket };
 
-  // Where the child finds its end of the socket. If that isn't its standard output, that goes to our standard error.
+  // The file descriptor that the child's end of the socket gets. If it isn't 1, the child's standard output goes to our
+  // standard error.
   int descriptor = 1;
   Errors errors = Errors::shown;
-  Environment environment;  // on top of ours
+  Environment environment;  // added to this process's environment
 };
 
-// A program started without a shell and joined to this process by a socket. It is killed when its owner goes.
+// A child process, started without a shell and connected to this one by a socket. The destructor kills it.
 class Process {
  public:
-  // Its standard input is empty. Throws std::system_error.
+  // Starts the command with /dev/null as its standard input. Throws std::system_error.
   Process(const Words& command, const ChildSetup& setup);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
@@ -42,10 +45,10 @@ class Process {
   [[nodiscard]] int socket() const { return socket_; }
   [[nodiscard]] pid_t id() const { return id_; }
 
-  // All that it writes to the socket.
+  // Reads from the socket until the child closes it.
   [[nodiscard]] std::string read_all() const;
 
-  // The status, as waitpid gives it. Call at most once.
+  // Waits for the child to end, and returns its status as waitpid does. Call it at most once.
   int wait();
 
  private:
@@ -53,13 +56,13 @@ class Process {
   int socket_ = -1;
 };
 
-// Replaces this process by the command. It returns only if that fails, with errno.
+// Replaces this process with the command, as exec does. Returns only on failure, with the value of errno.
 int become(Words command, const Environment& environment);
 
-// "exited with code 3", "was killed by signal 11 (Segmentation fault)".
+// Puts a waitpid status into words: "exited with code 3", "was killed by signal 11 (Segmentation fault)".
 std::string describe_exit(int status);
 
-// What the command printed, or nothing if it is missing or fails.
+// Runs a command and returns its standard output. Empty if the command is missing or fails.
 std::optional<std::string> output_of(const Words& command);
 
 }  // namespace runner

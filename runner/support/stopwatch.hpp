@@ -1,9 +1,11 @@
+// Measures elapsed time on the host.
 #pragma once
 
 #include <chrono>
 
 namespace runner {
 
+// Starts when it is constructed, and uses the monotonic clock.
 class Stopwatch {
  public:
   [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }

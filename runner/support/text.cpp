@@ -13,7 +13,7 @@ namespace {
 
 char lowered(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
-// Insertions, deletions, replacements and swaps of neighbours, ignoring letter case.
+// The edit distance: the number of insertions, deletions, replacements and swaps of neighbours, ignoring letter case.
 size_t typing_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> two_back(b.size() + 1);
   std::vector<size_t> previous(b.size() + 1);
@@ -62,7 +62,7 @@ size_t character_count(std::string_view text) {
 
 size_t character_start(std::string_view text, size_t offset) {
   offset = std::min(offset, text.size());
-  // The text may not be UTF-8, where no character has more than four bytes.
+  // Step back at most three bytes: no UTF-8 character is longer than four, and the text may be invalid.
   const size_t lowest = offset - std::min<size_t>(offset, 3);
   while (offset > lowest && offset < text.size() && is_utf8_continuation(text[offset])) --offset;
   return offset;
@@ -70,7 +70,7 @@ size_t character_start(std::string_view text, size_t offset) {
 
 std::string valid_utf8(std::string_view text) {
   if (utf8::is_valid(text.begin(), text.end())) return std::string(text);
-  // utfcpp 3 throws if the text ends inside a character, so it gets a space at its end.
+  // utfcpp 3 throws if the text ends in the middle of a character, so add a space and remove it afterwards.
   const std::string padded = std::string(text) + ' ';
   std::string valid;
   utf8::replace_invalid(padded.begin(), padded.end(), std::back_inserter(valid));

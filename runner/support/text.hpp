@@ -1,3 +1,4 @@
+// String helpers: character classes, UTF-8, splitting and joining, and spelling suggestions for error messages.
 #pragma once
 
 #include <cstdint>
@@ -21,37 +22,38 @@ std::string_view trimmed(std::string_view text);
 // Whether the text matches [A-Za-z][A-Za-z0-9_]*.
 bool is_name(std::string_view text);
 
-// Code points in UTF-8 text.
+// The number of code points in UTF-8 text.
 size_t character_count(std::string_view text);
 
-// The start of the character that holds this byte, or the end of the text.
+// The offset of the UTF-8 character that contains the byte at `offset`, or the text's size if `offset` is past its end.
 size_t character_start(std::string_view text, size_t offset);
 
-// Each sequence of bytes that isn't UTF-8 becomes U+FFFD.
+// Replaces each invalid UTF-8 sequence with U+FFFD.
 std::string valid_utf8(std::string_view text);
 
-// Control characters become spaces, so that users' text can't steer a terminal or break a row.
+// Replaces control characters with spaces, so that the user's text can't send escape codes to a terminal or break a
+// table's row.
 std::string printable(std::string_view text);
 
-// Quoted, if a shell would need that.
+// Quotes a word for a shell, if it needs quoting.
 std::string shell_word(const std::string& word);
 
 bool contains(const Words& words, std::string_view word);
 std::string joined(const Words& words, std::string_view separator = ", ");
 
-// Without empty pieces. Any of the characters in `separators` ends one.
+// Splits text at any of the characters in `separators`, and leaves out empty pieces.
 Words split(std::string_view text, std::string_view separators);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
-// A C++ symbol as its source would spell it. Any other is returned as it is.
+// Demangles a C++ symbol. Any other symbol is returned unchanged.
 std::string demangled(const std::string& symbol);
 
-// "1 point", "2 points".
+// A count with its noun: "1 point", "2 points".
 std::string counted(int64_t count, std::string_view noun);
 
-// "; did you mean 'x'?" when a candidate is a likely correction, else nothing.
+// A suffix for an error message: "; did you mean 'x'?" if a candidate is a likely correction, and otherwise empty.
 std::string did_you_mean(std::string_view word, const Words& candidates);
 
-// The same, but when no candidate is close: "; expected one of: a, b".
+// Like did_you_mean(), but if no candidate is close it lists them: "; expected one of: a, b".
 std::string suggestion_or_choices(std::string_view word, const Words& candidates);
 
 }  // namespace runner

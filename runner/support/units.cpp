@@ -9,7 +9,7 @@
 namespace runner {
 namespace {
 
-// What rounds up to 1000 at three digits belongs to the next unit.
+// A value from here up rounds to 1000 at three digits, so it is shown in the next unit.
 constexpr double next_unit = 999.5;
 
 }  // namespace

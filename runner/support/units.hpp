@@ -1,4 +1,4 @@
-// Quantities scaled for people to read.
+// Formats numbers, times and sizes for people to read.
 #pragma once
 
 #include <cstdint>
@@ -6,16 +6,16 @@
 
 namespace runner {
 
-// Three significant digits, and all of the whole part: 0.0123, 4.60, 1234.
+// A number with three significant digits, or more if its whole part is longer: 0.0123, 4.60, 1234.
 std::string format_number(double value);
 
-// "812 ns", "4.10 µs", "22.8 ms", "1.50 s".
+// A time in a suitable unit: "812 ns", "4.10 µs", "22.8 ms", "1.50 s".
 std::string format_time(double microseconds);
 
-// In the largest unit that divides it: "200 MB", "16 MiB", "1001 B".
+// An exact size, in the largest unit that divides it: "200 MB", "16 MiB", "1001 B".
 std::string format_exact_bytes(int64_t bytes);
 
-// Rounded, in binary units: "191 MiB".
+// A rounded size, in binary units: "191 MiB".
 std::string format_bytes(double bytes);
 
 }  // namespace runner

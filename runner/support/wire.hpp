@@ -1,4 +1,5 @@
-// Structs as bytes, for other processes of this binary, the cache and hashes.
+// Serializes structs to bytes, for messages to the worker, for the compile cache and for hashing. The format has no
+// version and isn't portable between machines.
 #pragma once
 
 #include <sstream>
@@ -12,7 +13,8 @@
 #include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
 
-// The structured binding fails to compile when a field is left out, which would make unequal values hash alike.
+// Defines the serialization of a struct, given the names of all its fields. The structured binding fails to compile if
+// a field is left out, which would otherwise give unequal values the same hash.
 #define RUNNER_WIRE_FIELDS(Type, ...)            \
   template <class Archive>                       \
   void serialize(Archive& archive, Type& self) { \
