@@ -1,3 +1,4 @@
+// The types that a buffer's elements can have, with their names, sizes and ranges.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@
 
 namespace runner {
 
-// `bytes` is the type of a buffer declared by its size alone.
+// `bytes` is the type of a buffer that was declared with a size and no type.
 enum class ElementType : uint8_t { i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, bytes };
 
 struct ElementTraits {
@@ -21,7 +22,7 @@ struct ElementTraits {
 
 const ElementTraits& traits_of(ElementType type);
 
-// By its own name or its C name, in any letter case.
+// Looks a type up by its name in experiment files (f32) or its C name (float), in any letter case.
 std::optional<ElementType> find_element_type(std::string_view name);
 
 Words element_type_names();

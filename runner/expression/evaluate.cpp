@@ -17,7 +17,8 @@ class DepthGuard {
  public:
   explicit DepthGuard(Span span) {
     if (depth() == deepest) {
-      throw InputError(span, fmt::format("expressions and the names in them nest past the limit of {}", deepest));
+      throw InputError(span,
+                       fmt::format("expressions, with the names that they use, nest past the limit of {}", deepest));
     }
     ++depth();
   }
@@ -33,10 +34,11 @@ class DepthGuard {
   }
 };
 
-// Folds conditions by three-valued logic: `decisive` settles the result, even beside Unknown.
-class Verdict {
+// Combines conditions in three-valued logic. One operand equal to `decisive` (true for `or`, false for `and`) settles
+// the result, even if another is Unknown.
+class LogicFold {
  public:
-  explicit Verdict(bool decisive) : decisive_(decisive), result_(!decisive) {}
+  explicit LogicFold(bool decisive) : decisive_(decisive), result_(!decisive) {}
 
   bool settled_by(const Value& condition, Span span) {
     if (is_unknown(condition)) {
@@ -55,32 +57,32 @@ class Verdict {
 };
 
 Value logical(const Expr& expr, Scope& scope) {
-  Verdict verdict(expr.kind == Kind::logical_or);
+  LogicFold fold(expr.kind == Kind::logical_or);
   for (const Expr& operand : expr.operands) {
-    if (verdict.settled_by(evaluate(operand, scope), operand.span)) break;
+    if (fold.settled_by(evaluate(operand, scope), operand.span)) break;
   }
-  return verdict.result();
+  return fold.result();
 }
 
 Value comparison(const Expr& expr, Scope& scope) {
-  Verdict verdict(false);
+  LogicFold fold(false);
   Value left = evaluate(expr.operands[0], scope);
   for (size_t i = 0; i < expr.operators.size(); ++i) {
     Value right = evaluate(expr.operands[i + 1], scope);
-    if (verdict.settled_by(compare(expr.operators[i], left, right, expr.span), expr.span)) break;
+    if (fold.settled_by(compare(expr.operators[i], left, right, expr.span), expr.span)) break;
     left = std::move(right);
   }
-  return verdict.result();
+  return fold.result();
 }
 
 Value membership(const Expr& expr, Scope& scope) {
-  Verdict verdict(true);
+  LogicFold fold(true);
   const Value candidate = evaluate(expr.operands[0], scope);
   for (size_t i = 1; i < expr.operands.size(); ++i) {
     const Value member = evaluate(expr.operands[i], scope);
-    if (verdict.settled_by(compare(Operator::equal, candidate, member, expr.span), expr.span)) break;
+    if (fold.settled_by(compare(Operator::equal, candidate, member, expr.span), expr.span)) break;
   }
-  return verdict.result();
+  return fold.result();
 }
 
 Value conditional(const Expr& expr, Scope& scope) {
@@ -101,7 +103,7 @@ Value shape(const Expr& expr, const std::vector<Value>& items) {
   return result.rank == 1 ? Value(result.extents[0]) : result;
 }
 
-// A call, list or subscript: these need all their operands.
+// Evaluates a call, a list or a subscript. The result is Unknown if any operand is.
 Value compound(const Expr& expr, Scope& scope) {
   std::vector<Value> items;
   items.reserve(expr.operands.size());

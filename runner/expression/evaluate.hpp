@@ -1,3 +1,4 @@
+// Evaluates a parsed expression whose names have been bound.
 #pragma once
 
 #include <optional>
@@ -6,7 +7,7 @@
 
 namespace runner {
 
-// Gives bound names their values. This base has none, and serves for constant expressions.
+// Supplies the values of an expression's names. This base class knows no names, and serves for constant expressions.
 class Scope {
  public:
   Scope() = default;
@@ -14,15 +15,17 @@ class Scope {
   Scope& operator=(const Scope&) = delete;
   virtual ~Scope() = default;
 
-  // For a parameter, let, loop variable, metric, result or `at`.
+  // The value of a parameter, a `let`, a loop variable, a metric, a measured result or an `at` call.
   virtual Value resolve(const Expr& /*name*/) { return Unknown{}; }
 };
 
-// Throws InputError. A branch that is ruled out is not evaluated; under an unknown condition both branches are, so
-// that a pass with no results yet meets every `at` that the real pass can.
+// Evaluates an expression. Throws InputError.
+//
+// Only the chosen branch of a conditional is evaluated. If the condition is Unknown, both are, so that evaluating
+// before anything is measured visits every `at` call that the real evaluation could.
 Value evaluate(const Expr& expr, Scope& scope);
 
-// Nothing if the condition is Unknown.
+// Evaluates an expression that must be true or false. Empty if its value is Unknown.
 std::optional<bool> evaluate_condition(const Expr& expr, Scope& scope);
 
 }  // namespace runner

@@ -1,5 +1,5 @@
-// The syntax tree of an expression. The parser leaves names open; binding replaces them with slots, so that
-// evaluating an expression for a million points never searches for a name.
+// The syntax tree of an expression. The parser leaves names unresolved. Binding then replaces each with a slot, which
+// is an index, so that evaluating an expression for a million points never searches for a name.
 #pragma once
 
 #include <cstdint>
@@ -30,29 +30,30 @@ enum class Operator : uint8_t {
   greater_equal,
 };
 
-// How a number was written. Tables show a parameter the same way.
+// The kind of unit that a number was written with. Tables show a parameter in the same kind of unit.
 enum class Unit : uint8_t { none, bytes, seconds };
 
-// The form of a literal, which in C++ decides its type: 2, 0x2, 2.0, 2.0f or 2u. It matters only where a number goes
-// into the user's code as text.
+// How a literal was spelt, which in C++ decides its type: 2, 0x2, 2.0, 2.0f or 2u. It matters only where a number is
+// pasted into the user's code, as a macro or a template argument.
 enum class Notation : uint8_t { plain, hexadecimal, real, single, u, l, ul, ll, ull };
 
-// Those of Notation::u and the rest.
+// The suffixes for Notation::u to Notation::ull, in that order.
 inline const std::vector<std::string>& integer_suffixes() {
   static const std::vector<std::string> suffixes{"u", "l", "ul", "ll", "ull"};
   return suffixes;
 }
 
+// One node of the tree. It converts to false if it is absent.
 struct Expr {
   enum class Kind : uint8_t {
-    absent,  // the key wasn't given
+    absent,  // an optional key that the file left out
     literal,
-    name,
+    name,  // not bound yet
     parameter,
     let,
     loop_variable,
     metric,
-    result,      // something measured, found by `name`
+    result,      // a measured value, looked up by `name`
     arithmetic,  // operands[0] operators[0] operands[1]
     comparison,  // a chain: a < b <= c
     logical_and,
@@ -69,9 +70,9 @@ struct Expr {
 
   Kind kind = Kind::absent;
   Span span;
-  Value value;
+  Value value;  // of a literal
   std::string name;
-  size_t slot = 0;
+  size_t slot = 0;  // the index of the parameter, let, loop variable, metric or function
   Unit unit = Unit::none;
   Notation notation = Notation::plain;
   std::vector<Operator> operators;

@@ -1,3 +1,4 @@
+// The functions that expressions can call, such as ceil_div, min and sizeof.
 #pragma once
 
 #include <span>
@@ -12,10 +13,11 @@ struct Function {
   std::string_view name;
   size_t least_arguments;
   size_t most_arguments;
-  // No argument is Unknown.
+  // Computes the result. The caller makes sure that no argument is Unknown.
   Value (*apply)(const std::vector<Value>& arguments, Span span);
 };
 
+// All the functions. The `slot` of a bound call is an index into this list.
 std::span<const Function> functions();
 
 }  // namespace runner

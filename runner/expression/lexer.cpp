@@ -18,7 +18,7 @@ Token token_at(const ExpressionText& input, Token::Kind kind, size_t start, size
   return token;
 }
 
-// A dot belongs to a name, for `gpu.sms`.
+// Names may contain dots, as `gpu.sms` does.
 Token read_name(const ExpressionText& input, size_t start) {
   const std::string_view text = input.text;
   size_t end = start;

@@ -1,3 +1,4 @@
+// Splits the text of an expression into tokens.
 #pragma once
 
 #include <string_view>
@@ -7,12 +8,13 @@
 
 namespace runner {
 
-// An expression's text, and where it stands in its source.
+// The text of an expression, and its position in the file or option that it came from.
 struct ExpressionText {
   std::string_view text;
   Span span;
 
-  // Escapes and folded lines make the text differ from the source. A part is then located by the whole.
+  // The position of a part of the text. If YAML escapes or folded lines make the text differ from the source, offsets
+  // don't carry over, so this returns the position of the whole expression.
   [[nodiscard]] Span locate(size_t offset, size_t length) const {
     return span.length == text.size() ? Span{span.source, span.offset + offset, length} : span;
   }
@@ -30,13 +32,14 @@ struct Token {
 
 constexpr size_t most_tokens = 1000;
 
-// The last token is `end`. Throws InputError.
+// Splits an expression into tokens, the last of which has kind `end`. Throws InputError.
 std::vector<Token> tokenize(const ExpressionText& input);
 
-// Reads the number, with its unit, or the shape that starts at `start`.
+// Reads the number (with its unit, if any) or the shape that begins at offset `start`.
 Token read_number(const ExpressionText& input, size_t start);
 
-// "65,530" is one number to some people and two to YAML. `after` may go on past its digits.
+// Whether a comma between these two texts looks like a thousands separator. "65,530" is one number to some people, but
+// two to YAML. `after` may have more text behind its digits.
 bool splits_thousands(std::string_view before, std::string_view after);
 std::string ambiguous_comma_message(std::string_view before, std::string_view after);
 

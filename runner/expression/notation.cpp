@@ -7,7 +7,7 @@
 namespace runner {
 namespace {
 
-// The parser writes -x as -1 * x, with the sign's text for the factor.
+// Whether this is -x or +x. The parser turns -x into -1 * x, and the span of that factor is the sign.
 bool is_signed_operand(const Expr& expr) {
   if (expr.kind != Expr::Kind::arithmetic) return false;
   return expr.operands[0].span.text() == "-" || expr.operands[0].span.text() == "+";

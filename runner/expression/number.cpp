@@ -1,4 +1,4 @@
-// Number literals: 65530, 1e6, 1_000_000, 0x100, 0.5f, 200 MB, 10µs, 1%, and shapes such as 126x256.
+// Reads number literals: 65530, 1e6, 1_000_000, 0x100, 0.5f, 200 MB, 10µs, 1%, and shapes such as 126x256.
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -13,7 +13,7 @@
 namespace runner {
 namespace {
 
-// A value in this unit is multiplied by 10^decimal and by 2^binary.
+// A unit that may follow a number. It multiplies the number by 10^decimal and by 2^binary.
 struct Suffix {
   std::string_view name;
   Unit unit;
@@ -80,7 +80,7 @@ class NumberReader {
   std::string whole_digits() {
     std::string found = digits();
     if (found.size() > 1 && found[0] == '0') {
-      fail(fmt::format("'{}' has a leading zero, which some read as octal; write it without", found));
+      fail(fmt::format("'{}' has a leading zero, which C would read as octal; leave the zero out", found));
     }
     return found;
   }
@@ -131,7 +131,8 @@ class NumberReader {
     return negative ? -size : size;
   }
 
-  // A '%' is the remainder where a value follows it. A sign could start one, so there the spacing decides.
+  // Whether the '%' after `gap` spaces means percent. It is the remainder operator if a value follows it. A '+' or '-'
+  // may or may not start a value, so in that case the spacing decides.
   [[nodiscard]] bool is_percent(size_t gap) const {
     const std::string_view after = trimmed(input_.text.substr(position_ + gap + 1));
     if (after.starts_with('+') || after.starts_with('-')) {
@@ -170,7 +171,7 @@ class NumberReader {
                      3 * (prefix + 1)));
   }
 
-  // Nothing if the product is past 64 bits.
+  // value * 10^decimal * 2^binary. Empty if that doesn't fit in 64 bits.
   static std::optional<Value> scaled(uint64_t value, int64_t decimal, int binary) {
     for (; decimal > 0 && value != 0; --decimal) {
       if (__builtin_mul_overflow(value, 10, &value)) return std::nullopt;
@@ -179,7 +180,8 @@ class NumberReader {
     return integer_value(value);
   }
 
-  // The unit's power of ten goes into the text, so that 10us is the very same double as 1e-5.
+  // Parses a real number. The unit's power of ten is added to the text before parsing, so that 10us gives exactly the
+  // same double as 1e-5.
   [[nodiscard]] double real(const std::string& mantissa, int64_t decimal, int binary) const {
     const std::string text = fmt::format("{}e{}", mantissa, decimal);
     double value = 0;
@@ -208,7 +210,7 @@ class NumberReader {
     unit_ = scale.unit;
     if (whole && power + scale.decimal >= 0) {
       const auto exact = scaled(integer<uint64_t>(mantissa), power + scale.decimal, scale.binary);
-      // With an exponent, a number past 2^63 is a real, as in 1e19 * 1e19.
+      // A number that has an exponent and exceeds 2^63 becomes a real, so that 1e19 * 1e19 doesn't overflow.
       if (exact && (power == 0 || whole_of(*exact))) return *exact;
       if (power == 0) overflow();
     }

@@ -8,7 +8,7 @@
 namespace runner {
 namespace {
 
-// A fill's expression reaches the worker without its text.
+// Quotes the expression for an error message. The worker evaluates a fill's expression without having its text.
 std::string subject(Span span) { return span.source != nullptr ? fmt::format("'{}'", span.text()) : "the expression"; }
 
 struct Overflow : std::exception {};
@@ -81,7 +81,8 @@ bool names_a_buffer(const Value& value) {
   return reference != nullptr ? !reference->subscript : std::holds_alternative<std::string>(value);
 }
 
-Value moved(const Value& buffer, Wide elements, Span span) {
+// `buffer + elements`: a reference to a later or earlier element of the buffer.
+Value offset_reference(const Value& buffer, Wide elements, Span span) {
   Reference reference = require_reference(buffer, span, "a buffer");
   if (__builtin_add_overflow(reference.number, elements, &reference.number)) throw Overflow();
   return reference;
@@ -90,8 +91,8 @@ Value moved(const Value& buffer, Wide elements, Span span) {
 Value calculate_known(Operator meaning, const Value& left, const Value& right, Span span) {
   if (meaning == Operator::add || meaning == Operator::subtract) {
     const int64_t sign = meaning == Operator::add ? 1 : -1;
-    if (names_a_buffer(left)) return moved(left, exact_product(sign, require_whole(right, span)), span);
-    if (names_a_buffer(right) && sign == 1) return moved(right, require_whole(left, span), span);
+    if (names_a_buffer(left)) return offset_reference(left, exact_product(sign, require_whole(right, span)), span);
+    if (names_a_buffer(right) && sign == 1) return offset_reference(right, require_whole(left, span), span);
   }
   if (meaning == Operator::bit_and || meaning == Operator::bit_or || meaning == Operator::shift_left ||
       meaning == Operator::shift_right) {
@@ -111,7 +112,7 @@ Value calculate_known(Operator meaning, const Value& left, const Value& right, S
   return result;
 }
 
-// A long double holds every integer and every double exactly.
+// Converts a number to long double, which holds every 64-bit integer and every double exactly.
 long double widened(const Value& value, Span span) {
   if (const auto whole = integer_of(value)) return static_cast<long double>(*whole);
   return require_number(value, span);

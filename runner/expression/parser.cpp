@@ -99,7 +99,7 @@ class Parser {
       if (peek(1).text.size() == 3 && peek(1).text.data() == token.text.data() + 1 && whole_of(peek(1).value)) {
         throw InputError(token.span, ambiguous_comma_message(previous().text, peek(1).text));
       }
-      throw InputError(token.span, "unexpected ','; a list stands in [brackets], and a fraction has a point: 0.5");
+      throw InputError(token.span, "unexpected ','; write a list in [brackets], and a fraction with a point: 0.5");
     }
     throw InputError(token.span, fmt::format("unexpected '{}'", token.text));
   }
@@ -162,7 +162,7 @@ class Parser {
     return chain;
   }
 
-  // `a > 1 & b > 1` is the chain `a > (1 & b) > 1`, which would quietly pick other points.
+  // Rejects `a > 1 & b > 1`. It would parse as the chain `a > (1 & b) > 1`, and silently select the wrong points.
   void refuse_bits_between_comparisons(size_t first, size_t end) const {
     for (int depth = 0; first < end; ++first) {
       const Token& token = tokens_[first];
@@ -175,7 +175,7 @@ class Parser {
     }
   }
 
-  // At a comma, with the tokens on both sides touching it.
+  // Rejects a comma that looks like a thousands separator, with no space on either side.
   void refuse_thousands_comma() const {
     const Token& before = previous();
     const std::string_view comma = peek().text;
@@ -245,7 +245,7 @@ class Parser {
     return with_items(std::move(expr), ")");
   }
 
-  // Several words make one name where they spell a C type, such as `unsigned long long`.
+  // Reads a name. A C type of several words, such as `unsigned long long`, counts as one name.
   Expr name() {
     Expr expr = make_expr(Kind::name, peek().span);
     expr.name = tokens_[position_++].text;

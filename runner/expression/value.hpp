@@ -1,3 +1,4 @@
+// The values that expressions produce, and conversions that report a value of the wrong kind as an input error.
 #pragma once
 
 #include <array>
@@ -10,8 +11,8 @@
 
 namespace runner {
 
-// A result that wasn't measured, or a value whose error is reported already. It spreads through operators as SQL's
-// NULL does.
+// A result that wasn't measured, or a value whose error has been reported already. It propagates through operators as
+// SQL's NULL does.
 struct Unknown {
   bool operator==(const Unknown&) const = default;
 };
@@ -23,7 +24,8 @@ struct Shape {
   bool operator==(const Shape&) const = default;
 };
 
-// `buffer + 8` or `pool[2]`. What the name stands for is settled by the key that receives it.
+// A name with an offset or a subscript: `buffer + 8` or `pool[2]`. The key that receives the value decides whether the
+// name is a buffer, a stream or an event.
 struct Reference {
   std::string name;
   int64_t number = 0;
@@ -31,40 +33,43 @@ struct Reference {
   bool operator==(const Reference&) const = default;
 };
 
-// An integer from 2^63 to 2^64: the upper half of u64, and the end of its range. Smaller ones are int64_t.
+// An integer from 2^63 to 2^64 inclusive: the upper half of u64, and the exclusive end of its range. Smaller integers
+// are int64_t.
 struct Large {
-  uint64_t excess = 0;  // over 2^63
+  uint64_t excess = 0;  // the value minus 2^63
   bool operator==(const Large&) const = default;
 };
 
 using Value = std::variant<Unknown, int64_t, double, bool, std::string, Shape, Reference, Large>;
 
-// Holds either kind of integer.
+// An integer type that can hold both int64_t and Large.
 __extension__ using Wide = __int128;
-// Nothing for a value that is no integer, such as the real 2.0.
+// The value of an int64_t or a Large. Empty for anything else, even the real 2.0.
 std::optional<Wide> integer_of(const Value& value);
-// Nothing for a number below -2^63 or above 2^64.
+// Wraps an integer as an int64_t or a Large. Empty if it is below -2^63 or above 2^64.
 std::optional<Value> integer_value(Wide number);
 
 inline bool is_unknown(const Value& value) { return std::holds_alternative<Unknown>(value); }
+// Any number as a double. Empty if the value isn't a number.
 std::optional<double> real_of(const Value& value);
 
-// Integers, and reals that are whole and small enough to be exact.
+// The value of an int64_t, or of a real that is whole and small enough to be exact. Otherwise empty.
 std::optional<int64_t> whole_of(const Value& value);
 
-// true, yes and on; false, no and off; in any letter case.
+// The meaning of true, yes, on, false, no or off, in any letter case. Empty for other words.
 std::optional<bool> boolean_word(std::string_view word);
 
-// Whole reals become integers, so that equal parameters have equal text.
+// Turns a whole real into an integer, so that equal parameter values have equal text.
 Value canonical(Value value);
 
-// 1024, 0.5, true, pinned, 126x256, x + 8.
+// A value as text: 1024, 0.5, true, pinned, 126x256, x + 8.
 std::string to_text(const Value& value);
 
-// For messages: "the number 3", "the word 'pinned'".
+// A value with its kind, for error messages: "the number 3", "the word 'pinned'".
 std::string describe(const Value& value);
 
-// Each throws InputError for a value of another kind, and AlreadyReported for Unknown.
+// These convert a value to the kind that a key needs. Each throws InputError for a value of another kind, and
+// AlreadyReported for Unknown.
 double require_number(const Value& value, Span span);
 int64_t require_whole(const Value& value, Span span);
 Wide require_wide(const Value& value, Span span);  // a whole number, which may be Large

@@ -80,7 +80,7 @@ TEST_CASE("an ambiguous number is refused with the ways to write it") {
                 {"4 k", "write 4KB, 4KiB or 4e3"},
                 {"010", "leading zero"},
                 {"65,530", "write 65530 for one number"},
-                {"0,5", "a fraction has a point"},
+                {"0,5", "a fraction with a point"},
                 {"3px", "unknown unit 'px'"},
                 {"1.2.3", "isn't a number"},
                 {"0x", "isn't a number"},
