@@ -24,7 +24,8 @@ std::optional<std::string> expected_word(const std::string& name, const Expected
   return std::nullopt;
 }
 
-// Whether the operand's value can become the whole expression's, so that a word there is what the key expects.
+// Whether an operand's value can become the value of the whole expression, as a branch of a conditional can. Such an
+// operand accepts the same bare words as the key does.
 bool passes_through(const Expr& expr, size_t operand) {
   if (expr.kind == Kind::conditional) return operand != 1;
   if (expr.kind == Kind::subscript) return operand == 0;
@@ -41,8 +42,8 @@ std::string_view noun_for(Symbol::Kind kind) {
     case Symbol::Kind::kernel: return "a kernel, for 'launch'";
     case Symbol::Kind::function: return "a function, for 'call' and 'callback'";
     case Symbol::Kind::parameter:
-    case Symbol::Kind::let: return "different from point to point, while the values of an axis are constants";
-    default: return "known only after measuring, to 'metrics' and 'expect'";
+    case Symbol::Kind::let: return "different from point to point, but the values of an axis must be constants";
+    default: return "known only after measuring, so only 'metrics' and 'expect' can use it";
   }
 }
 
@@ -131,8 +132,9 @@ bool Binder::bind_symbol(Expr& expr, Reach reach) {
     if (contains(result_words(), expr.name) || experiment_.find(expr.name, Symbol::Kind::timer) != nullptr) {
       warn_if_never_measured(expr);
       if (parameter == nullptr && let == nullptr) return bound(Kind::result, 0);
-      throw InputError(expr.span, fmt::format("'{}' could be the measured value or the name on line {}; rename that",
-                                              expr.name, (let != nullptr ? let : parameter)->span.line()));
+      throw InputError(
+          expr.span, fmt::format("'{}' could be the measured value or the name on line {}; rename that one", expr.name,
+                                 (let != nullptr ? let : parameter)->span.line()));
     }
   }
   if (let != nullptr) return bound(Kind::let, let->slot);
@@ -141,7 +143,7 @@ bool Binder::bind_symbol(Expr& expr, Reach reach) {
   return bound(Kind::parameter, parameter->slot);
 }
 
-// An expectation on such a value would never fail.
+// Warns about a result that this experiment never produces, since an expectation on it could never fail.
 void Binder::warn_if_never_measured(const Expr& result) const {
   if (result.name == "speedup" && experiment_.baseline.empty()) {
     diagnostics_.warning(result.span, "'speedup' never has a value, since there is no 'baseline'");
@@ -198,16 +200,18 @@ std::string Binder::unknown_name_message(const std::string& name, const Expected
     return fmt::format("no {} named '{}'{}", expected.noun, name, advice);
   }
   if (reach == Reach::constants) {
-    return fmt::format("unknown name '{}': an axis value is a constant or one word; quote other text twice: \"'a-b'\"",
-                       name);
+    return fmt::format(
+        "unknown name '{}': an axis value is a constant or one word; for other text, quote it twice: \"'a-b'\"", name);
   }
-  if (name == "gpu" && reach == Reach::results) return "unknown name 'gpu'; the time on the clock is called 'time'";
+  if (name == "gpu" && reach == Reach::results)
+    return "unknown name 'gpu'; the measured time is called 'time', whichever clock is used";
   if (contains(result_words(), name) || contains(rate_words(), name)) {
     return fmt::format("'{}' can't be used here: it is {}", name, noun_for(Symbol::Kind::timer));
   }
   for (const Parameter& parameter : experiment_.parameters) {
     if (contains(words_of(parameter), name)) {
-      return fmt::format("unknown name '{0}'; in a condition a word is quoted: {1} == '{0}'", name, parameter.name);
+      return fmt::format("unknown name '{0}'; in a condition, put a word in quotes: {1} == '{0}'", name,
+                         parameter.name);
     }
   }
   append(choices, visible);
@@ -222,8 +226,8 @@ void Binder::bind_replacement(Expr& argument, Reach reach) {
                                  suggestion_or_choices(argument.name, experiment_.names_of(Symbol::Kind::parameter))));
   }
   argument.slot = symbol->slot;
-  // Picking a point by an axis leaves it a replicate, or comparing replicates would compare one measurement with
-  // itself.
+  // This deliberately doesn't set `referred_to`. A replicate axis that `baseline` or `at` names must stay one, or its
+  // points would share a measurement, which would then be compared with itself.
   const Parameter& parameter = experiment_.parameters[symbol->slot];
   const Words words = words_of(parameter);
   bind(argument.operands[0], {fmt::format("value of '{}'", parameter.name), words, words}, reach);
@@ -259,7 +263,8 @@ void Binder::bind_call(Expr& expr, Reach reach) {
   for (Expr& operand : expr.operands) bind(operand, expected, reach);
 }
 
-// A misspelt word would make the condition quietly false at every point.
+// Checks the words that a parameter is compared with against the parameter's values, and corrects their letter case. A
+// misspelt word would make the condition silently false at every point.
 void Binder::match_words_to_axis(Expr& comparison) {
   const Expr* axis = nullptr;
   for (const Expr& operand : comparison.operands) {

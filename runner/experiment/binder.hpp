@@ -1,4 +1,5 @@
-// Declares an experiment's names, and reads YAML values as expressions over them.
+// Name resolution for experiment files. The Binder declares an experiment's names, parses YAML values as expressions,
+// and replaces each name in them with what it refers to.
 #pragma once
 
 #include <string>
@@ -11,12 +12,13 @@
 
 namespace runner {
 
-// What a bare word may stand for in a value, when it isn't a parameter or a `let`.
+// The bare words that a key accepts as its value, besides parameters and `let` names. For `stream:`, for example, these
+// are the declared streams and the built-in ones.
 struct Expected {
-  std::string noun;
-  Words declared;  // the user's names, and the built-in kernels
-  Words fixed;     // the format's words, in any letter case
-  bool types = false;
+  std::string noun;    // what the key takes, for "no stream named 'x'"
+  Words declared;      // the user's names and the built-in kernels, which must match exactly
+  Words fixed;         // keywords of the file format, which match in any letter case
+  bool types = false;  // whether element types are accepted
   bool any_word = false;
 };
 
@@ -24,10 +26,11 @@ struct Expected {
 enum class Reach : uint8_t {
   constants,  // `gpu.*` only
   point,      // also parameters, lets and loop variables
-  filter,     // the same, for --only, which doesn't count as referring to an axis
-  results,    // also what was measured, metrics and `at`
+  filter,     // as `point`, for --only; naming an axis there doesn't stop it from being a replicate axis
+  results,    // also measured values, metrics and `at`
 };
 
+// The state that the loaders of all sections share while they fill in one Experiment.
 class Binder {
  public:
   Binder(Experiment& experiment, const LoadOptions& options, Diagnostics& diagnostics)
@@ -37,22 +40,25 @@ class Binder {
   [[nodiscard]] const LoadOptions& options() const { return options_; }
   [[nodiscard]] Diagnostics& diagnostics() const { return diagnostics_; }
 
-  // These report a name that is malformed or taken.
+  // These add a name or a loop variable, and report an error if it is malformed or already taken.
   void declare(const std::string& name, Span span, Symbol::Kind kind, size_t slot);
   void enter_loop(const std::string& variable, Span span);
   void leave_loop() { loop_variables_.pop_back(); }
+  // Whether a name is well formed. Reports an error if it isn't.
   bool check_name(const std::string& name, Span span);
 
-  // These never throw. A missing node gives an absent expression; a bad one is reported and gives Unknown.
+  // Parses a value as an expression and binds its names. A null node gives an absent expression. A mistake is reported,
+  // not thrown, and gives Unknown.
   Expr read(const Node* node, const Expected& expected = {}, Reach reach = Reach::point);
   Expr read(const ExpressionText& text, const Expected& expected, Reach reach);
 
-  // A value in `env`, `defines` or `template`: plain text, unless it is a number or uses the experiment's names.
+  // Reads a value in `env`, `defines` or `template`. It is plain text, unless it is a number or uses the experiment's
+  // names.
   Expr read_text(const Node& node, bool is_cpp = false);
-  // One `parameter: value` of a baseline.
+  // Reads one `parameter: value` entry of `baseline` or `against`, as a named argument.
   Expr read_replacement(const Entry& entry);
 
-  // Keeps an option's text for error messages to point into.
+  // Stores a command-line option's text in the experiment, so that error messages can point into it.
   ExpressionText add_option_source(const std::string& option, const std::string& text);
 
  private:
@@ -74,7 +80,7 @@ class Binder {
   Words loop_variables_;
 };
 
-// The words among a parameter's values.
+// The values of a parameter that are words, not numbers or shapes.
 Words words_of(const Parameter& parameter);
 
 }  // namespace runner

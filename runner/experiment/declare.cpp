@@ -1,4 +1,4 @@
-// The Binder's rules for new names.
+// The part of the Binder that declares names, and rejects those that are malformed, reserved or taken.
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -46,7 +46,7 @@ bool Binder::check_unused(const std::string& name, Span span) {
 void Binder::declare(const std::string& name, Span span, Symbol::Kind kind, size_t slot) {
   check_name(name, span);
   if (contains(reserved_for(kind), name)) {
-    diagnostics_.error(span, fmt::format("'{}' has a meaning of its own here; choose another name", name));
+    diagnostics_.error(span, fmt::format("'{}' is a reserved name here; choose another name", name));
   }
   if (check_unused(name, span)) experiment_.symbols.emplace(name, Symbol{kind, slot, span});
 }

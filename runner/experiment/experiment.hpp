@@ -1,4 +1,5 @@
-// A checked experiment file: every name is bound, and every value is an expression waiting for a point.
+// An experiment file after loading and checking. Every name is bound, but values are still expressions: the planner
+// evaluates them for each point of the sweep to build a Plan. Most fields are named after their YAML keys.
 #pragma once
 
 #include <map>
@@ -12,66 +13,72 @@
 
 namespace runner {
 
+// A variable that the sweep varies.
 struct Parameter {
   std::string name;
   Span span;
   size_t axis = 0;
   std::vector<Value> values;  // one for each row of its axis
   Unit unit = Unit::none;
-  bool referred_to = false;
+  bool referred_to = false;  // whether an expression uses it; an axis that none uses is a replicate axis
   std::map<size_t, Notation> notations = {};  // by row; plain for the others. NOLINT(readability-redundant-member-init)
 };
 
-// Several parameters on one axis move in lockstep. Rows past `rows_in_file` were added by --set.
+// One dimension of the sweep. It has a row for each value. If it has several parameters, they move in lockstep.
 struct Axis {
   std::vector<size_t> parameters;
-  size_t rows = 0;
+  size_t rows = 0;  // later rows were added by --set
   size_t rows_in_file = 0;
+  // The rows that --set selected, or all of them.
   std::vector<size_t> chosen_rows;
 };
 
+// A named expression: a `let`, a metric, a macro or an environment variable.
 struct Definition {
   std::string name;
   Span span;
   Expr value;
 };
 
+// One entry of `buffers`.
 struct BufferDeclaration {
   std::string name;
   Span span;
   Expr type, count, bytes, memory, portable, reset;
   Expr fill;             // a number, or the word `permutation`
   Expr low, high, seed;  // of a random fill
-  Expr each;             // its loop variable is the index
+  Expr each;             // computes each element from its index, which is loop variable 0
   Expr file;             // an absolute path
 };
 
-// An argument or a variable's value: an expression, one with a type as in {f32: 0.5}, or a list of these.
+// An argument of a kernel or function, or the value for one of the user's variables. It is an expression, an expression
+// with a type as in {f32: 0.5}, or a list of these for a struct or an array.
 struct ArgumentSpec {
   Span span;
   Expr value;
-  std::string type;  // an element type's own name, "bool" or "ptr"
+  std::string type;  // an element type such as "f32", "bool" or "ptr"; empty if none was given
   std::vector<ArgumentSpec> items;
 
   [[nodiscard]] bool is_list() const { return !value; }
 };
 
+// One entry of `symbols`: a variable in the user's code, and the value to give it.
 struct SymbolDeclaration {
   std::string name;
   ArgumentSpec value;
 };
 
-// A kernel or a function of the user's. The expressions give text.
+// One entry of `kernels` or `functions`. Its expressions evaluate to text for the compiler.
 struct CodeDeclaration {
   std::string name;
   Span span;
-  bool on_host = false;
-  bool broken = false;
-  Span origin_span;  // of its `file` or `source`
-  std::string path;  // absolute; for inline source, the experiment's
+  bool on_host = false;  // a function, not a kernel
+  bool broken = false;   // it has an error, which has been reported
+  Span origin_span;      // the position of its `file` or `source`
+  std::string path;      // absolute; for inline source, the path of the experiment file
   std::optional<std::string> source;
-  int source_line = 0;
-  Expr source_name;
+  int source_line = 0;  // the line of the experiment file where inline source starts
+  Expr source_name;     // its name in the source code
   Expr compiler;
   std::optional<std::vector<Expr>> template_arguments;
   std::vector<Definition> defines;
@@ -90,6 +97,7 @@ struct EventDeclaration {
 struct Step;
 using Steps = std::vector<Step>;
 
+// The `args` of a step.
 struct ArgumentSpecs {
   std::vector<ArgumentSpec> each;
   Span span;
@@ -98,7 +106,7 @@ struct LaunchStep {
   Expr kernel, grid, threads, block, stream, shared, cluster, cooperative, bytes, flops, estimate;
   ArgumentSpecs arguments;
 };
-// `call`, or `callback`.
+// A `call` or a `callback` step.
 struct CallStep {
   bool is_callback = false;
   Expr function, stream, bytes, flops, estimate;
@@ -111,7 +119,7 @@ struct CopyStep {
 struct PrefetchStep {
   Expr buffer, to, count, bytes, stream;
 };
-// `alloc`, or `free`.
+// An `alloc` or a `free` step.
 struct AllocStep {
   bool frees = false;
   Expr buffer, stream;
@@ -135,7 +143,7 @@ struct ElapsedStep {
   std::string name;
   Expr from, to;
 };
-// `for`, or `repeat`, which has no variable.
+// A `for` step, or a `repeat` step, which has no variable.
 struct LoopStep {
   std::string variable;
   Expr count;
@@ -145,41 +153,47 @@ struct GraphStep {
   Steps body;
   Expr stream;
 };
-// Stands where an error was reported.
+// A placeholder for a step whose error has been reported.
 struct BrokenStep {};
 
+// One item in a list of steps.
 struct Step {
   using Action = std::variant<BrokenStep, LaunchStep, CallStep, CopyStep, SetStep, PrefetchStep, AllocStep, GraphStep,
                               RecordStep, WaitStep, SyncStep, MarkStep, ElapsedStep, LoopStep>;
   Span span;
   int line = 0;
-  Expr condition;
+  Expr condition;  // its `if`
   Action action;
 };
 
+// The `measure` section.
 struct MeasureDeclaration {
   std::string clock = "wall";
   Span clock_span;  // has no source when the clock is the default
   Expr cache, state, precision, min_samples, max_time, samples, warmup, timeout, trace;
 };
 
+// The `process` section.
 struct ProcessDeclaration {
   std::vector<Definition> env;
   Expr schedule, pool_release_threshold;
 };
 
-// With no `against`, `other_buffer` or `file`, it is against the baseline.
+// One entry of `verify`. The buffer is compared with `file`, with `other_buffer`, or with a buffer of the point that
+// `against` selects. If the file gives none of these, `against` is a copy of the baseline.
 struct Verification {
   Expr buffer, rtol, atol, condition;
-  std::vector<Expr> against;  // named arguments, as `at` has them
+  std::vector<Expr> against;  // named arguments, like those of `at`
   Expr other_buffer, file;
 };
 
+// One entry of `expect`. The texts are kept for the store and for messages.
 struct Expectation {
   Expr that, condition;
   std::string that_text, condition_text;
 };
 
+// What a declared name refers to. `slot` is an index into the experiment's list for that kind.
 struct Symbol {
   enum class Kind : uint8_t { parameter, lockstep_axis, let, buffer, stream, event, kernel, function, timer, metric };
   Kind kind;
@@ -188,7 +202,7 @@ struct Symbol {
 };
 
 struct Experiment {
-  // The file, then the options that changed it. Every Span points into these.
+  // The experiment file, followed by the command-line options that changed it. Every Span points into one of these.
   std::vector<std::unique_ptr<Source>> sources;
 
   std::string name;
@@ -201,28 +215,29 @@ struct Experiment {
   std::vector<Axis> axes;  // `case` is the last
   std::vector<Definition> lets;
   std::vector<Expr> where;
-  std::vector<Expr> only;
-  bool filtered = false;
+  std::vector<Expr> only;  // the conditions of --only
+  bool filtered = false;   // whether --set or --only was given
 
   std::vector<CodeDeclaration> code;
   std::vector<BufferDeclaration> buffers;
   std::vector<StreamDeclaration> streams;
   std::vector<EventDeclaration> events;
 
-  std::vector<Steps> cases;  // one list, if the file has `steps`
+  std::vector<Steps> cases;  // the timed steps of each case; just one list if the file has `steps`
   bool has_case_axis = false;
   Steps setup, before_each, before_verify;
   std::vector<std::string> timers;  // the names of `mark` and `elapsed` steps
 
   ProcessDeclaration process;
   MeasureDeclaration measure;
-  std::vector<Expr> baseline;  // named arguments, as `at` has them
+  std::vector<Expr> baseline;  // named arguments, like those of `at`
   std::vector<Verification> verifications;
   std::vector<Definition> metrics;
   std::vector<Expectation> expectations;
 
   [[nodiscard]] const Source& file() const { return *sources.front(); }
 
+  // The symbol with this name and kind, or null.
   [[nodiscard]] const Symbol* find(std::string_view symbol_name, Symbol::Kind kind) const {
     const auto found = symbols.find(symbol_name);
     return found != symbols.end() && found->second.kind == kind ? &found->second : nullptr;

@@ -79,7 +79,8 @@ void Fields::require_one(std::string_view first, std::string_view second) const 
   if (entry(first) == nullptr && entry(second) == nullptr) missing(fmt::format("'{}' or '{}'", first, second));
 }
 
-// The unknown key is most likely the missing one, misspelt.
+// Throws for a missing key. If an unknown key has been reported, that is probably the missing one misspelt, so no
+// second error is added.
 void Fields::missing(std::string_view keys) const {
   if (has_unknown_key_) throw AlreadyReported();
   throw InputError(node_->span, fmt::format("{} needs {}", what_, keys));

@@ -1,4 +1,5 @@
-// Reading the parts of a YAML tree, with errors that say what was expected.
+// Reads mappings, lists and scalars out of a YAML tree, with errors that say what was expected. Throughout, `what`
+// names the node for those errors, as in "a stream".
 #pragma once
 
 #include <string_view>
@@ -9,24 +10,26 @@
 
 namespace runner {
 
-// These throw InputError for a node of another kind. A missing or empty node has no entries and no items.
+// The entries of a mapping, and the text of a scalar. Both throw InputError for a node of another kind. A missing or
+// empty node counts as a mapping with no entries.
 const std::vector<Entry>& entries_of(const Node* node, std::string_view what);
 const std::string& text_of(const Node& node, std::string_view what);
 
-// A single value counts as a list of one.
+// The items of a list. A single value counts as a list of one, and a missing or empty node as an empty list.
 std::vector<const Node*> items_of(const Node* node);
 
-// What to append to the message about an unknown key. It knows that `{block:64}` is one key to YAML.
+// A suffix for the message about an unknown key: a spelling suggestion, or a hint that `{block:64}` needs a space.
 std::string advice_for_key(const std::string& key, const Words& keys);
 
-// A mapping with a fixed set of keys. Any other key is reported.
+// A mapping with a fixed set of keys. The constructor reports any other key.
 class Fields {
  public:
   Fields(const Node* node, std::string_view what, const Words& keys, Diagnostics& diagnostics);
 
+  // The value of a key, or null if it is missing.
   [[nodiscard]] const Node* find(std::string_view key) const;
 
-  // Throws InputError if it is missing.
+  // The value of a key. Throws InputError if it is missing.
   [[nodiscard]] const Node& require(std::string_view key) const;
 
   // Throws InputError if both are given.

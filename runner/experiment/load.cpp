@@ -18,7 +18,7 @@ void check_encoding(const Source& source) {
   const std::string& text = source.text();
   const size_t bad = std::min<size_t>(utf8::find_invalid(text.begin(), text.end()) - text.begin(), text.find('\0'));
   if (bad < text.size()) throw InputError({&source, bad, 1}, "this isn't UTF-8 text; save the file as UTF-8");
-  // yaml-cpp doesn't end a line there, so a comment would swallow what follows.
+  // yaml-cpp doesn't treat a lone CR as the end of a line, so a comment would swallow the lines after it.
   for (size_t end = text.find('\r'); end != std::string::npos; end = text.find('\r', end + 1)) {
     if (end + 1 == text.size() || text[end + 1] == '\n' || text[end + 1] == '\r') continue;
     throw InputError({&source, end, 1}, "this line ends with CR alone; save the file with LF or CRLF line ends");
@@ -48,7 +48,7 @@ void load_header(Binder& binder, const Fields& file) {
     if (name == nullptr && experiment.name.find_first_not_of('_') == std::string::npos) {
       binder.diagnostics().warning(
           experiment.name_span,
-          fmt::format("the store knows this file as '{}', a name that others may get too; set one with 'name:'",
+          fmt::format("the store knows this file as '{}', a name that other files may get too; set one with 'name:'",
                       experiment.name));
     }
     if (name == nullptr || !binder.check_name(text_of(*name, "'name'"), name->span)) return;
@@ -57,7 +57,7 @@ void load_header(Binder& binder, const Fields& file) {
   });
 }
 
-// A `let` doesn't know which key will receive it, so it may hold any name or fixed word.
+// The words that a `let` accepts. It could be used by any key, so it may hold any declared name or keyword.
 Expected anything_nameable(const Binder& binder) {
   Expected expected{"", binder.options().kernels, {}, true};
   for (const std::string& name : binder.options().functions) expected.declared.push_back(name);
@@ -116,14 +116,14 @@ std::string read_experiment_file(const std::string& path) {
 
 bool load_experiment(const std::string& path, std::string text, const LoadOptions& options, Experiment& experiment,
                      Diagnostics& diagnostics) {
-  // yaml-cpp would skip a byte-order mark, but then count its positions from behind it.
+  // yaml-cpp would skip a byte-order mark, but would then report positions that are off by its length.
   if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark)) text.erase(0, mark.size());
   // Pasting from a web page leaves no-break spaces, which YAML would take for letters.
   text = replace_all(text, "\u00a0", " ");
   const Source& source = *experiment.sources.emplace_back(std::make_unique<Source>(path, std::move(text)));
   experiment.name = name_from_path(path);
   experiment.name_span = {&source, 0, 0};
-  // A pipe has no folder of its own.
+  // Relative paths start from the file's folder. A pipe, such as /dev/stdin, has none, so it uses the working folder.
   std::error_code gone;
   const auto folder = std::filesystem::canonical(std::filesystem::absolute(path).parent_path(), gone);
   experiment.folder = gone || path.starts_with("/dev/") ? std::filesystem::current_path() : folder;

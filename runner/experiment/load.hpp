@@ -1,3 +1,4 @@
+// Loads an experiment file: parses its YAML, checks it, and binds its names.
 #pragma once
 
 #include <map>
@@ -8,22 +9,23 @@
 
 namespace runner {
 
+// What loading needs besides the file.
 struct LoadOptions {
   std::map<std::string, int64_t> gpu_facts;  // by their names in expressions: "gpu.sms"
-  Words kernels, functions;                  // built in
-  Words sets;                                // each AXIS=V1,V2
-  Words only;                                // conditions
+  Words kernels, functions;                  // the names of the built-in ones
+  Words sets;                                // each --set, as AXIS=V1,V2
+  Words only;                                // the condition of each --only
 };
 
 constexpr size_t largest_file_bytes = 1 << 20;
 constexpr uint64_t most_points = 10'000'000;
 constexpr size_t most_axis_values = 1'000'000;
 
-// Throws UsageError if the path isn't a readable file within the limit.
+// The text of an experiment file. Throws UsageError if it can't be read or is larger than `largest_file_bytes`.
 std::string read_experiment_file(const std::string& path);
 
-// Reports every error that it can find. What was wrong is left Unknown, so that planning can go on and find more.
-// Returns false if nothing usable was read.
+// Fills in `experiment` from a file's text, and reports every error that it can find. A value with an error is left
+// Unknown, so that planning can go on and find more. Returns false if nothing usable was read.
 bool load_experiment(const std::string& path, std::string text, const LoadOptions& options, Experiment& experiment,
                      Diagnostics& diagnostics);
 

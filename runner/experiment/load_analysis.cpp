@@ -1,3 +1,4 @@
+// Loads the sections that say how to measure and judge: `measure`, `baseline`, `verify`, `metrics` and `expect`.
 #include <fmt/format.h>
 
 #include "runner/experiment/sections.hpp"
@@ -13,7 +14,7 @@ void load_clock(Experiment& experiment, const Node& node) {
   const std::string clock = contains(experiment.timers, word) ? word : lowercase(word);
   if (!contains(clocks, clock)) {
     if (experiment.find(word, Symbol::Kind::parameter) != nullptr) {
-      throw InputError(node.span, "an experiment has one clock, so 'clock' can't follow an axis");
+      throw InputError(node.span, "an experiment has one clock, so 'clock' can't depend on an axis");
     }
     throw InputError(node.span, fmt::format("no clock named '{}'{}", word, suggestion_or_choices(word, clocks)));
   }
@@ -46,7 +47,7 @@ void load_against(Binder& binder, const Node& node, const Expected& buffers, Ver
   if (node.kind == Node::Kind::scalar) {
     throw InputError(
         node.span,
-        fmt::format("'against' says what kind of thing it is: {{buffer: {0}}}, {{file: {0}}} or {{case: {0}}}",
+        fmt::format("'against' must say what to compare with: {{buffer: {0}}}, {{file: {0}}} or {{case: {0}}}",
                     node.text));
   }
   for (const Entry& entry : entries_of(&node, "'against'")) {
@@ -55,7 +56,7 @@ void load_against(Binder& binder, const Node& node, const Expected& buffers, Ver
       verification.other_buffer = binder.read(entry.value.get(), buffers);
     } else if (!is_parameter && entry.key->text == "file") {
       if (node.entries.size() > 1)
-        throw InputError(entry.key->span, "a file is compared by itself, with no buffer or parameter");
+        throw InputError(entry.key->span, "'file' can't be combined with a buffer or a parameter in 'against'");
       verification.file = literal(load_path(binder, *entry.value), entry.value->span);
     } else {
       verification.against.push_back(binder.read_replacement(entry));
@@ -63,7 +64,7 @@ void load_against(Binder& binder, const Node& node, const Expected& buffers, Ver
   }
 }
 
-// A buffer alone stands for {buffer: NAME}.
+// Loads one entry of `verify`. A bare name is short for {buffer: NAME}.
 Verification load_verification(Binder& binder, const Node& node) {
   const Expected buffers{"buffer", binder.experiment().names_of(Symbol::Kind::buffer), {}};
   const bool is_bare = node.kind == Node::Kind::scalar;
@@ -80,7 +81,7 @@ Verification load_verification(Binder& binder, const Node& node) {
   throw InputError(verification.buffer.span, "there is nothing to compare this with: give 'against', or a 'baseline'");
 }
 
-// A condition alone stands for {that: condition}.
+// Loads one entry of `expect`. A bare condition is short for {that: condition}.
 Expectation load_expectation(Binder& binder, const Node& node) {
   const Node* that = &node;
   const Node* condition = nullptr;

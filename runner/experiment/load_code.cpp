@@ -1,3 +1,4 @@
+// Loads the `kernels` and `functions` sections, and the arguments that steps pass to them.
 #include <algorithm>
 #include <filesystem>
 
@@ -14,7 +15,7 @@ bool is_macro_name(std::string_view name) {
   return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_name_character);
 }
 
-// A macro without a value is 1, as with -D.
+// Loads `defines`, which is a mapping or a list of names. A macro without a value is 1, as with -D.
 std::vector<Definition> load_defines(Binder& binder, const Node* node) {
   std::vector<Definition> defines;
   const auto add = [&](const Node& key, const Node* value) {
@@ -32,7 +33,7 @@ std::vector<Definition> load_defines(Binder& binder, const Node* node) {
   return defines;
 }
 
-// As on a command line, blanks separate them.
+// Loads a list of words. Each item is also split at blanks, as on a command line.
 Words load_words(const Node* node, std::string_view what) {
   Words words;
   for (const Node* item : items_of(node)) {
@@ -41,6 +42,7 @@ Words load_words(const Node* node, std::string_view what) {
   return words;
 }
 
+// Loads where the code comes from: its `file` or its inline `source`.
 void load_origin(Binder& binder, const Fields& fields, CodeDeclaration& code) {
   fields.require_one("file", "source");
   if (const Node* source = fields.find("source")) {
@@ -82,7 +84,7 @@ void load_declaration(Binder& binder, const Node& node, CodeDeclaration& code) {
     code.libraries.push_back(is_path ? load_path(binder, *item) : library.substr(library.starts_with("-l") ? 2 : 0));
   }
   for (const Entry& entry : entries_of(fields.find("symbols"), "'symbols'")) {
-    code.symbols.push_back({entry.key->text, load_given(binder, *entry.value)});
+    code.symbols.push_back({entry.key->text, load_argument(binder, *entry.value)});
   }
   load_origin(binder, fields, code);
 }
@@ -109,10 +111,10 @@ std::string load_path(const Binder& binder, const Node& node, bool is_folder) {
                                           is_folder ? "folder" : "file", path.lexically_normal().string()));
 }
 
-ArgumentSpec load_given(Binder& binder, const Node& node) {
+ArgumentSpec load_argument(Binder& binder, const Node& node) {
   ArgumentSpec given{node.span, {}, "", {}};
   if (node.kind == Node::Kind::list) {
-    for (const Node* item : items_of(&node)) given.items.push_back(load_given(binder, *item));
+    for (const Node* item : items_of(&node)) given.items.push_back(load_argument(binder, *item));
     return given;
   }
   const Node* value = &node;
@@ -124,7 +126,7 @@ ArgumentSpec load_given(Binder& binder, const Node& node) {
   }
   if (value->kind == Node::Kind::list) {
     for (const Node* item : items_of(value)) {
-      given.items.push_back(load_given(binder, *item));
+      given.items.push_back(load_argument(binder, *item));
       given.items.back().type = given.type;
     }
     return given;

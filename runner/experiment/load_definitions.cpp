@@ -1,4 +1,4 @@
-// `let` and `metrics`: named expressions that may refer to each other in any order, but not in a cycle.
+// Loads `let` and `metrics`: named expressions that may refer to each other in any order, but not in a cycle.
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t most_definitions = 1000;
 
+// Reports each cycle among the definitions, and breaks it by making one of them Unknown.
 class CycleFinder {
  public:
   CycleFinder(std::vector<Definition>& definitions, Expr::Kind reference, Diagnostics& diagnostics)

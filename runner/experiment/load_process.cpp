@@ -1,3 +1,4 @@
+// Loads the `process` section: the environment and the CUDA settings of the process that measures.
 #include <algorithm>
 
 #include <fmt/format.h>

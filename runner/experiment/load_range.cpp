@@ -1,3 +1,4 @@
+// Expands a range such as {from: 1, to: 1024, times: 2} into the values of an axis.
 #include <cmath>
 
 #include <fmt/format.h>
@@ -8,7 +9,7 @@
 namespace runner {
 namespace {
 
-// Wide enough for every integer, so one loop serves whole and fractional ranges.
+// Holds every 64-bit integer exactly, so one loop serves both whole and fractional ranges.
 using Number = long double;
 
 Number constant(const Expr& expr) {

@@ -1,3 +1,4 @@
+// Loads the `buffers`, `streams` and `events` sections.
 #include <fmt/format.h>
 
 #include "runner/experiment/sections.hpp"
@@ -69,8 +70,9 @@ void load_buffer(Binder& binder, const Node* node, BufferDeclaration& buffer) {
   load_fill(binder, fields.find("fill"), buffer);
   fields.require_one("count", "bytes");
   if (buffer.bytes && buffer.type) {
-    throw InputError(buffer.bytes.span,
-                     "a buffer has 'type' with 'count', or 'bytes' alone; count: size / sizeof(T) converts");
+    throw InputError(
+        buffer.bytes.span,
+        "a buffer has 'type' with 'count', or 'bytes' alone; for a size in bytes, write count: size / sizeof(T)");
   }
   if (buffer.count) std::ignore = fields.require("type");
 }

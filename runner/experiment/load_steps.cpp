@@ -1,3 +1,4 @@
+// Loads the lists of steps: `setup`, `before_each`, `before_verify`, and `steps` or `cases`.
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -32,6 +33,7 @@ class StepLoader {
   }
 
  private:
+  // A kind of step: the key that identifies it, and the function that loads it.
   struct Form {
     std::string key;
     Step::Action (StepLoader::*load)(const Fields&);
@@ -49,6 +51,7 @@ class StepLoader {
     return all;
   }
 
+  // Appends the steps in a list. Nested lists, which YAML aliases produce, are spliced in.
   void flatten(const Node* node, Steps& steps) {
     for (const Node* item : items_of(node)) {
       if (item->kind == Node::Kind::list) {
@@ -93,7 +96,7 @@ class StepLoader {
   ArgumentSpecs arguments_of(const Fields& fields, Span otherwise) {
     const Node* node = fields.find("args");
     ArgumentSpecs arguments{{}, node != nullptr ? node->span : otherwise};
-    for (const Node* item : items_of(node)) arguments.each.push_back(load_given(binder_, *item));
+    for (const Node* item : items_of(node)) arguments.each.push_back(load_argument(binder_, *item));
     return arguments;
   }
 
@@ -194,7 +197,7 @@ class StepLoader {
                        binder_.read(&fields.require("to"), event_)};
   }
 
-  // Cases may share a timer's name, so that its column compares them.
+  // Declares the name of a `mark` or `elapsed` step. Cases may share a name, so that one column compares them.
   std::string timer(const Node& node) {
     const std::string& name = text_of(node, "the name of a mark or an elapsed time");
     if (!timed_) throw InputError(node.span, "'mark' and 'elapsed' belong among the timed steps");

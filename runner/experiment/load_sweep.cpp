@@ -1,3 +1,4 @@
+// Loads the axes of the sweep from `sweep` and `cases`, and applies --set to them.
 #include <algorithm>
 #include <numeric>
 #include <set>
@@ -16,7 +17,7 @@ bool is_range(const Node& node) {
                              [](const Entry& entry) { return entry.key->text == "from" || entry.key->text == "to"; });
 }
 
-// The commas that aren't inside brackets or quotes.
+// Splits the values of a --set option at the commas that aren't inside brackets or quotes.
 std::vector<ExpressionText> split_values(const ExpressionText& option, size_t start) {
   std::vector<ExpressionText> values;
   int depth = 0;
@@ -97,7 +98,7 @@ class SweepLoader {
       const auto [value, notation] = value_of(text, parameter);
       const auto row = static_cast<size_t>(std::ranges::find(parameter.values, value) - parameter.values.begin());
       if (row == parameter.values.size()) add_row(parameter, value, text.span);
-      // `--set alpha=2` picks the file's 2.0f, and a bare 0.5 its 0.5f.
+      // `--set alpha=2` keeps the notation of the file's 2.0f, and `--set alpha=0.5` that of its 0.5f.
       parameter.notations[row] = std::max(parameter.notations[row], notation);
       wanted.push_back(value);
     }
@@ -120,7 +121,7 @@ class SweepLoader {
     return experiment_.parameters.emplace_back(Parameter{name, span, experiment_.axes.size(), {}});
   }
 
-  // Only an axis of one parameter can gain values, and `case` can't.
+  // Adds a value that --set gave and the file lacks. Lockstep axes and `case` can't gain values.
   void add_row(Parameter& parameter, const Value& value, Span span) {
     Axis& axis = experiment_.axes[parameter.axis];
     if (is_unknown(value)) throw AlreadyReported();
@@ -170,7 +171,7 @@ class SweepLoader {
     refuse_repeats(first, rows);
   }
 
-  // Two points with the same parameters couldn't be told apart in the store.
+  // Rejects a row that appears twice, since the store couldn't tell its two points apart.
   void refuse_repeats(size_t first_parameter, const std::vector<const Node*>& rows) const {
     std::set<Words> seen;
     for (size_t row = 0; row < rows.size(); ++row) {
@@ -187,19 +188,19 @@ class SweepLoader {
     }
   }
 
-  struct Written {
+  struct AxisValue {
     Value value;
     Notation notation = Notation::plain;
   };
 
   void add_value(const Node& node, Parameter& parameter) {
-    Written written = node.kind == Node::Kind::scalar ? value_of({node.text, node.span}, parameter)
-                                                      : evaluated(binder_.read(&node, {}, Reach::constants));
+    AxisValue written = node.kind == Node::Kind::scalar ? value_of({node.text, node.span}, parameter)
+                                                        : evaluated(binder_.read(&node, {}, Reach::constants));
     if (written.notation != Notation::plain) parameter.notations[parameter.values.size()] = written.notation;
     parameter.values.push_back(std::move(written.value));
   }
 
-  Written value_of(const ExpressionText& text, Parameter& parameter) {
+  AxisValue value_of(const ExpressionText& text, Parameter& parameter) {
     const std::string_view word = trimmed(text.text);
     const bool spaced_type = word.find(' ') != std::string_view::npos && find_element_type(word);
     const bool qualified = word.find("::") != std::string_view::npos && is_name(replace_all(word, "::", "_"));
@@ -208,15 +209,15 @@ class SweepLoader {
       parameter.unit = std::max(parameter.unit, expr.unit);
       return evaluated(expr);
     }
-    // `on` and `off` stay words, as in YAML 1.2; they work as conditions all the same.
+    // `on` and `off` stay words, as in YAML 1.2, though a condition still accepts them as booleans.
     const std::string lower = lowercase(word);
     const auto boolean = boolean_word(word);
     if (boolean && lower != "on" && lower != "off" && parameter.name != "case") return {*boolean};
     return {contains(fixed_word_parameters_, parameter.name) ? lower : std::string(word)};
   }
 
-  [[nodiscard]] Written evaluated(const Expr& expr) const {
-    Written written;
+  [[nodiscard]] AxisValue evaluated(const Expr& expr) const {
+    AxisValue written;
     binder_.diagnostics().attempt([&] {
       Scope constants;
       const Value result = evaluate(expr, constants);
@@ -230,7 +231,8 @@ class SweepLoader {
 
   Binder& binder_;
   Experiment& experiment_;
-  Words fixed_word_parameters_;  // their words are the format's, so `Pinned` is stored as `pinned`
+  // Parameters that are used as `memory` or `schedule`. Their values are keywords, so `Pinned` is stored as `pinned`.
+  Words fixed_word_parameters_;
   std::set<std::string> set_already_;
 };
 

@@ -1,4 +1,4 @@
-// The Binder's rule for values that may be plain text.
+// The part of the Binder that reads values in `env`, `defines` and `template`, which may be expressions or plain text.
 #include <algorithm>
 
 #include "runner/experiment/binder.hpp"
@@ -13,7 +13,7 @@ void collect_names(const Expr& expr, Words& names) {
   for (const Expr& operand : expr.operands) collect_names(operand, names);
 }
 
-// Whether C++ can read this constant too, and may find another value or type in it: 1e9, 0.5f, 4u, 7/2 or -7%3.
+// Whether this constant is also valid C++, where it could have a different value or type: 1e9, 0.5f, 4u, 7/2 or -7%3.
 bool means_more_to_cpp(const Node& node) {
   bool differs = false;
   for (const Token& token : tokenize({node.text, node.span})) {
@@ -27,7 +27,7 @@ bool means_more_to_cpp(const Node& node) {
   return differs;
 }
 
-// 1.0, 0.5f and "text" stay as they are written everywhere.
+// Whether the text is a literal such as 1.0, 0.5f or "text", which is always passed on exactly as written.
 bool is_typed_literal(std::string_view text) {
   if (text.starts_with('"')) return true;
   if (text.find_first_not_of("0123456789.eEfF+-") != std::string_view::npos) return false;
@@ -57,10 +57,10 @@ Expr Binder::read_text(const Node& node, bool is_cpp) {
   const bool is_plain = !names.empty() || is_name(text) || is_typed_literal(text) ||
                         (expr.kind == Expr::Kind::call && expr.operands.empty());
   if (!uses_ours && is_plain) return literal(text, node.span);
-  // In parentheses, since a macro's text is pasted into other expressions.
+  // Leave the constant for C++ to evaluate. It gets parentheses, since a macro's text is pasted into other expressions.
   if (!uses_ours && is_cpp && means_more_to_cpp(node))
     return literal(expr.kind == Expr::Kind::literal ? text : "(" + text + ")", node.span);
-  // Only where a word can be the whole value, so that `tile * blok` is an error.
+  // Undeclared words are accepted only as branches of a conditional, so that a typo such as `tile * blok` is an error.
   const bool picks = expr.kind == Expr::Kind::conditional;
   bind(expr, {"", {}, {}, false, picks}, Reach::point);
   return expr;

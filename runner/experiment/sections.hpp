@@ -1,4 +1,5 @@
-// The loaders of the file's sections. Each fills in its part of the Binder's experiment and reports its own errors.
+// The loaders for the sections of an experiment file, which load.cpp calls in order. Each fills in its part of the
+// Binder's experiment. Mistakes are reported to the Binder's diagnostics or thrown as InputError.
 #pragma once
 
 #include "runner/experiment/binder.hpp"
@@ -7,34 +8,37 @@
 
 namespace runner {
 
-// `sweep`, the axis that `cases` forms, and --set.
+// Loads `sweep` and the axis that `cases` forms, and applies --set.
 void load_sweep(Binder& binder, const Fields& file);
 
-// The values of {from, to, step} or {from, to, times}.
+// Gives a parameter the values of {from, to, step} or {from, to, times}.
 void load_range(Binder& binder, const Node& node, Parameter& parameter);
 
-// Lets and resources can refer to each other in any order, so all are declared before any is loaded.
+// `buffers`, `streams` and `events`. Lets and resources can refer to each other in any order, so all names are declared
+// before any value is loaded.
 void declare_resources(Binder& binder, const Fields& file);
 void load_resources(Binder& binder, const Fields& file);
 
-// `kernels` and `functions`.
+// `kernels` and `functions`, in the same two stages.
 void declare_code(Binder& binder, const Fields& file);
 void load_code(Binder& binder, const Fields& file);
-// An argument, or what a variable is set to.
-ArgumentSpec load_given(Binder& binder, const Node& node);
-// The absolute path of what the node names from the experiment's folder. Throws InputError if it isn't there.
+// Loads one argument of a step, or the value of one entry in `symbols`.
+ArgumentSpec load_argument(Binder& binder, const Node& node);
+// Resolves a path that is relative to the experiment's folder. Throws InputError if the file or folder doesn't exist.
 std::string load_path(const Binder& binder, const Node& node, bool is_folder = false);
 
+// Loads `process`.
 void load_process(Binder& binder, const Node* node);
 
-// `steps` or `cases`, and the untimed lists.
+// Loads `steps` or `cases`, and the untimed lists: `setup`, `before_each` and `before_verify`.
 void load_steps(Binder& binder, const Fields& file);
 
+// `let` or `metrics`, in the same two stages. Loading reports any cycle among the definitions.
 void declare_definitions(Binder& binder, const Node* node, Symbol::Kind kind, std::vector<Definition>& definitions);
 void load_definitions(Binder& binder, const Node* node, const Expected& expected, Reach reach,
                       std::vector<Definition>& definitions);
 
-// `measure`, `baseline`, `verify`, `metrics` and `expect`.
+// Loads `measure`, `baseline`, `verify`, `metrics` and `expect`.
 void load_analysis(Binder& binder, const Fields& file);
 
 }  // namespace runner

@@ -19,25 +19,27 @@ namespace {
 
 constexpr size_t most_bytes_read_again = 500'000;
 
-// YAML has cut in two what the author meant as one value.
+// YAML has split what the author meant as one value, such as `min(n, 8)` inside [...].
 struct CutValue : InputError {
   CutValue(const InputError& mistake, size_t value_offset) : InputError(mistake), offset(value_offset) {}
   size_t offset;
 };
 
-// yaml-cpp has stopped at an escape that is no character by itself.
+// yaml-cpp has stopped at an escape that isn't a whole character, such as half of a surrogate pair.
 struct HalfCharacter : InputError {
   explicit HalfCharacter(Span escape)
-      : InputError(escape, "this escape is no character, or only half of one; write the character itself") {}
+      : InputError(escape, "this escape isn't a character, or is only half of one; write the character itself") {}
 };
 
-// Libraries write these. They change nothing, since each key decides for itself how its value is read.
+// Whether this is a tag such as !!str, which YAML libraries write. These are accepted and ignored, since each key
+// decides how its value is read.
 bool is_standard_tag(std::string_view tag) {
   constexpr std::string_view prefix = "tag:yaml.org,2002:";
   return tag.starts_with(prefix) &&
          contains({"str", "int", "float", "bool", "null", "seq", "map"}, tag.substr(prefix.size()));
 }
 
+// Builds the tree from yaml-cpp's parser events.
 class TreeBuilder : public YAML::EventHandler {
  public:
   TreeBuilder(const Source& source, const std::set<size_t>& broken_at, Diagnostics& diagnostics)
@@ -45,7 +47,8 @@ class TreeBuilder : public YAML::EventHandler {
 
   [[nodiscard]] NodePointer root() const { return root_; }
 
-  // yaml-cpp's own messages name what its parser missed, which is seldom what the author did.
+  // Turns a yaml-cpp error into ours. Its messages say what its parser expected, which seldom names the author's
+  // mistake.
   [[nodiscard]] InputError explain(const YAML::Exception& error) const {
     const Span where = span_at(error.mark);
     if (auto mistake = find_tab_indentation(where)) return *mistake;
@@ -71,7 +74,7 @@ class TreeBuilder : public YAML::EventHandler {
   void OnDocumentEnd() override {}
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    // yaml-cpp marks a missing value at the token after it, often on a later line. Its key is the better place.
+    // yaml-cpp places a missing value at the next token, often on a later line. Errors should point at its key instead.
     const bool has_key = !open_.empty() && open_.back().key;
     add(make_node(Node::Kind::null, has_key ? open_.back().key->span : span_at(mark)), anchor);
   }
@@ -141,7 +144,8 @@ class TreeBuilder : public YAML::EventHandler {
     return {&source_, std::min<size_t>(std::max(mark.pos, 0), source_.text().size()), 1};
   }
 
-  // A node's mark is at its anchor or its tag, if it has one. A block mapping's mark is that of its first key.
+  // The offset of a node's own text. yaml-cpp's mark points at the node's anchor or tag if it has one, and at the first
+  // key of a block mapping.
   [[nodiscard]] size_t content_start(const YAML::Mark& mark, const std::string& tag) const {
     const std::string& text = source_.text();
     size_t start = span_at(mark).offset;
@@ -256,7 +260,7 @@ NodePointer read_tree(const Source& source, const std::string& text, const std::
     }
   } catch (const YAML::Exception& error) {
     if (error.msg.starts_with(YAML::ErrorMsg::INVALID_UNICODE)) {
-      // The mark is behind the escape.
+      // yaml-cpp's mark points just past the escape.
       const auto end = static_cast<size_t>(error.mark.pos);
       const size_t start = text.rfind('\\', end - 1);
       throw HalfCharacter({&source, start, end - start});
@@ -269,8 +273,9 @@ NodePointer read_tree(const Source& source, const std::string& text, const std::
 
 }  // namespace
 
-// A cut value is reported and blanked out, and the text is read again, so that the file's other errors come too. It is
-// also read again after a string's surrogate pairs are joined, since only the parser knows what is in double quotes.
+// The text may be parsed several times. A value that YAML split is reported and blanked out, so that the next attempt
+// finds the file's other errors. Surrogate pairs are also repaired between attempts, since only the parser knows which
+// text is in double quotes.
 NodePointer parse_yaml(const Source& source, Diagnostics& diagnostics) {
   std::string text = source.text();
   std::set<size_t> broken_at;

@@ -1,5 +1,7 @@
-// YAML text as a tree of our own. yaml-cpp's tree won't do: it keeps duplicate keys, has no merge keys, accepts an
-// unclosed quote, ignores a second document, and hangs or crashes on alias bombs and cycles. Scalars stay text here.
+// Parses YAML into a tree that knows each node's position. Scalars stay text; each key decides how to read its value.
+//
+// It uses yaml-cpp's parser but not its tree, which keeps duplicate keys, has no merge keys, accepts an unclosed quote,
+// ignores a second document, and hangs or crashes on alias bombs and cycles.
 #pragma once
 
 #include <memory>
@@ -13,13 +15,15 @@ namespace runner {
 struct Node;
 using NodePointer = std::shared_ptr<const Node>;
 
+// One `key: value` pair of a mapping.
 struct Entry {
   NodePointer key;
   NodePointer value;
 };
 
+// A node of the tree. An alias shares the node of its anchor.
 struct Node {
-  // `broken` stands where an error was reported.
+  // `broken` marks a value whose error has been reported.
   enum class Kind : uint8_t { null, scalar, list, mapping, broken };
   Kind kind = Kind::null;
   Span span;
@@ -27,9 +31,9 @@ struct Node {
   std::vector<NodePointer> items;
   std::vector<Entry> entries;
 
-  // With aliases followed.
-  size_t weight = 1;
-  size_t height = 1;
+  // The size of this subtree with aliases expanded, which is checked against the limits below.
+  size_t weight = 1;  // the number of nodes
+  size_t height = 1;  // the number of levels
   size_t text_bytes = 0;
 };
 
@@ -37,7 +41,8 @@ constexpr size_t deepest_yaml = 64;
 constexpr size_t heaviest_yaml = 200'000;
 constexpr size_t most_yaml_text_bytes = 4 << 20;
 
-// Mistakes that leave the rest readable go to `diagnostics`; others are thrown as InputError.
+// Parses a file and returns its root. Mistakes that leave the rest readable go to `diagnostics`; others are thrown as
+// InputError.
 NodePointer parse_yaml(const Source& source, Diagnostics& diagnostics);
 
 }  // namespace runner

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t escape_bytes = 6;  // \ud83d
 
-// The ten bits that a surrogate carries, if there is one here from the range that starts at `first`.
+// The ten data bits of the surrogate escape at `offset`. Empty if there is none in the range that starts at `first`.
 std::optional<uint32_t> surrogate_at(std::string_view text, size_t offset, uint32_t first) {
   if (offset + escape_bytes > text.size() || text.substr(offset, 2) != "\\u") return std::nullopt;
   const std::string_view digits = text.substr(offset + 2, 4);
@@ -24,7 +24,7 @@ bool join_pair_at(std::string& text, size_t offset) {
   const auto high = surrogate_at(text, offset, 0xD800);
   const auto low = surrogate_at(text, offset + escape_bytes, 0xDC00);
   if (!high || !low) return false;
-  // An escaped line break stands for nothing, and makes up the length.
+  // The escaped line break adds nothing to the string. It only pads the replacement to the original length.
   text.replace(offset, 2 * escape_bytes, fmt::format("\\\n\\U{:08X}", 0x10000 + (*high << 10U) + *low));
   return true;
 }

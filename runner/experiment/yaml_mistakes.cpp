@@ -74,7 +74,7 @@ std::optional<InputError> find_text_after_quote(Span text) {
   const std::string_view before = trimmed(in_line(text, 0, text.offset - text.source->line_start(text.offset)).text());
   if (!before.ends_with('"') && !before.ends_with('\'')) return std::nullopt;
   return InputError(text,
-                    "YAML ends a value that starts with a quote at the next one; put the whole value in the "
+                    "a YAML value that starts with a quote ends at the next quote; put the whole value in the "
                     "other kind of quotes");
 }
 

@@ -1,4 +1,5 @@
-// Ways in which YAML reads a file differently from its author, found in the source text.
+// Recognises common mistakes, where YAML reads a file differently from how its author meant it. Each find_ function
+// looks at the source text, and returns an error that explains the mistake if it is there.
 #pragma once
 
 #include <optional>
@@ -7,23 +8,24 @@
 
 namespace runner {
 
-// The offset after the quote that closes the one at `start`, if there is one.
+// The offset just past the quote that closes the one at `start`. Empty if it is never closed.
 std::optional<size_t> end_of_quoted(std::string_view text, size_t start);
 
-// Inside [...] or {...}, YAML cuts `min(n, 8)` at the comma and `pool[i]` at the bracket. `scalar` is the first piece.
+// Finds an unquoted expression inside [...] or {...}, where YAML splits `min(n, 8)` at the comma and `pool[i]` at the
+// bracket. `scalar` is the first piece.
 std::optional<InputError> find_cut_expression(Span scalar);
 
-// Inside [...] or {...}: a scalar followed by a comma and three digits, as in 65,530.
+// Finds a number such as 65,530 inside [...] or {...}, which YAML reads as two.
 std::optional<InputError> find_thousands_comma(Span scalar);
 
-// A list item that is indented too far, or lacks the space after its '-', continues the value above it as a
-// subtraction. `scalar` is the start of a plain value that takes more than one line.
+// Finds a list item that is indented too far or lacks the space after its '-'. YAML appends it to the value above,
+// where it reads as a subtraction. `scalar` is the start of an unquoted value that spans several lines.
 std::optional<InputError> find_swallowed_item(Span scalar, bool in_list);
 
-// `'a' == b`: outside [...] and {...}, text behind a value's closing quote.
+// Finds text after a value's closing quote, as in `'a' == b`, outside [...] and {...}.
 std::optional<InputError> find_text_after_quote(Span text);
 
-// The line of ``` that comes along when a file is copied from Markdown.
+// Finds the ``` line that comes along when a file is copied from Markdown.
 std::optional<InputError> find_code_fence(Span anywhere_in_line);
 
 std::optional<InputError> find_tab_indentation(Span anywhere_in_line);
@@ -31,7 +33,7 @@ std::optional<InputError> find_tab_indentation(Span anywhere_in_line);
 // Whether the text starts like one of YAML's own tags, such as !!str.
 bool starts_standard_tag(std::string_view text);
 
-// A `!` that starts a value in this line, other than such a tag.
+// Finds a value in this line that starts with `!`, which YAML takes for a tag. Standard tags are allowed.
 std::optional<InputError> find_tag(Span anywhere_in_line);
 
 InputError tag_error(Span tag);

@@ -84,7 +84,7 @@ expect: spedup > 1
 TEST_CASE("a name is declared once and is well formed") {
   CHECK_HAS(errors_of(clean_and("let: {x: 1}\n")), "'x' is declared twice, on line 3 and on line 7");
   CHECK_HAS(errors_of(clean_and("let: {2x: 1}\n")), "'2x' can't be a name");
-  CHECK_HAS(errors_of(clean_and("streams: [default]\n")), "'default' has a meaning of its own");
+  CHECK_HAS(errors_of(clean_and("streams: [default]\n")), "'default' is a reserved name");
   CHECK_HAS(errors_of(clean_and("  - {for: n, in: 2, do: []}\n")), "'n' is declared twice");
   CHECK_HAS(errors_of("sweep: {time: 1}\nsteps: []\nmetrics: {m: 1 / time}\n"), "could be the measured value");
 }
@@ -98,7 +98,7 @@ TEST_CASE("a word in a condition is quoted and is checked against its axis") {
   const std::string text =
       "sweep: {m: [Pinned, pageable]}\nbuffers: {b: {bytes: 1, memory: m}}\nsteps: {copy: b, to: b, bytes: 0}\n";
   CHECK(points_of(sweep_of(text + "where: m == 'PINNED'\n")) == "m=pinned\n");
-  CHECK_HAS(errors_of(text + "where: m == pinned\n"), "a word is quoted: m == 'pinned'");
+  CHECK_HAS(errors_of(text + "where: m == pinned\n"), "put a word in quotes: m == 'pinned'");
   CHECK_HAS(warnings_of(text + "where: m != 'pined'\n"), "warning: 'm' is never 'pined'; did you mean 'pinned'?");
   CHECK(warnings_of(text + "where: m != 'pinned'\n").empty());
   CHECK(points_of(sweep_of(text + "let: {kind: m}\nwhere: kind == 'PINNED'\n")) == "m=pinned\n");

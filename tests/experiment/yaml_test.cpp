@@ -124,7 +124,7 @@ TEST_CASE("escapes read as JSON and YAML libraries mean them") {
   CHECK(question(R"('\ud83d\ude80')") == R"(\ud83d\ude80)");
   CHECK(question(R"("a\_b")") == "a\u00a0b");
   CHECK_HAS(errors_of(clean_and(R"(question: "a \ud83d b")")),
-            "7:14: this escape is no character, or only half of one");
+            "7:14: this escape isn't a character, or is only half of one");
   // The places of later errors are still right.
   CHECK_HAS(errors_of(R"({"question": "\ud83d\ude80", "steps": [], "swep": 1})"), "1:44: unknown key");
 }
@@ -141,7 +141,7 @@ TEST_CASE("text that isn't one YAML mapping says what it is") {
   CHECK_HAS(errors_of(clean_with("block: block", "block:64")), "needs a space after the colon");
   CHECK_HAS(errors_of("# old\rsteps: []\r"), "1:6: this line ends with CR alone");
   CHECK_HAS(errors_of("```yaml\n" + clean_and("```\n")), "1:1: this is Markdown's code fence");
-  CHECK_HAS(errors_of(clean_and("question: \"Fast\" or slow?\n")), "7:18: YAML ends a value that starts with a quote");
+  CHECK_HAS(errors_of(clean_and("question: \"Fast\" or slow?\n")), "7:18: a YAML value that starts with a quote");
   CHECK_HAS(errors_of(clean_with("[x, y,", "[*x, y,")), "6:54: YAML takes '*' for an alias");
   CHECK_HAS(errors_of(clean_with("1024, 4096", "1024,, 4096")), "1:18: a value is missing here");
   CHECK_LACKS(errors_of(clean_with("count: n}", "count: ${n}}")), "needs quotes");
