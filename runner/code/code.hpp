@@ -1,4 +1,7 @@
-// What goes into a compile, and what comes out.
+// The input and output of compiling the user's code: a Recipe goes in, and a Compiled comes out. These are plain data,
+// so the planner and the devices can use them without depending on a compiler.
+//
+// A "routine" is a kernel or a host function. A new field also goes into code_wire.hpp.
 #pragma once
 
 #include <array>
@@ -13,16 +16,17 @@
 
 namespace runner {
 
-// `automatic` is NVRTC where that gives the code that nvcc would, and otherwise nvcc.
+// Which compiler builds kernels. `automatic` uses NVRTC where it gives the same machine code as nvcc, and otherwise
+// nvcc.
 enum class Compiler : uint8_t { automatic, nvcc, nvrtc };
 
-// A user's file with the settings that it is compiled with.
+// One of the user's source files, with the settings that it is compiled with.
 struct CodeFile {
-  bool on_host = false;  // functions, not kernels
-  std::string folder;    // the experiment's, where relative paths start
-  std::string path;      // absolute; for inline source, the experiment's
+  bool on_host = false;  // whether it is compiled for host functions or for kernels
+  std::string folder;    // the experiment's folder, where relative paths start
+  std::string path;      // absolute; for inline source, the path of the experiment file
   std::optional<std::string> inline_source;
-  int first_line = 0;  // of inline source
+  int first_line = 0;  // the line of the experiment file where inline source starts
   std::map<std::string, std::string> defines;
   Words include, options, libraries;
   Compiler compiler = Compiler::automatic;  // for kernels
@@ -30,11 +34,13 @@ struct CodeFile {
   auto operator<=>(const CodeFile&) const = default;
 };
 
+// Everything that decides one compile: a file, its settings, and the routines and variables that are wanted from it.
 struct Recipe {
   CodeFile file;
   Words routines;   // kernels or functions as C++ names them: "ns::reduce<float, 256>"
-  Words variables;  // `__device__` and `__constant__` ones that the experiment sets
-  // Beside functions: the file's kernels that the experiment launches, and that share its variables with them.
+  Words variables;  // the `__device__` and `__constant__` variables that the experiment sets
+  // Only when `routines` are host functions: kernels of the same file that the experiment also launches. They go into
+  // the same shared object, so that they share the file's variables with the functions.
   Words kernels = {};  // NOLINT(readability-redundant-member-init): most recipes leave it out
 
   auto operator<=>(const Recipe&) const = default;
@@ -44,31 +50,33 @@ struct Recipe {
 struct PointerUse {
   bool reads = false;
   bool writes = false;
-  bool escapes = false;  // it is stored or passed on, so other code may use it
+  bool escapes = false;  // the pointer is stored or passed on, so other code may use it
 
   auto operator<=>(const PointerUse&) const = default;
 };
 
-// What the compiler made of a kernel. A host function has only a hash.
+// What is known about a compiled kernel, from its cubin and its PTX. A host function has only `hash` and `uses_heap`.
 struct CodeFacts {
-  std::string hash;  // of its machine code and its file's initial data; names, comments and paths don't enter
+  std::string hash;  // of its machine code and its file's initial data, but not of names, comments or paths
   int64_t registers = 0;
   int64_t shared_bytes = 0;  // static
   int64_t local_bytes = 0;
-  std::optional<int64_t> spill_bytes;  // stores and loads; a cubin doesn't tell
+  std::optional<int64_t> spill_bytes;  // stores plus loads; unknown for a prebuilt cubin
   int64_t max_threads = 0;             // from __launch_bounds__, or 0
   std::array<int64_t, 3> cluster{};    // from __cluster_dims__, or zeros
-  bool needs_cluster = false;          // __cluster_dims__, with or without a size
-  // From its PTX, and all false without that. For x, y and z: it has no way to tell its threads, or its blocks, apart.
+  bool needs_cluster = false;          // it has __cluster_dims__, with or without a size
+  // The rest comes from the PTX, and keeps its default if there is none. The first two say, for x, y and z, that the
+  // kernel has no way to tell its threads, or its blocks, apart along that dimension.
   std::array<bool, 3> ignores_thread_index{}, ignores_block_index{};
-  bool only_plain_arithmetic = false;  // no tensor cores and no 16-bit floats, which go past the f32 peak
+  bool only_plain_arithmetic = false;  // no tensor cores or 16-bit floats, which can exceed the f32 peak
   bool may_write_variables = true;
   bool uses_dynamic_shared = false;
-  bool launches_kernels = false;         // which a trace doesn't show
+  bool launches_kernels = false;         // it launches from the device, which a trace doesn't show
   bool uses_heap = false;                // it calls malloc, or `new`
   std::vector<PointerUse> pointer_uses;  // one for each parameter; empty without PTX
 };
 
+// A compiled kernel or host function.
 struct Routine {
   std::string symbol;
   Signature signature;
@@ -76,46 +84,50 @@ struct Routine {
   std::string returns = {};  // NOLINT(readability-redundant-member-init): a function's result type; empty for void
 };
 
+// A `__device__` or `__constant__` variable that the experiment sets.
 struct Variable {
   std::string symbol;
   int64_t bytes = 0;
-  FormalParameter element;
+  FormalParameter element;  // its type, or that of its elements if it is an array
 };
 
-// A shared library of the user's that functions are linked with.
+// One of the user's shared libraries, which host functions are linked with.
 struct SharedLibrary {
   std::string path;
   std::string soname;  // the name that the loader knows it by, if it has one
 };
 
+// The result of compiling one Recipe.
 struct Compiled {
-  // If there is an error, only this group and `warnings` are set. `log` is then what the compiler said.
+  // After a failure, `error` says what went wrong and `log` has the compiler's output. The binary and its routines are
+  // then empty.
   std::string error, log;
-  bool unfit = false;      // the error is only that this GPU can't run the code
-  std::string lost_macro;  // the error is that the file redefines this macro of the experiment's
+  bool unfit = false;      // the only error is that this GPU can't run the code
+  std::string lost_macro;  // if not empty, the error is that the file redefines this macro from the experiment
 
   std::string compiler;               // "nvrtc 13.0", "nvcc 13.0.88", "g++ 12.2.0"; empty for a cubin
   std::string binary;                 // a cubin or a shared object
-  std::vector<Routine> routines;      // as in the recipe
-  std::vector<Variable> variables;    // as in the recipe
-  bool has_state = false;             // variables that its routines would share
+  std::vector<Routine> routines;      // in the recipe's order
+  std::vector<Variable> variables;    // in the recipe's order
+  bool has_state = false;             // it may have variables that its routines would share
   Words writable_variables;           // the symbols of all its `__device__` and `__managed__` variables
-  bool has_device_variables = false;  // those, or `__constant__` ones
-  bool uses_cuda = false;
-  Words warnings;  // the compiler's, a line each
+  bool has_device_variables = false;  // it has such variables, or `__constant__` ones
+  bool uses_cuda = false;             // its host code includes CUDA's headers
+  Words warnings;                     // the compiler's warnings, one line each
   std::vector<SharedLibrary> libraries;
-  // The user's own files, by path: the text of each source, and the hash of each library, object file and cubin.
+  // The user's files that were read, by path: the text of each source file, and the hash of each library, object file
+  // and cubin.
   std::map<std::string, std::string> sources, binaries;
 };
 
-// Inside this folder, what ends one compile.
+// Ends one compile, with the compiler's output in `log`. runner/compile catches it and fills in Compiled::error.
 struct CompileError : std::runtime_error {
   explicit CompileError(const std::string& message, std::string output = "")
       : std::runtime_error(message), log(std::move(output)) {}
   std::string log;
 };
 
-// The code is sound, but the GPU can't run it.
+// The code is valid, but this GPU can't run it.
 struct UnfitCode : CompileError {
   using CompileError::CompileError;
 };

@@ -1,3 +1,4 @@
+// Serialization of the types in code.hpp and signature.hpp, for the compile cache, the worker and plan hashes.
 #pragma once
 
 #include "runner/code/code.hpp"

@@ -1,18 +1,19 @@
-// The symbols that a shared object with the user's functions exports, so that the worker can find them.
+// The names of the symbols that are exported by a shared object with the user's host functions. The compile step
+// generates them, and the worker looks them up.
 #pragma once
 
 #include <string>
 
 namespace runner {
 
-// `call_symbol` calls a routine, and returns its status or 0. The next two return the
-// handle of one of the recipe's kernels, and the address of one of its variables.
+// These name exported functions, numbered as in the recipe. `call_symbol` calls a host function and returns its status,
+// or 0. `kernel_symbol` returns a kernel's handle, and `variable_symbol` a variable's address.
 inline std::string call_symbol(size_t number) { return "runner_call_" + std::to_string(number); }
 inline std::string kernel_symbol(size_t number) { return "runner_kernel_" + std::to_string(number); }
 inline std::string variable_symbol(size_t number) { return "runner_variable_" + std::to_string(number); }
-// Returns what has gone wrong since it was last asked, or null.
+// This function returns the text of the first error since it was last called, or null.
 constexpr const char* problem_symbol = "runner_problem";
-// Returns the handle of a kernel. Only an object that nvcc built has it.
+// This function returns the handle of some kernel in the object. It exists only if nvcc built the object.
 constexpr const char* any_kernel_symbol = "runner_any_kernel";
 
 }  // namespace runner

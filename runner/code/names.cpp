@@ -7,7 +7,7 @@
 namespace runner {
 namespace {
 
-// Where the parenthesis opens that closes at the end.
+// The offset of the '(' that matches the ')' at the end of the text, or npos.
 size_t start_of_parameters(std::string_view text) {
   if (!text.ends_with(')')) return std::string_view::npos;
   int depth = 0;

@@ -1,3 +1,4 @@
+// Converts between mangled symbols and the names that the user wrote in the source.
 #pragma once
 
 #include <string>
@@ -6,14 +7,14 @@
 
 namespace runner {
 
-// "ns::reduce<float, 256>" for a kernel's symbol.
+// A kernel's name in the source, such as "ns::reduce<float, 256>", given its symbol.
 std::string source_name(const std::string& symbol);
-// The types of its parameters, as C++ spells them. None for an `extern "C"` one.
+// The parameter types in a mangled symbol, as C++ spells them. Empty for an `extern "C"` symbol.
 Words parameter_types(const std::string& symbol);
-// "ns::reduce" for "ns::reduce<float, 256>" or "ns::reduce(float*)".
+// A name without its template arguments or parameters: "ns::reduce" for "ns::reduce<float, 256>".
 std::string bare_name(const std::string& name);
 
-// "no kernel named 'x' in a.cu; it has: y, z"
+// The message for a name that isn't in a file: "no kernel named 'x' in a.cu, which has y, z".
 std::string no_such(std::string_view noun, const std::string& name, const std::string& path, const Words& known);
 
 }  // namespace runner

@@ -1,5 +1,5 @@
-// The variants of the user's code that a sweep needs. Planning asks for them, and comes back to a point when what it
-// asked for has been compiled, so that all are compiled together.
+// Tracks the variants of the user's code that a sweep needs, one for each distinct Recipe. The planner requests a
+// variant, sets the point aside, and returns to it later, so that many variants can be compiled in parallel.
 #pragma once
 
 #include <functional>
@@ -11,18 +11,20 @@
 
 namespace runner {
 
+// Compiles a batch of recipes, and returns a result for each.
 using Compile = std::function<std::vector<Compiled>(const std::vector<Recipe>&)>;
 
 constexpr size_t most_variants = 10'000;
 
+// One recipe's compiled code. It is empty until `ready`.
 struct Variant {
   bool ready = false;
-  Compiled compiled;  // without its binary and its files
+  Compiled compiled;  // with its binary and its lists of files moved out
   std::shared_ptr<const std::string> binary;
   std::string hash;  // of the binary, and of the libraries that it loads
 };
 
-// The variant that one point has of one declaration.
+// Says which variant a point uses for one entry of `kernels` or `functions`.
 struct VariantUse {
   size_t declaration = 0;
   const Variant* variant = nullptr;
@@ -30,19 +32,20 @@ struct VariantUse {
 
 class CompiledVariants {
  public:
-  // The result stays valid. Throws LimitError at `by`.
+  // Returns the variant for a recipe, and queues it for compiling if it is new. The reference stays valid. Throws
+  // LimitError at `by` if there are too many variants.
   const Variant& find(const Recipe& recipe, Span by);
-  // Takes those asked for first. Returns false if none was missing.
+  // Compiles up to `most` queued variants, oldest first. Returns false if the queue was empty.
   bool compile_missing(const Compile& compile, size_t most);
 
-  // The first variant of a declaration that compiles is held to the file's arguments: if it doesn't fit, the file is
-  // wrong. If a later one doesn't, only its points are.
+  // Whether this is the first variant of its declaration to be used after compiling successfully. If the experiment's
+  // arguments don't fit that variant, the file has an error. If they don't fit a later one, only its points fail.
   bool is_first_working(const VariantUse& use);
   [[nodiscard]] bool has_working(size_t declaration) const { return first_working_.contains(declaration); }
 
-  // The text of every file of the user's that went into a variant, by its path.
+  // The text of each of the user's source files that went into a variant, by path.
   [[nodiscard]] const std::map<std::string, std::string>& sources() const { return sources_; }
-  // The hash of each library, object file and cubin.
+  // The hash of each library, object file and cubin that went into a variant, by path.
   [[nodiscard]] const std::map<std::string, std::string>& binaries() const { return binaries_; }
 
  private:

@@ -32,8 +32,8 @@ std::string refusing_predefined_macros(const CodeFile& file, const OwnHeaders& h
   return text;
 }
 
-// The deleted templates match arguments of mixed types better than NVRTC's own functions do. For pow it has exact
-// matches, which the twins here make ambiguous.
+// For arguments of mixed types, the deleted templates are a better match than NVRTC's own functions. NVRTC has exact
+// matches for pow, so those are declared a second time to make the call ambiguous.
 std::string refusing_mixed_arithmetic() {
   std::string text = R"(namespace runner_probe {
 template <class... runner_T> struct Mixed { typedef int Type; };

@@ -27,7 +27,8 @@ bool starts_in_our_source(const CompileError& error) { return first_lines(error.
 
 std::string first_line_of(const CompileError& error) { return split(first_lines(error.log), "\n").at(0); }
 
-// The text has the templates and the unused static kernels; the binary has those that macros make.
+// Lists a file's kernels for an error message. Scanning the source finds templates and unused static kernels; the
+// binary adds kernels that macros generate.
 Words kernels_of(const CodeFile& file, const Built& built, const Toolchain& tools) {
   Words kernels = scan_source(file.inline_source.value_or("")).kernels;
   Compiled described;
@@ -44,7 +45,7 @@ Words kernels_of(const CodeFile& file, const Built& built, const Toolchain& tool
   return kernels;
 }
 
-// If the file compiles alone, the mistake is in what the experiment names.
+// Explains an error in the generated source. If the user's file compiles alone, the experiment has misnamed something.
 void throw_for_name(const Recipe& recipe, const Toolchain& tools, const CompileError& error) {
   if (tools.nvcc.empty() || !starts_in_our_source(error)) return;
   Built alone;
@@ -67,7 +68,7 @@ void throw_for_name(const Recipe& recipe, const Toolchain& tools, const CompileE
   }
   if (overloads.size() > 1)
     throw CompileError(fmt::format("'{}' is overloaded; as its 'name', give one of {}", name, joined(overloads)));
-  // The later errors are only about our own source.
+  // Show only the first error. The later ones are about the generated source.
   throw CompileError("", first_line_of(error));
 }
 
@@ -83,7 +84,8 @@ void throw_for_function_name(const Recipe& recipe, const CompileError& error) {
   throw CompileError(fmt::format("'{}' can't be called", name), first_line_of(error));
 }
 
-// Instructions such as wgmma exist only for the GPU's own architecture, which has an `a` after its number.
+// Explains a failure that -arch=sm_90a or the like would fix. Instructions such as wgmma exist only in such
+// architecture-specific targets.
 void throw_for_architecture(const Recipe& recipe, const Toolchain& tools, const CompileError& error) {
   const std::string specific = fmt::format("{}a", tools.compute_capability);
   const bool is_missing = mentions(error, "not supported on .target") || mentions(error, "requires .target");
@@ -102,7 +104,7 @@ void throw_for_architecture(const Recipe& recipe, const Toolchain& tools, const 
                      error.log);
 }
 
-// Throws an error that names the cause, where the compiler's words don't.
+// Throws a clearer error if it can find the cause of a failed compile, and otherwise returns.
 void explain(const Recipe& recipe, const Toolchain& tools, const CompileError& error) {
   if (error.log.empty()) return;
   if (const std::string cause = unfitness_in(error.log); !cause.empty()) throw UnfitCode(cause);
@@ -127,7 +129,8 @@ void note_failure(const Recipe& recipe, const std::exception& error, Compiled& c
   compiled.unfit = dynamic_cast<const UnfitCode*>(&error) != nullptr;
 }
 
-// `run` fills in a Built. `explains` spends more compiles on a failure, to find its cause.
+// Calls `run` to fill in a Built, and turns that into a result. If `explains` is set, a failure may be compiled again
+// to find its cause.
 template <class Run>
 BuildResult build_by(const Recipe& recipe, const Toolchain& tools, bool explains, const Run& run) {
   Built built;
@@ -149,9 +152,9 @@ BuildResult build_by(const Recipe& recipe, const Toolchain& tools, bool explains
   }
   if (const auto lost = redefinition_in(built.log, macros_of(recipe.file))) {
     note_failure(recipe,
-                 CompileError(fmt::format(
-                     "{0} defines {1} too, and its value would win; put '#ifndef {1}' around that definition",
-                     lost->place.empty() ? "the file" : lost->place, lost->macro)),
+                 CompileError(fmt::format("{0} defines {1} too, and its value would override the experiment's; put "
+                                          "'#ifndef {1}' around that definition",
+                                          lost->place.empty() ? "the file" : lost->place, lost->macro)),
                  compiled);
     compiled.lost_macro = lost->macro;
   }
@@ -220,16 +223,17 @@ BuildResult build_kernels(const Recipe& recipe, const Toolchain& tools, Attempt 
 }  // namespace
 
 BuildResult build(const Recipe& recipe, const Toolchain& tools, Attempt attempt) {
-  // Warnings tell of a macro that the file redefines, so they are dropped here and not by the compiler.
-  Recipe heard = recipe;
-  const bool quiet = std::erase_if(heard.file.options, [](const std::string& option) {
+  // Don't pass -w to the compiler, since its warnings reveal a macro that the file redefines. Drop them afterwards.
+  Recipe with_warnings = recipe;
+  const bool quiet = std::erase_if(with_warnings.file.options, [](const std::string& option) {
                        return option == "-w" || option == "--disable-warnings";
                      }) > 0;
   BuildResult result;
   try {
-    result = heard.file.on_host
-                 ? build_by(heard, tools, true, [&](Built& built) { build_shared_object(heard, tools, built); })
-                 : build_kernels(heard, tools, attempt);
+    result = with_warnings.file.on_host
+                 ? build_by(with_warnings, tools, true,
+                            [&](Built& built) { build_shared_object(with_warnings, tools, built); })
+                 : build_kernels(with_warnings, tools, attempt);
   } catch (const std::exception& error) {
     note_failure(recipe, error, result.compiled);
   }

@@ -16,18 +16,18 @@
 namespace runner {
 namespace {
 
-// Raise it when `Compiled` changes, or what a recipe is compiled to.
+// Increase this whenever `Compiled` changes, or the way that a recipe is compiled.
 constexpr int entry_format = 6;
 constexpr size_t checksum_size = 16;
 
 struct CacheEntry {
   std::map<std::string, std::string> inputs;
   Compiled compiled;
-  std::string folder;  // the only one that it suits, if it holds the real path of a library
+  std::string folder;  // if set, the entry has a library's real path, and is valid for this experiment folder only
 };
 RUNNER_WIRE_FIELDS(CacheEntry, inputs, compiled, folder)
 
-// Code for "native" suits only the machine that compiled it.
+// The machine's part of the cache key: its architecture, or its host name if an option such as -march=native is used.
 std::string machine_for(const CodeFile& file) {
   utsname system{};
   uname(&system);
@@ -76,7 +76,7 @@ void CodeCache::keep(const Recipe& recipe, const BuildResult& result, std::files
   if (!result.inputs) return;
   CacheEntry entry{{}, result.compiled, result.compiled.libraries.empty() ? "" : recipe.file.folder};
   Words paths(result.inputs->begin(), result.inputs->end());
-  // A link may come to lead to another version of a library.
+  // Also record libraries by the paths that the user gave, since a symbolic link may later point to another version.
   for (const std::string& library : relocatable(recipe).file.libraries) {
     if (library.starts_with('/')) paths.push_back(library);
   }

@@ -1,6 +1,8 @@
-// Compiled code on disk. An entry is named for its recipe, its source and the compilers, and lists the other files that
-// it was made from, with their hashes. It is written under another name and then renamed, so any number of runners can
-// share the folder; one that is damaged or out of date counts as missing. Its paths are relocatable (place.hpp).
+// The on-disk cache of compiled code. An entry's name is a hash of its recipe, its source and the compilers. The entry
+// lists the other files that it was built from, with their hashes; if it is damaged or out of date, it is a miss.
+//
+// Entries are written under a temporary name and then renamed, so any number of runners can share the folder. The paths
+// in them are relocatable (see place.hpp).
 #pragma once
 
 #include <filesystem>
@@ -9,20 +11,21 @@
 
 namespace runner {
 
-// $RUNNER_CACHE, else runner/ in $XDG_CACHE_HOME or ~/.cache.
+// The cache's folder: $RUNNER_CACHE if set, and otherwise runner/ in $XDG_CACHE_HOME or ~/.cache.
 std::filesystem::path cache_folder();
 
 class CodeCache {
  public:
   CodeCache(std::filesystem::path folder, const Toolchain& tools) : folder_(std::move(folder)), tools_(tools) {}
 
+  // The cached result for a recipe, if there is a valid one.
   std::optional<Compiled> find(const Recipe& recipe);
-  // Keeps nothing if an input has changed since `started`. Throws std::system_error.
+  // Stores a result, unless one of its inputs has changed since `started`. Throws std::system_error.
   void keep(const Recipe& recipe, const BuildResult& result, std::filesystem::file_time_type started);
 
  private:
   std::filesystem::path entry_of(const Recipe& recipe);
-  // Empty for a missing file.
+  // The hash of a file's contents, computed once. Empty if the file is missing.
   const std::string& hash_of_file(const std::string& path);
 
   std::filesystem::path folder_;

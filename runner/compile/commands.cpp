@@ -1,4 +1,4 @@
-// The compilers that are programs: nvcc and the host's.
+// Runs the compilers that are separate programs: nvcc and the host's C++ compiler. tools.hpp declares these functions.
 #include <algorithm>
 #include <filesystem>
 
@@ -19,7 +19,7 @@ Words operator+(Words words, const Words& more) {
   return words;
 }
 
-// The prerequisites in a rule for make.
+// Parses the make rule that -MD writes, and returns the files that it depends on.
 Words prerequisites(const std::string& rule) {
   Words paths(1);
   for (size_t at = std::min(rule.find(':'), rule.size()) + 1; at < rule.size() && rule[at] != '\n'; ++at) {
@@ -36,7 +36,7 @@ Words prerequisites(const std::string& rule) {
   return paths;
 }
 
-// The text of a file that gcc and the linker read options from, when they are given @FILE.
+// Formats options as a response file, which gcc and the linker read when they are given @FILE.
 std::string option_file(const Words& options) {
   std::string text;
   for (const std::string& option : options)
@@ -44,7 +44,7 @@ std::string option_file(const Words& options) {
   return text;
 }
 
-// A temporary folder, and the commands that are run on what is in it. What they print and read goes into `built`.
+// A temporary folder to run compilers in. Their output, and the list of files that they read, go into `built`.
 class BuildFolder {
  public:
   BuildFolder(const CodeFile& file, const Toolchain& tools, Built& built) : file_(file), tools_(tools), built_(built) {}
@@ -56,8 +56,8 @@ class BuildFolder {
   }
   [[nodiscard]] std::string read(const char* name) const { return read_file(path(name)).value_or(""); }
 
-  // The options that read the user's source. Paths and macros go to the host's preprocessor in a file, since nvcc would
-  // hand them to a shell. They come before the toolkit's own folders, as an -I does.
+  // The options for preprocessing the user's source. Paths and macros go to the host's preprocessor in a response file,
+  // since nvcc would pass them through a shell. The folders are searched before the toolkit's, as with -I.
   [[nodiscard]] Words source_options(bool for_nvcc) const {
     Words options = early_defines(file_);
     for (const std::string& folder : include_folders(file_)) options.push_back("-I" + folder);
@@ -71,7 +71,7 @@ class BuildFolder {
   }
 
   void run(const Words& command) const {
-    // The messages are read, so they must be in English.
+    // LC_ALL=C keeps the compiler's messages in English, so that they can be parsed.
     Process process(command, {1, ChildSetup::Errors::to_socket, {{"TMPDIR", folder_.path()}, {"LC_ALL", "C"}}});
     const std::string output = replace_all(process.read_all(), path(""), "");
     const int status = process.wait();
@@ -81,7 +81,8 @@ class BuildFolder {
     throw CompileError("", output.empty() ? fmt::format("{} {}", command[0], describe_exit(status)) : output);
   }
 
-  // A path that the compiler reached from the working folder stays relative to that.
+  // Records files that a compiler read. A path that it reached through the working folder stays relative to that
+  // folder.
   void note_inputs(const Words& paths) const {
     for (const std::string& input : paths) {
       std::error_code missing;
@@ -99,20 +100,21 @@ class BuildFolder {
   TemporaryFolder folder_;
 };
 
-// `ours` go before the user's options.
+// The start of an nvcc command line. `ours` goes before the user's options.
 Words nvcc_command(const CodeFile& file, const Toolchain& tools, const Words& ours = {}) {
   if (tools.nvcc.empty())
     throw CompileError("nvcc wasn't found; put it on the PATH, or set CUDA_HOME to a CUDA toolkit");
   for (const std::string& word : file.options + file.libraries) {
     if (word.find_first_of("$`\"'\\;&|<>()") == std::string::npos) continue;
-    throw CompileError(fmt::format("nvcc would hand '{}' to a shell; a macro can have any text under 'defines'", word));
+    throw CompileError(fmt::format("nvcc would hand '{}' to a shell; to give a macro such text, use 'defines'", word));
   }
   // Without a seed, the names of static kernels have a random part.
   return Words{tools.nvcc, "--forward-unknown-to-host-compiler", "--frandom-seed=1"} + ours +
          choose_target(file.options, tools.compute_capability).options();
 }
 
-// Reads each "runner_address_N = SYMBOL;" and takes the initialiser out, so that ptxas sees no address taken.
+// Reads the symbol from each "runner_address_N = SYMBOL;" in the PTX. It also removes the initialiser, so that ptxas
+// doesn't see the kernel's address being taken.
 Words take_symbols(std::string& ptx, size_t count) {
   Words symbols;
   for (size_t i = 0; i < count; ++i) {
@@ -127,7 +129,8 @@ Words take_symbols(std::string& ptx, size_t count) {
   return symbols;
 }
 
-// A library that a -L option leads to is linked by its path, so that the loader needn't find it again.
+// The path of a library, if it is given as one or is found in a -L folder; otherwise empty. Linking by path saves the
+// loader from having to find it again.
 std::string library_file(const std::string& library, const Words& options) {
   if (library.find('/') != std::string::npos) return library;
   for (size_t i = 0; i < options.size(); ++i) {
@@ -140,7 +143,7 @@ std::string library_file(const std::string& library, const Words& options) {
 }
 
 Words link_options(const CodeFile& file, const Toolchain& tools, const BuildFolder& work) {
-  // `main` and whatever only it needs are dropped, so they may refer to what isn't linked.
+  // Unused code, such as `main` and what only `main` calls, is dropped, so it may refer to symbols that aren't linked.
   const Words own{
       "--version-script=" + work.write("exports", "{ global: runner_*; _ZN12runner_probe7returns*; local: *; };\n"),
       "--gc-sections",
@@ -156,8 +159,8 @@ Words link_options(const CodeFile& file, const Toolchain& tools, const BuildFold
       options.push_back(path.empty() ? "-l" + library : path);
       continue;
     }
-    // The loader looks for a library that has no soname under the path that it was linked by, so that is the real one.
-    // nvcc doesn't know a name such as libfoo.so.1, so it goes past nvcc.
+    // Link by the real path, since that is where the loader will look for a library that has no soname. nvcc rejects
+    // names such as libfoo.so.1, so the path goes straight to the linker in a response file.
     const std::string name = fmt::format("library{}", options.size());
     options =
         options + Words{"-Xlinker", "@" + work.write(name.c_str(), option_file({std::filesystem::canonical(path)}))};
@@ -168,7 +171,7 @@ Words link_options(const CodeFile& file, const Toolchain& tools, const BuildFold
   return options;
 }
 
-// Inline source has no file name to tell whether it has device code.
+// Whether host functions must be built with nvcc. Inline source has no file extension, so its text is searched.
 bool needs_nvcc(const Recipe& recipe) {
   const CodeFile& file = recipe.file;
   if (!recipe.kernels.empty()) return true;
@@ -218,7 +221,7 @@ void build_shared_object(const Recipe& recipe, const Toolchain& tools, Built& bu
     throw CompileError(fmt::format("{} wasn't found; install it, or set CXX", tools.host));
   const BuildFolder work(file, tools, built);
   Words command{tools.host, "-std=gnu++17"};
-  // C converts from void* without a cast.
+  // A .c file is compiled as C++, but may convert from void* without a cast.
   if (file.path.ends_with(".c")) command.emplace_back("-fpermissive");
   command = with_nvcc ? nvcc_command(file, tools, work.source_options(true)) + Words{"--no-compress"}
                       : command + work.source_options(false) + file.options;
@@ -235,7 +238,7 @@ void build_shared_object(const Recipe& recipe, const Toolchain& tools, Built& bu
   work.run(command);
   built.binary = work.read("out");
 
-  // The linker doesn't escape the blanks in a path, but gives each a line of its own as well.
+  // The linker's make rule doesn't escape blanks in paths, so read the "PATH:" lines that follow it instead.
   Words linked = file.options;
   for (const std::string& line : split(work.read("linked"), "\n")) {
     std::error_code missing;

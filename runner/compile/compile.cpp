@@ -16,6 +16,7 @@ RUNNER_WIRE_FIELDS(BuildResult, compiled, standing, inputs)
 
 namespace {
 
+// The state of one call to compile_all().
 class Batch {
  public:
   Batch(const std::vector<Recipe>& recipes, int64_t compute_capability)
@@ -30,8 +31,8 @@ class Batch {
     }
   }
 
-  // NVRTC's results wait until a variant of their family has been compared with nvcc's. That takes longest, so it
-  // starts first.
+  // Compiles the recipes that weren't cached. A result from NVRTC is held back until one variant of its family has been
+  // compared with nvcc. Comparisons take longest, so they start first.
   void compile_missing() {
     std::vector<Job> jobs;
     jobs.reserve(missing.size());
@@ -56,7 +57,7 @@ class Batch {
     Attempt attempt;
   };
 
-  // In processes, since NVRTC hardly scales over threads. Returns the jobs to do next.
+  // Runs jobs in child processes, since NVRTC hardly scales across threads. Returns the jobs that must be run next.
   std::vector<Job> run(const std::vector<Job>& jobs) {
     auto answers = run_in_children(jobs.size(), [&](size_t job) {
       const Recipe& recipe = recipes_[jobs[job].recipe];
@@ -67,7 +68,7 @@ class Batch {
     for (size_t job = 0; job < jobs.size(); ++job) {
       const size_t i = jobs[job].recipe;
       auto& bytes = answers[job];
-      // What crashes NVRTC takes its process along. nvcc's crash is an error like any other.
+      // If NVRTC crashes, the child dies with it, so retry with nvcc. A crash of nvcc is reported as an ordinary error.
       if (!bytes && jobs[job].attempt != Attempt::nvcc) again.push_back({i, Attempt::nvcc});
       results[i].error = "the process that compiled it died";
       if (!bytes) continue;
@@ -83,7 +84,7 @@ class Batch {
     return again;
   }
 
-  // Takes NVRTC's results where their family has agreed, and adds the jobs that the others need.
+  // Accepts NVRTC's results in families where it agreed with nvcc, and adds the jobs that the other results need.
   void settle(std::vector<Job>& jobs) {
     std::set<Recipe> being_compared;
     for (auto& [i, result] : std::exchange(unconfirmed_, {})) {
@@ -111,7 +112,7 @@ class Batch {
   }
 
   const std::vector<Recipe>& recipes_;
-  // Before any file is hashed.
+  // Taken before any file is hashed, so that a file that changes meanwhile isn't cached.
   std::filesystem::file_time_type started_ = std::filesystem::file_time_type::clock::now();
   Toolchain tools_;
   CodeCache cache_;
@@ -131,7 +132,7 @@ std::vector<Compiled> compile_all(const std::vector<Recipe>& recipes, int64_t co
   }
   batch.compile_missing();
   if (!batch.cache_problem.empty()) {
-    notice(fmt::format("warning: compiled code can't be kept in {}: {}; RUNNER_CACHE names another folder\n",
+    notice(fmt::format("warning: compiled code can't be kept in {}: {}; set RUNNER_CACHE to another folder\n",
                        printable(cache_folder().string()), batch.cache_problem));
   }
   for (size_t i = 0; i < recipes.size(); ++i) put_in_folder(recipes[i].file.folder, batch.results[i]);

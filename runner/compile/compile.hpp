@@ -1,3 +1,4 @@
+// The entry point for compiling the user's kernels and host functions. None of the user's code is run.
 #pragma once
 
 #include <functional>
@@ -6,8 +7,8 @@
 
 namespace runner {
 
-// A result for each recipe: from the cache, or else compiled in as many processes as there are cores. No user's code is
-// run. `notice` gets lines for the user to read.
+// Returns a result for each recipe. Those that aren't in the cache are compiled in parallel, one process for each core.
+// `notice` is called with lines of progress and warnings for the user.
 std::vector<Compiled> compile_all(const std::vector<Recipe>& recipes, int64_t compute_capability,
                                   const std::function<void(const std::string&)>& notice);
 

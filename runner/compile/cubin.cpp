@@ -10,7 +10,7 @@
 namespace runner {
 namespace {
 
-// The kinds of record in the .nv.info sections, as `cuobjdump -elf` names them, less EIATTR_.
+// The kinds of record in .nv.info sections, named as by `cuobjdump -elf` without the prefix EIATTR_.
 enum class Attribute : uint8_t {
   max_threads = 0x05,
   min_stack_size = 0x12,
@@ -22,7 +22,8 @@ enum class Attribute : uint8_t {
   kparam_info_v2 = 0x45
 };
 
-// A record is a format, an attribute and 16 bits, which in one format are the size of the values that follow.
+// The payloads of a section's records of one kind. Each record has a format byte, an attribute byte and a 16-bit field.
+// In format 4, that field is the size of the payload that follows.
 std::vector<std::string_view> values_of(const Elf::Section& section, Attribute wanted) {
   constexpr uint8_t sized = 4;
   std::vector<std::string_view> values;
@@ -62,7 +63,7 @@ int64_t static_shared_bytes(const Elf& cubin, const std::string& symbol) {
   return cubin.section(".nv.shared.reserved.0").name.empty() ? size : std::max<int64_t>(size - 1024, 0);
 }
 
-// "Function properties for SYMBOL\n 0 bytes stack frame, 8 bytes spill stores, 8 bytes spill loads"
+// Parses ptxas -v: "Function properties for SYMBOL\n 0 bytes stack frame, 8 bytes spill stores, 8 bytes spill loads".
 std::optional<int64_t> spilled_bytes(std::string_view log, const std::string& symbol) {
   const size_t heading = log.find(fmt::format("Function properties for {}\n", symbol));
   if (heading == std::string_view::npos) return std::nullopt;

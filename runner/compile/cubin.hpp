@@ -1,15 +1,18 @@
+// Reads kernels, variables and resource use out of a cubin.
 #pragma once
 
 #include "runner/compile/elf.hpp"
 
 namespace runner {
 
-// Their symbols. The probe's variables are left out, and so are the compiler's tables and strings.
+// The symbols of a cubin's kernels, of its variables, and of the variables that aren't `__constant__`. Variables that
+// the probe or the compiler added are left out.
 Words kernels_in(const Elf& cubin);
 Words variables_in(const Elf& cubin);
 Words writable_variables_in(const Elf& cubin);
 
-// Its parameters are known by their sizes alone. `log` is what ptxas said with -v, if anything.
+// Reads a kernel's registers, memory use, launch limits and code hash. A cubin gives only the sizes of the parameters.
+// `log` is the output of ptxas -v, if there is any.
 Routine read_kernel(const Elf& cubin, const std::string& symbol, std::string_view log);
 
 }  // namespace runner

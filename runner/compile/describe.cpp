@@ -47,7 +47,8 @@ void describe_kernels(const Recipe& recipe, const Built& built, Compiled& compil
 std::string hash_of_functions(const Elf& library, const Compiled& compiled) {
   std::string parts;
   for (const char* name : {".text", ".rodata", ".data", ".nv_fatbin"}) parts += library.section(name).bytes;
-  // nvcc puts eight digits from the temporary folder's name into those of static kernels, just before this.
+  // nvcc puts eight digits from the temporary folder's name into the names of static kernels. Zero them for a stable
+  // hash.
   for (size_t at = parts.find("_8_probe_cu", 8); at != std::string::npos; at = parts.find("_8_probe_cu", at + 1))
     parts.replace(at - 8, 8, 8, '0');
   for (const auto& [path, hash] : compiled.binaries) parts += hash;
@@ -65,7 +66,7 @@ void describe_functions(const Recipe& recipe, const Built& built, Compiled& comp
     compiled.routines.push_back(
         {call_symbol(i), {recipe.routines[i], described_types(library, i)}, facts, returned_type(library, i)});
   }
-  // The file's own cubin is the one with our kernel in it. A static library may bring others.
+  // The user's cubin is the one that contains runner_anchor. A static library may add other cubins.
   const std::string_view images = library.section(".nv_fatbin").bytes;
   for (size_t at = images.find(ELFMAG); at != std::string_view::npos; at = images.find(ELFMAG, at + 1)) {
     const std::string_view image = images.substr(at, images.find(ELFMAG, at + 1) - at);

@@ -1,14 +1,16 @@
-// Reads from a compiler's output what the planner and the device need to know. Both functions throw CompileError.
+// Fills in a Compiled, which the planner and the devices use, from a compiler's output. Both functions throw
+// CompileError.
 #pragma once
 
 #include "runner/compile/tools.hpp"
 
 namespace runner {
 
-// The user's own files among those that were read: `sources`, `binaries` and `libraries`.
+// Sets `sources`, `binaries` and `libraries` to the user's files among those that the compiler read.
 void describe_inputs(const Built& built, const Toolchain& tools, Compiled& compiled);
 
-// The binary with its routines and variables. The inputs must have been described, since they enter a function's hash.
+// Sets the binary, its routines and its variables. Call describe_inputs() first: a host function's hash covers the
+// inputs.
 void describe_routines(const Recipe& recipe, const Built& built, Compiled& compiled);
 
 }  // namespace runner

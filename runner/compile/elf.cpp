@@ -24,7 +24,7 @@ Elf::Elf(std::string_view binary) {
   const auto file = read_at<Elf64_Ehdr>(binary, 0);
   is_cubin = file.e_machine == EM_CUDA;
   is_relocatable = file.e_type == ET_REL;
-  // Version 8 of the format moved it up by a byte.
+  // Version 8 of the cubin ABI moved the architecture up by one byte.
   architecture = (file.e_flags >> (file.e_ident[EI_ABIVERSION] >= 8 ? 8U : 0U)) & 0xFFU;
   const auto header = [&](size_t index) {
     return read_at<Elf64_Shdr>(binary, file.e_shoff + index * sizeof(Elf64_Shdr));

@@ -1,3 +1,4 @@
+// A small ELF reader for cubins and shared objects. It checks every offset, since the user may supply the file.
 #pragma once
 
 #include <cstring>
@@ -9,7 +10,7 @@
 
 namespace runner {
 
-// Throws CompileError where the bytes end too soon.
+// Reads a trivially copyable value at an offset. Throws CompileError if the bytes end too soon.
 template <class Plain>
 Plain read_at(std::string_view bytes, size_t offset) {
   if (offset > bytes.size() || bytes.size() - offset < sizeof(Plain))
@@ -19,30 +20,31 @@ Plain read_at(std::string_view bytes, size_t offset) {
   return value;
 }
 
-// The sections and symbols of a cubin or a shared object. It points into the bytes that it is given.
+// The sections and symbols of a cubin or a shared object. It points into the given bytes, which must outlive it.
 struct Elf {
   struct Section {
     std::string name;
     uint64_t size = 0;
-    std::string_view bytes;  // empty for one that takes no room in the file
+    std::string_view bytes;  // empty if the section takes no room in the file, like .bss
   };
   struct Symbol {
     std::string name;
     bool is_function = false;
     bool is_data = false;
-    uint8_t other = 0;
+    uint8_t other = 0;  // st_other, where a cubin marks kernels
     uint64_t size = 0;
     std::string section;
     std::string_view bytes;
   };
 
-  // Throws CompileError.
+  // Throws CompileError if the bytes aren't a 64-bit ELF file with symbols.
   explicit Elf(std::string_view binary);
 
-  // An empty one if there is none.
+  // The section with this name, or an empty section if there is none.
   [[nodiscard]] Section section(std::string_view name) const;
+  // The symbol with this name. Throws CompileError if there is none.
   [[nodiscard]] const Symbol& symbol(std::string_view name) const;
-  // Of a shared library. Empty if it has none.
+  // A shared library's soname. Empty if it has none.
   [[nodiscard]] std::string soname() const;
 
   bool is_cubin = false;

@@ -15,7 +15,8 @@ namespace {
 
 std::string folder_of(const std::string& path) { return std::filesystem::path(path).parent_path(); }
 
-// Any word of the options may be a folder to include from: the value of -I or -isystem, or one in a list.
+// Every folder that might be searched for headers. Any word in the options could be one: the value of -I or -isystem,
+// or an item in a list.
 std::set<std::string> searched_folders(const CodeFile& file) {
   Words words = include_folders(file);
   for (const std::string& option : file.options) {
@@ -55,7 +56,7 @@ void OwnHeaders::follow(const std::string& text, const std::string& folder) {
       const auto place = std::filesystem::path(candidate) / include.name;
       if (path.empty() && is_regular_file(place, missing)) path = place;
     }
-    // Headers that include each other reach one file by ever longer paths.
+    // Headers that include each other can reach one file by ever longer paths, so reuse the path that is already known.
     for (const auto& known : text_of_path) {
       std::error_code missing;
       if (known.first.ends_with(std::filesystem::path(include.name).filename().string()) &&
@@ -92,7 +93,7 @@ std::optional<std::set<std::string>> rival_paths(const CodeFile& file,
     if (scanned.tests_by_macro) return std::nullopt;
     Words names = std::move(scanned.tested_headers);
     for (const Scanned::Include& include : scanned.includes) names.push_back(include.name);
-    // A macro may name any of the files that were read.
+    // An #include of a macro could name any of the files that were read.
     for (const auto& other : scanned.includes_by_macro ? sources : decltype(texts)())
       names.push_back(std::filesystem::path(other.first).filename());
     for (const std::string& name : names) {

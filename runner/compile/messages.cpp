@@ -12,7 +12,7 @@ namespace {
 
 bool says(std::string_view line, std::string_view part) { return line.find(part) != std::string_view::npos; }
 
-// Cut short, since a template's name can fill pages.
+// Splits a log into lines and truncates each, since a template's name can fill pages.
 Words lines_of(const std::string& log) {
   constexpr size_t longest_line = 400;
   Words lines = split(log, "\n");
@@ -24,7 +24,7 @@ bool is_about_our_source(const std::string& line) {
   return line.starts_with('<') || line.starts_with("probe.c") || line.starts_with("prelude.h");
 }
 
-// "k.cu:12" from "k.cu:12:3: warning" or "k.cu(12): warning".
+// The position in a message: "k.cu:12" for "k.cu:12:3: warning" or "k.cu(12): warning".
 std::string place_in(const std::string& line) {
   static const std::regex located(R"((.+?)[:(](\d+)[:)].*)");
   std::smatch parts;
@@ -39,7 +39,7 @@ std::string first_lines(const std::string& log) {
   Words lines = lines_of(log);
   std::erase_if(lines,
                 [](const std::string& line) { return line.starts_with("ptxas info") || says(line, "\"probe.cu\""); });
-  // Warnings may come before the first error, and fill the room.
+  // Skip warnings that come before the first error, or they could use up all the lines.
   const auto error = std::ranges::find_if(lines, [](const std::string& line) { return says(line, ": error"); });
   if (error != lines.end() &&
       std::any_of(lines.begin(), error, [](const std::string& line) { return says(line, ": warning"); }))
@@ -53,7 +53,7 @@ Words warnings_in(const std::string& log) {
   Words warnings;
   for (const std::string& line : lines_of(log)) {
     const bool warns = !line.starts_with(' ') && (says(line, ": warning") || says(line, " warning : "));
-    // A C file is compiled as C++, which alone objects to its conversions.
+    // A C file is compiled as C++, so ignore warnings about conversions that C allows.
     if (warns && !is_about_our_source(line) && !says(line, "[-fpermissive]") && !contains(warnings, line))
       warnings.push_back(line);
   }
@@ -90,7 +90,7 @@ std::string unfitness_in(const std::string& log) {
                        parts[1].matched ? "'" + source_name(parts.str(1)) + "'" : "the file",
                        std::stoll(parts.str(3), nullptr, 16), shared ? "static shared memory" : parts.str(2),
                        std::stoll(parts.str(4), nullptr, 16),
-                       shared ? "; a launch's 'shared' can give it more, as 'extern __shared__'" : "");
+                       shared ? "; for more, declare it 'extern __shared__' and set the launch's 'shared'" : "");
   }
   return "";
 }

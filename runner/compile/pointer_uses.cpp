@@ -21,14 +21,15 @@ bool belongs_to_a_name(char c) {
   return is_name_character(c) || std::string_view("%$.:@!").find(c) != std::string_view::npos;
 }
 
-// Empty for punctuation, a predicate or a label. A label may touch the opcode after it, as in "again:ld.global".
+// The opcode in a token. Empty for punctuation, a predicate or a label. A label may be joined to the opcode after it,
+// as in "again:ld.global".
 std::string_view opcode_in(std::string_view token) {
   if (!belongs_to_a_name(token[0]) || token[0] == '@') return {};
   const size_t label = token.find(':');
   return label != std::string_view::npos && token.substr(label, 2) != "::" ? token.substr(label + 1) : token;
 }
 
-// Labels, predicates and comments are left out. A declaration is returned like an instruction.
+// Calls `visit` for each instruction, leaving out labels, predicates and comments. Declarations are visited too.
 template <class Visit>
 void for_each_instruction(std::string_view text, const Visit& visit) {
   Instruction instruction;
@@ -55,6 +56,7 @@ void for_each_instruction(std::string_view text, const Visit& visit) {
   }
 }
 
+// The data flow between a kernel's registers, and how each is used as an address.
 class Flow {
  public:
   explicit Flow(const Words& parameters) : parameters_(parameters) {}
@@ -68,7 +70,7 @@ class Flow {
       for (const std::string_view source : instruction.operands[i].names) {
         Register& from = registers_[source];
         std::ranges::copy(instruction.operands[0].names, std::back_inserter(from.feeds));
-        // Once a parameter's own address is taken, loads from it can't be told from others.
+        // If the kernel takes the address of a parameter itself, loads of that parameter can no longer be followed.
         if (!accesses && contains(parameters_, source)) from.use.escapes = true;
       }
     }

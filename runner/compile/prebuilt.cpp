@@ -13,7 +13,8 @@ namespace {
 
 std::string without_blanks(const std::string& text) { return joined(split(text, " "), ""); }
 
-// The demangler writes 256u for an unsigned argument, so a template may also be named without its arguments.
+// Finds the one symbol that a name refers to. A template may be named without its arguments, since their demangled form
+// is hard to guess: an unsigned 256 is written 256u.
 std::string find_symbol(std::string_view noun, const std::string& name, const Words& symbols, const std::string& path) {
   Words known;
   Words exact;
@@ -52,7 +53,7 @@ void load_prebuilt(const Recipe& recipe, const Toolchain& tools, Built& built) {
     assemble_ptx(recipe.file, tools, built);
   }
   const Elf cubin(built.binary);
-  if (!cubin.is_cubin) throw CompileError(path + " holds host code, and is no cubin");
+  if (!cubin.is_cubin) throw CompileError(path + " holds host code, so it isn't a cubin");
   if (!runs_machine_code(std::to_string(cubin.architecture), tools.compute_capability)) {
     throw UnfitCode(fmt::format("{} has code for sm_{}, which this GPU, an sm_{}, can't run", path, cubin.architecture,
                                 tools.compute_capability));
@@ -63,7 +64,7 @@ void load_prebuilt(const Recipe& recipe, const Toolchain& tools, Built& built) {
     built.symbols.push_back(find_symbol("variable", name, variables_in(cubin), path));
 }
 
-// Without a type, a whole number would reach a float parameter as an integer's bits.
+// This matters because an untyped whole number would reach a float parameter as an integer's bits.
 void infer_types(Routine& kernel, const std::string& ptx) {
   std::vector<FormalParameter>& parameters = kernel.signature.parameters;
   const Words spelt = parameter_types(kernel.symbol);

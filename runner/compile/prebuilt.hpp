@@ -1,14 +1,16 @@
+// Loads kernels from a .ptx or .cubin file. They can be named by their symbols or by their names in the source.
 #pragma once
 
 #include "runner/compile/tools.hpp"
 
 namespace runner {
 
-// Kernels from a .ptx or .cubin file, found by their symbols or by their names in the source.
+// Whether the file is a .ptx or .cubin file.
 bool is_prebuilt(const CodeFile& file);
+// Fills in `built` from the recipe's file, assembling it if it is PTX. Throws CompileError.
 void load_prebuilt(const Recipe& recipe, const Toolchain& tools, Built& built);
 
-// Gives those of a kernel's parameters a type that its symbol or the PTX tells.
+// Fills in the types of a kernel's parameters, as far as its mangled symbol or its PTX reveals them.
 void infer_types(Routine& kernel, const std::string& ptx);
 
 }  // namespace runner

@@ -18,7 +18,7 @@ constexpr std::string_view statuses_source =
 #include "runner/compile/embedded/statuses.hpp.inc"
     ;
 
-// As in describe.hpp, where the codes before these are those of ElementType.
+// These must match embedded/describe.hpp. The lower codes are the values of ElementType.
 constexpr uint32_t opaque_code = 12;
 constexpr uint32_t boolean_code = 13;
 constexpr uint32_t pointer_code = 14;
@@ -67,10 +67,10 @@ FormalParameter formal_of(const Description& description) {
   return formal;
 }
 
-// From the global namespace, or `using namespace std` would make `copy` and `reduce` ambiguous.
+// The name is qualified with ::, or `using namespace std` would make `copy` and `reduce` ambiguous.
 std::string address_of(const std::string& name) { return (name.starts_with("::") ? "&" : "&::") + name; }
 
-// "add(float*, int)" picks one of several overloads.
+// The address of a routine. A name with parameters, such as "add(float*, int)", picks one of several overloads.
 std::string routine_address(const std::string& name, bool among_kernels) {
   const size_t open = name.find('(');
   if (open != std::string::npos && name.ends_with(')')) {
@@ -97,11 +97,12 @@ bool is_read_by_system_headers(const std::string& name) {
   return name == "NDEBUG" || name.starts_with('_') || name.starts_with("CUDA_");
 }
 
-// If the file has changed one of the experiment's macros, even after an #undef, the compiler warns of this.
+// Defines the experiment's macros once more, after the user's source. If the source has changed one, even by way of
+// #undef, the compiler then warns of a redefinition.
 std::string defined_again(const CodeFile& file) {
   std::string text;
   for (const auto& [name, value] : option_defines(file.options)) {
-    // To nvcc, a comma starts another macro.
+    // Skip values with a comma, which nvcc takes as the start of another macro.
     if (!is_read_by_system_headers(name) && !file.defines.contains(name) && value.find(',') == std::string::npos)
       text += fmt::format("#define {} {}\n", name, value);
   }
@@ -148,7 +149,8 @@ Words early_defines(const CodeFile& file) {
   return options;
 }
 
-// Macros go here and not on a command line, so that one such as T or N can't reach the toolkit's headers or ours.
+// Macros are defined here and not on the command line, so that a name such as T or N can't break the toolkit's headers
+// or ours.
 std::string prelude_source(const CodeFile& file) {
   std::string text = fmt::format("{}{}", describe_source, file.on_host ? invoke_source : "");
   for (const auto& [name, value] : option_defines(file.options)) {
@@ -204,7 +206,7 @@ std::vector<FormalParameter> described_types(const Elf& binary, size_t number) {
   return formals;
 }
 
-// A type from an unnamed namespace makes the symbol private.
+// If the result type is in an unnamed namespace, the symbol isn't exported, and the type is just called "value".
 std::string returned_type(const Elf& library, size_t number) {
   const std::string start = fmt::format("void runner_probe::returns<{}, ", number);
   for (const Elf::Symbol& symbol : library.symbols) {

@@ -1,5 +1,6 @@
-// The source that is compiled in place of a user's file. It includes the file, instantiates what the experiment names,
-// and has the compiler describe the types. The routines of a recipe are numbered first, and then its variables.
+// Generates the "probe", the source that is compiled in place of the user's file, and reads its results. The probe
+// includes the file, instantiates what the experiment names, and has the compiler record the types as data in the
+// binary. So the user's C++ is never parsed for its types. A recipe's routines are numbered first, then its variables.
 #pragma once
 
 #include "runner/code/exports.hpp"
@@ -7,25 +8,26 @@
 
 namespace runner {
 
-// The file alone: an #include of it, or the inline source.
+// The user's code alone: an #include of the file, or the inline source.
 std::string users_source(const CodeFile& file);
 
-// A header that goes before all of the user's code, also before what an -include option names. It has the runner's
-// templates and the experiment's macros.
+// The prelude: a header with the runner's templates and the experiment's macros. It goes before all of the user's code,
+// even a file that an -include option names.
 std::string prelude_source(const CodeFile& file);
-// -D options for those of the macros that the toolkit's and the system's headers read, such as NDEBUG. nvcc includes
-// some of them before the prelude.
+// -D options for the experiment's macros that the toolkit's or the system's headers read, such as NDEBUG. The prelude
+// would be too late for these, since nvcc includes some headers before it.
 Words early_defines(const CodeFile& file);
 // The names of the macros under `defines`, and in -D options.
 Words macros_of(const CodeFile& file);
 
-// What is compiled after the prelude.
+// The probe itself, which is compiled after the prelude.
 std::string probing_source(const Recipe& recipe);
 
-// A C++ expression for the address of each routine and variable. NVRTC's names have to be `plain`.
+// A C++ expression for the address of each routine and variable. NVRTC needs `plain` ones, without the helper that
+// picks the kernel among overloads.
 Words address_expressions(const Recipe& recipe, bool plain = false);
 
-// A function's parameters, or a variable's one element.
+// Reads the types that the probe recorded: a routine's parameters, or a variable's element type.
 std::vector<FormalParameter> described_types(const Elf& binary, size_t number);
 
 // A function's result type, as C++ spells it. Empty for void.

@@ -10,7 +10,7 @@
 namespace runner {
 namespace {
 
-// Each entry's text runs up to the next entry or function.
+// Splits PTX into kernels and functions. Each piece runs up to the start of the next.
 std::vector<std::string_view> ptx_routines(std::string_view ptx) {
   std::vector<size_t> starts;
   for (const std::string_view word : {".entry", ".func"}) {
@@ -23,7 +23,7 @@ std::vector<std::string_view> ptx_routines(std::string_view ptx) {
   return routines;
 }
 
-// Empty for a routine that is only declared. Declarations of variables may follow either kind.
+// A routine's body, with its braces. Empty if it is only declared. The piece may have variable declarations at its end.
 std::string_view body_of(std::string_view routine) {
   const size_t open = routine.find_first_of("{;", routine.find(')'));
   if (open == std::string_view::npos || routine[open] == ';') return "";
@@ -43,7 +43,7 @@ std::set<std::string> names_in(std::string_view text) {
   return {names.begin(), names.end()};
 }
 
-// A function's name is the word before its parameters, which may follow its result's: ".func (.param .b32 r) f(".
+// The name of a .func, which may come after the declaration of its result: ".func (.param .b32 r) f(".
 std::string function_name(std::string_view routine) {
   std::string_view rest = trimmed(routine.substr(std::string_view(".func").size()));
   if (rest.starts_with('(')) rest.remove_prefix(rest.find(')') + 1);
@@ -62,7 +62,7 @@ std::set<std::string> reachable_names(std::string_view body, const std::vector<s
   return names;
 }
 
-// ".extern .shared .align 16 .b8 NAME[];"
+// Whether one of `names` is dynamic shared memory, which is declared as ".extern .shared .align 16 .b8 NAME[];".
 bool names_dynamic_shared(std::string_view ptx, const std::set<std::string>& names) {
   constexpr std::string_view start = ".extern .shared";
   for (size_t at = ptx.find(start); at != std::string_view::npos; at = ptx.find(start, at + 1)) {
@@ -71,7 +71,7 @@ bool names_dynamic_shared(std::string_view ptx, const std::set<std::string>& nam
   return false;
 }
 
-// ".param .align 8 .b8 NAME[16]"
+// Takes the name out of each declaration, such as ".param .align 8 .b8 NAME[16]".
 Words names_of_parameters(Words declarations) {
   for (std::string& text : declarations) {
     const Words words = split(text.substr(0, text.find('[')), " \t\r\n");
@@ -108,7 +108,7 @@ void read_ptx(std::string_view ptx, const Words& writable_variables, Routine& ke
   kernel.facts.pointer_uses = pointer_uses(body, names_of_parameters(ptx_parameters(ptx, kernel.symbol)));
 
   std::string text = replace_all(body, kernel.symbol, "");
-  // If it calls anything, it may be any function of the file.
+  // If the kernel makes any call, assume that it may reach every function in the file.
   const bool calls = text.find("call") != std::string::npos;
   for (const std::string_view routine : routines) {
     if (calls && routine.starts_with(".func")) text += routine;
@@ -116,7 +116,8 @@ void read_ptx(std::string_view ptx, const Words& writable_variables, Routine& ke
   const auto has = [&](std::initializer_list<std::string_view> parts) {
     return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != std::string::npos; });
   };
-  // With atomics threads can draw their work, and the others tell them apart without an index.
+  // A kernel may not need its indices: threads can claim work with atomics, or be told apart by the other features
+  // here.
   const bool blocks_differ = has({"atom.", "%smid", "%cluster", "clusterlaunchcontrol"});
   const bool threads_differ = has({"atom.", "%lane", "%warpid", "shfl.", "mma.", "mma_async", "elect.", "matrix."});
   for (size_t i = 0; i < 3; ++i) {

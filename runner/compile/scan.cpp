@@ -12,7 +12,7 @@ size_t end_of_literal(std::string_view text, size_t start) {
   return at + 1;
 }
 
-// Names, quoted text, line ends and single characters, without comments and blanks.
+// Splits source into names, quoted literals, line ends and single characters, and drops comments and blanks.
 std::vector<std::string_view> source_tokens(std::string_view text) {
   std::vector<std::string_view> tokens;
   for (size_t at = 0, end = 0; at < text.size(); at = end) {
@@ -55,7 +55,7 @@ class Scanner {
   [[nodiscard]] std::string_view peek() const { return done() ? "\n" : tokens_[next_]; }
   std::string_view take() { return done() ? "\n" : tokens_[next_++]; }
 
-  // Nothing if a macro stands for the name.
+  // Reads "name" or <name>. Empty if there is a macro instead.
   std::optional<Scanned::Include> header_name() {
     std::string name;
     while (peek() != "\n" && (name.size() < 2 || (name.back() != '"' && name.back() != '>'))) name += take();
@@ -90,7 +90,8 @@ class Scanner {
     if (take() == "{") scopes_.push_back(name.empty() ? "" : name + "::");
   }
 
-  // Its name comes before the first parenthesis that doesn't belong to an attribute such as __launch_bounds__.
+  // Reads a kernel's name. It comes before the first parenthesis that isn't part of an attribute such as
+  // __launch_bounds__.
   void kernel() {
     std::string_view name;
     for (int depth = 0; !done() && peek() != ";" && peek() != "{"; take()) {

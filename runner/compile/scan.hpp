@@ -1,3 +1,5 @@
+// Scans C++ source for includes, tested macros and kernels, without compiling it. Preprocessor conditionals are
+// ignored, so the lists may have more than a compiler would see.
 #pragma once
 
 #include <string_view>
@@ -6,7 +8,7 @@
 
 namespace runner {
 
-// What can be told of a source file without compiling it. Conditionals are ignored, so there may be too much.
+// What a scan found in one file.
 struct Scanned {
   struct Include {
     std::string name;
@@ -14,9 +16,9 @@ struct Scanned {
   };
 
   std::vector<Include> includes;
-  bool includes_by_macro = false;  // so that the list lacks some
-  Words tested_headers;            // by __has_include
-  bool tests_by_macro = false;     // so that this list lacks some
+  bool includes_by_macro = false;  // an #include names a macro, so `includes` is incomplete
+  Words tested_headers;            // the names in __has_include
+  bool tests_by_macro = false;     // a __has_include names a macro, so `tested_headers` is incomplete
   Words tested_macros;             // the names in #if, #ifdef and the like
   Words kernels;                   // with their namespaces, and "<...>" after a template
 };

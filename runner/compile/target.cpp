@@ -24,14 +24,15 @@ bool runs_ptx(const std::string& architecture, int64_t compute_capability) {
   return number_in(architecture) <= compute_capability;
 }
 
-// `names` is an architecture and then its codes, as in "arch=compute_80,code=[sm_80,compute_80]".
+// Adds the images that one option asks for. `names` is an architecture followed by its codes, as in
+// "arch=compute_80,code=[sm_80,compute_80]".
 void add_images(const std::string& names, int64_t compute_capability, std::vector<Image>& images) {
   Words words = split(names, " ,=[]");
   std::erase_if(words, [](const std::string& word) { return word == "arch" || word == "code"; });
   for (std::string& word : words) {
     if (contains({"native", "all", "all-major"}, word)) word = fmt::format("sm_{}", compute_capability);
     if (word.find('_') >= word.size() - 1 || number_in(word.substr(word.find('_') + 1)) == 0)
-      throw CompileError(fmt::format("'{}' is no GPU architecture, such as sm_90 or compute_80", word));
+      throw CompileError(fmt::format("'{}' isn't a GPU architecture such as sm_90 or compute_80", word));
   }
   if (words.empty()) return;
   const auto version = [](const std::string& word) { return word.substr(word.find('_') + 1); };
@@ -44,7 +45,7 @@ void add_images(const std::string& names, int64_t compute_capability, std::vecto
     images.push_back({version(words[0]), words[i].starts_with("compute_") ? "" : version(words[i])});
 }
 
-// An option's value follows it after '=', or as the next word.
+// The value of the option at `at`, if it has one of these names. The value follows after '=' or as the next word.
 std::optional<std::string> take_value(const Words& names, const Words& options, size_t& at) {
   const std::string& option = options[at];
   const size_t equals = option.find('=');

@@ -1,21 +1,23 @@
-// Picks, among the architectures that nvcc's options name, the one whose code this GPU would run.
+// Chooses the architecture to compile for. The user's nvcc options may name several; only the one whose code this GPU
+// would run is compiled.
 #pragma once
 
 #include "runner/code/code.hpp"
 
 namespace runner {
 
-// Architectures are written as after `sm_`: "90" or "90a".
+// The chosen architecture. Its names are written without the prefix `sm_`: "90" or "90a".
 struct Target {
   std::string ptx;           // what the source is compiled for, which sets __CUDA_ARCH__
-  std::string machine_code;  // what that PTX is assembled for; the GPU's own where the driver would do that
-  Words other_options;       // all but those that name architectures
+  std::string machine_code;  // what the PTX is assembled for; the GPU's own if the driver would compile the PTX
+  Words other_options;       // the user's options, without those that name architectures
 
-  // These and the two architectures, for nvcc.
+  // The options for nvcc: `other_options`, followed by the two architectures.
   [[nodiscard]] Words options() const;
 };
 
-// With no architecture among the options, it is the GPU's. Throws UnfitCode if none of them gives code for the GPU.
+// Chooses as the driver would among the architectures in `options`, or takes the GPU's own if they name none. Throws
+// UnfitCode if the GPU can run none of them.
 Target choose_target(const Words& options, int64_t compute_capability);
 
 // Whether a GPU runs machine code for this architecture.

@@ -1,4 +1,5 @@
-// The compilers. Each function that runs one works in the experiment's folder, and throws CompileError.
+// Finds and runs the compilers: nvcc, NVRTC and the host's C++ compiler. The functions that run one expect the working
+// folder to be the experiment's, and throw CompileError.
 #pragma once
 
 #include <set>
@@ -8,13 +9,15 @@
 
 namespace runner {
 
+// The compilers on this machine, and the GPU that they compile for.
 struct Toolchain {
   int64_t compute_capability = 0;
-  // What is missing is empty.
+  // The toolkit's folder, the three compilers, and their versions. What wasn't found is empty, though `host` is always
+  // set.
   std::string root, nvcc, nvrtc, host;
   std::string nvcc_version, host_version;
-  bool has_gcc = false;  // or another host compiler for nvcc, without which it compiles nothing
-  // Differs if any of the tools does, or anything in the environment that they read.
+  bool has_gcc = false;  // gcc or another host compiler; nvcc compiles nothing without one
+  // Part of the cache key. It changes with any of the tools, and with the environment variables that they read.
   std::string identity;
 
   // Whether a file is the toolkit's or the system's, and not the user's.
@@ -23,7 +26,7 @@ struct Toolchain {
 
 Toolchain find_toolchain(int64_t compute_capability);
 
-// What the compilers made. They fill it in as they go, so after an error it has what was known until then.
+// The raw output of the compilers. It is filled in step by step, so after an error it has what was known by then.
 struct Built {
   std::string compiler, binary, log;
   std::string ptx;
@@ -32,7 +35,7 @@ struct Built {
   bool inputs_complete = true;
 };
 
-// `preamble` goes before the user's file.
+// These two compile a recipe's kernels to a cubin. `preamble` is source that goes before the user's file.
 void build_with_nvrtc(const Recipe& recipe, const OwnHeaders& headers, const std::string& preamble,
                       const Toolchain& tools, Built& built);
 void build_with_nvcc(const Recipe& recipe, const std::string& preamble, const Toolchain& tools, Built& built);
@@ -40,9 +43,10 @@ void build_with_nvcc(const Recipe& recipe, const std::string& preamble, const To
 void assemble_ptx(const CodeFile& file, const Toolchain& tools, Built& built);
 // Links a cubin of relocatable device code, as -rdc gives, into one that can be loaded.
 void link_device_code(const CodeFile& file, const Toolchain& tools, Built& built);
+// Compiles and links a recipe's host functions into a shared object.
 void build_shared_object(const Recipe& recipe, const Toolchain& tools, Built& built);
 
-// Whether NVRTC could read headers that OwnHeaders doesn't know of.
+// Whether the options could make NVRTC read headers that OwnHeaders doesn't find.
 bool options_name_headers(const CodeFile& file);
 
 }  // namespace runner

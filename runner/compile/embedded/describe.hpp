@@ -1,8 +1,9 @@
-// Compiled ahead of a user's file, so that the compiler itself describes what the experiment names. The descriptions
-// end up as data in the binary, where probe.cpp reads them without running anything. None holds an address, since
-// taking a kernel's changes how the file's other kernels are compiled.
+// Templates that make the compiler describe the parameter types of the user's kernels and functions. This file is
+// embedded in the runner, and compiled ahead of the user's source. The descriptions end up as data in the binary, where
+// probe.cpp reads them without running anything. They hold no addresses, since taking a kernel's address changes how
+// the file's other kernels are compiled.
 //
-// It has to pass NVRTC, which has no standard headers, and whatever -std a user asks for, from C++11 on.
+// It must compile with NVRTC, which has no standard headers, and with any -std that a user asks for from C++11 on.
 struct __half;
 struct __nv_bfloat16;
 struct CUstream_st;
@@ -15,10 +16,11 @@ struct CUstream_st;
 
 namespace runner_probe {
 
-// probe.cpp knows these by number.
+// The type codes. probe.cpp relies on their numeric values.
 enum : unsigned { i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, opaque, boolean, pointer, stream, end };
 enum : unsigned { most_fields = 32 };
 
+// The type code of T. An enumeration has the code of its underlying type.
 template <class T, bool = __is_enum(T)>
 struct Code {
   enum : unsigned { value = opaque };
@@ -50,7 +52,7 @@ RUNNER_CODE(double, f64);
 RUNNER_CODE(bool, boolean);
 RUNNER_CODE(CUstream_st*, stream);
 #undef RUNNER_CODE
-// These may be incomplete, so they are told apart by their pointers.
+// __half and __nv_bfloat16 may be incomplete types here, so they are recognised by overloading on pointers to them.
 template <class T>
 RUNNER_PROBE unsigned code_of(T*) {
   return Code<T>::value;
@@ -58,7 +60,7 @@ RUNNER_PROBE unsigned code_of(T*) {
 RUNNER_PROBE unsigned code_of(__half*) { return f16; }
 RUNNER_PROBE unsigned code_of(__nv_bfloat16*) { return bf16; }
 
-// Without qualifiers and array extents.
+// T without its qualifiers and array extents.
 template <class T>
 struct Bare {
   typedef T Type;
@@ -87,12 +89,14 @@ RUNNER_PROBE unsigned code() {
   return code_of(static_cast<typename Bare<T>::Type*>(nullptr));
 }
 
+// Stands in for std::enable_if.
 template <bool>
 struct If {};
 template <>
 struct If<true> {
   typedef int Type;
 };
+// alignof(T), or 1 if T is void, a function or an incomplete type.
 template <class T, typename If<__is_class(T) || code<T>() != opaque>::Type = 0, unsigned = sizeof(T)>
 RUNNER_PROBE unsigned alignment(int) {
   return alignof(T);
@@ -102,6 +106,7 @@ RUNNER_PROBE unsigned alignment(long) {
   return 1;
 }
 
+// These stand in for std::index_sequence and std::make_index_sequence.
 template <unsigned... i>
 struct Indices {};
 template <unsigned n, unsigned... i>
@@ -111,8 +116,9 @@ struct Count<0, i...> {
   typedef Indices<i...> Type;
 };
 
-// An aggregate's innermost fields, found by what can stand at each place between its braces. The answer is in
-// `noexcept`, since NVIDIA's front end makes a conversion that fails there an error, and not a failed substitution.
+// Finds the types of an aggregate's fields, with nested aggregates flattened, by trying what can initialise each
+// position in its braces. Is<code> converts to any field type, and the conversion is `noexcept` only if the type has
+// that code. SFINAE can't give the answer, since NVIDIA's front end treats a failed conversion there as a hard error.
 template <unsigned wanted, unsigned = 0>
 struct Is {
   template <class T, typename If<!__is_aggregate(T) || code<T>() != opaque>::Type = 0>
@@ -145,7 +151,7 @@ struct FieldOf<T, place, false> {
   enum : unsigned { value = end };
 };
 
-// The alignment of the largest member that starts with the field at a place: 8 for the x of a float2.
+// Finds the alignment of the largest member that starts at a given field: 8 for the x of a float2.
 template <unsigned least>
 struct IsAligned {
   template <class T>
@@ -172,6 +178,7 @@ struct AlignmentAt<T, place, false> {
   enum : unsigned { value = 1 };
 };
 
+// What is recorded about one type. probe.cpp has a struct with the same layout.
 struct Description {
   unsigned type, size, alignment, pointee, pointee_alignment, pointee_is_const, is_plain;
   unsigned char fields[most_fields], field_alignments[most_fields];
@@ -206,7 +213,7 @@ RUNNER_PROBE Description describe() {
   return describe<Value, typename Target<Value>::Type>(Count<most_fields>::Type());
 }
 
-// One more than there are parameters, since an array can't be empty.
+// The descriptions of n parameters, plus a dummy one, since an array can't be empty.
 template <unsigned n>
 struct Descriptions {
   Description each[n + 1];
@@ -220,12 +227,13 @@ RUNNER_PROBE Descriptions<1> element(T*) {
   return {{describe<T>(), describe<char>()}};
 }
 
-// Of several functions with one name, such as `norm`, the one that could be a kernel.
+// Among overloads with one name, such as `norm`, selects the one that could be a kernel: it returns void.
 template <class... P>
 RUNNER_PROBE auto kernel(void (*routine)(P...)) -> void (*)(P...) {
   return routine;
 }
 
+// Selects the overload with the given parameter types.
 template <class Parameters>
 struct Overload;
 template <class... P>

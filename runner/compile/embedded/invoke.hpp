@@ -1,5 +1,6 @@
-// Compiled ahead of a user's host functions, after describe.hpp. It calls one with arguments that are laid out as for
-// a kernel, and keeps the first thing that goes wrong until the runner asks, after the sample.
+// Calls the user's host functions with arguments given as an array of pointers, as for a kernel launch. This file is
+// embedded in the runner, and compiled after describe.hpp and ahead of the user's source. The first error is kept until
+// the runner asks for it, after the sample.
 #include <cstdio>
 #include <exception>
 
@@ -19,7 +20,8 @@ inline const char* take_problem() {
   return taken;
 }
 
-// `call, Result()` is the call's result if that is an enumeration, and otherwise 0, also where it returns nothing.
+// The expression `call, Result{0}` gives the call's result if that is an enumeration. For any other type, including
+// void, the built-in comma operator applies and gives 0.
 struct Result {
   long long status;
 };
@@ -43,7 +45,7 @@ struct Stored<T&> {
 
 template <class R, class... P, unsigned... i>
 long long invoke(R (*function)(P...), void** arguments, Indices<i...>) {
-  // Through `volatile`, or the optimiser could inline the function and drop the work behind an unused result.
+  // Call through a volatile pointer, or the optimiser could inline the function and drop work whose result is unused.
   R (*volatile hidden)(P...) = function;
   try {
     return (hidden(*static_cast<typename Stored<P>::Type*>(arguments[i])...), Result{0}).status;
@@ -62,7 +64,7 @@ long long invoke(R (*function)(P...), void** arguments) {
 }
 
 #ifdef __CUDACC__
-// A kernel or a variable of this object, in a form that the runner's own CUDA runtime can use.
+// These give a kernel or a variable of this shared object in a form that the runner's own CUDA runtime can use.
 template <class... P>
 void* handle_of(void (*kernel)(P...)) {
   cudaKernel_t handle = nullptr;

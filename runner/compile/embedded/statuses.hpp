@@ -1,5 +1,6 @@
-// Compiled after a user's host functions, whose includes tell whether they use the CUDA runtime. They have a runtime of
-// their own, so the runner's doesn't know of a launch that failed in them.
+// Reports CUDA errors from the user's host functions. Their shared object has its own copy of the CUDA runtime, so the
+// runner's copy never sees a launch that failed there. This file is embedded in the runner, and compiled after the
+// user's source, whose includes show whether it uses the runtime.
 extern "C" const char* runner_problem() {
 #ifdef __CUDA_RUNTIME_API_H__
   const cudaError_t runner_status = cudaGetLastError();
@@ -9,7 +10,7 @@ extern "C" const char* runner_problem() {
 }
 
 #ifdef __CUDACC__
-// Any kernel leads the runner to the device code that it is part of, and so to that code's variables.
+// The runner uses this kernel's handle to find the object's device code, and through that its variables.
 static __global__ void runner_anchor() {}
 extern "C" void* runner_any_kernel() { return runner_probe::handle_of(runner_anchor); }
 #endif
