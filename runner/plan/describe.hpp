@@ -1,3 +1,4 @@
+// Describes a plan's operations in words, for `check --steps`, timelines and messages.
 #pragma once
 
 #include <string>
@@ -6,10 +7,10 @@
 
 namespace runner {
 
-// "126", or "126x256": extents of 1 at the end are left out.
+// A grid or block size as text: "126" or "126x256". Trailing extents of 1 are left out.
 std::string describe(const Extents& extents);
 
-// "copy 200 MB from source to target in transfer"
+// An operation as text: "copy 200 MB from source to target in transfer".
 std::string describe(const Plan& plan, const Operation::Action& action);
 
 }  // namespace runner

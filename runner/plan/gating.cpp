@@ -27,7 +27,7 @@ void check_gateable(const Plan& plan, const Operation::Action& action, Span step
 }
 
 void check_fits_behind_gate(const Plan& plan, Span clock) {
-  // Each stream but the first also waits for the start, records its end, and is joined.
+  // Each stream but the first takes three more calls: to wait for the start event, record its end, and be joined.
   const size_t streams = timed_streams(plan).size();
   const auto queued = [](const Operation& operation) { return stream_of(operation.action).has_value(); };
   const size_t calls =

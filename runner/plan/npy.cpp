@@ -12,14 +12,16 @@
 namespace runner {
 namespace {
 
-// The header is a Python dictionary: {'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }
+// The text after a key in the header, which is a Python dictionary: {'descr': '<f4', 'fortran_order': False, 'shape':
+// (3, 4), }
 std::string_view text_after(std::string_view header, std::string_view key) {
   const size_t colon = header.find(':', header.find(key));
   if (colon == std::string_view::npos) throw std::runtime_error(fmt::format("its header has no '{}'", key));
   return trimmed(header.substr(colon + 1));
 }
 
-// A plain type is one quoted word. A list or a tuple describes records, or elements that are arrays.
+// The element type's code, such as <f4. A list or a tuple there would describe records or sub-arrays, which are
+// rejected.
 std::string descr_in(std::string_view header) {
   const std::string_view text = text_after(header, "descr");
   if (text.starts_with('\'') || text.starts_with('"')) return std::string(text.substr(1, text.find(text[0], 1) - 1));
@@ -33,7 +35,7 @@ bool is_in_fortran_order(std::string_view header) {
   throw std::runtime_error("its header is damaged");
 }
 
-// Python 2 wrote an L after each number.
+// The extents of the array. Python 2 wrote an L after each number.
 Words shape_in(std::string_view header) {
   const std::string_view text = text_after(header, "shape");
   if (!text.starts_with('(')) throw std::runtime_error("its shape is damaged");
@@ -58,7 +60,7 @@ ElementType type_of_descr(const std::string& descr) {
   for (const auto& [code, type] : types) {
     if (descr.find_first_of("<|=") == 0 && descr.substr(1) == code) return type;
   }
-  throw std::runtime_error(fmt::format("its type, '{}', is no plain integer or float", descr));
+  throw std::runtime_error(fmt::format("its type, '{}', isn't a plain integer or float", descr));
 }
 
 int64_t count_of_shape(const Words& shape, bool fortran_order) {

@@ -1,3 +1,4 @@
+// Reads arrays from NumPy's .npy files, for fills and for verification.
 #pragma once
 
 #include <string>
@@ -6,7 +7,7 @@
 
 namespace runner {
 
-// Elements in a file, one after the other.
+// A contiguous array of elements at an offset in a file.
 struct ArrayFile {
   std::string path;
   int64_t offset_bytes = 0;
@@ -14,10 +15,10 @@ struct ArrayFile {
   int64_t count = 0;
 };
 
-// From the header of NumPy's format, versions 1 to 3. Throws std::runtime_error.
+// Reads the header of a .npy file, of format version 1 to 3. Throws std::runtime_error.
 ArrayFile open_npy(const std::string& path);
 
-// Throws std::runtime_error if the file ends too soon.
+// The bytes of elements [first, first + count). Throws std::runtime_error if the file ends too soon.
 std::string read_elements(const ArrayFile& file, int64_t first, int64_t count);
 
 }  // namespace runner

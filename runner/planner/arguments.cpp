@@ -42,7 +42,8 @@ void flatten_rows(const ArgumentSpec& given, std::vector<ArgumentSpec>& items) {
   for (const ArgumentSpec& item : given.items) flatten_rows(item, items);
 }
 
-// One argument or variable. `title` is made only for an error, since a plan may have a million arguments.
+// Converts values to arguments or to a variable's bytes. `title` is a function so that the text is made only for an
+// error, since a plan may have a million arguments.
 class Packer {
  public:
   Packer(Resources& resources, bool on_host, std::function<std::string()> title)
@@ -54,7 +55,7 @@ class Packer {
 
   Argument argument(const FormalParameter& formal, const ArgumentSpec& given) {
     if (formal.form == Form::object)
-      refuse(given, "is an object that its bytes alone don't make; pass it a pointer and a size");
+      refuse(given, "is an object that can't be copied as plain bytes; pass a pointer and a size instead");
     if (formal.form == Form::record || (formal.form == Form::unknown && given.is_list())) return record(formal, given);
     if (given.is_list()) refuse(given, "takes one value, not a list");
     const Value value = resources_.scope().value(given.value);
@@ -86,7 +87,7 @@ class Packer {
     return packed;
   }
 
-  // Where only the size is known, the value says what it is.
+  // Guesses a parameter's type from the value, when only its size is known.
   [[nodiscard]] FormalParameter guess(const FormalParameter& formal, const ArgumentSpec& given,
                                       const Value& value) const {
     std::string type = given.type;
@@ -151,7 +152,7 @@ class Packer {
     return address;
   }
 
-  // A buffer needs no type.
+  // The type of a struct's field. A field given without a type is a buffer, and so a pointer.
   static std::string type_of_field(const ArgumentSpec& given) { return given.type.empty() ? "ptr" : given.type; }
 
   static int64_t alignment_of(const ArgumentSpec& given) {
@@ -160,7 +161,8 @@ class Packer {
     return widest;
   }
 
-  // `alignments` has one for each field that is left, if they are known.
+  // Appends a struct's fields, with padding. `alignments` has an entry for each remaining field, or is empty if
+  // unknown.
   void lay_out(const ArgumentSpec& given, std::span<const uint8_t>& alignments, Packed& out) {
     if (!given.is_list()) {
       if (given.type.empty() && !names_something(resources_.scope().value(given.value))) {
@@ -176,7 +178,8 @@ class Packer {
     pad_to(alignment_of(given), out);
   }
 
-  // Bit-fields make more fields than the struct has room for, and padding that is spelt out makes more than it has.
+  // Compares the given fields with the struct's. The check is skipped if the struct has bit-fields, which make its
+  // fields add up to more than its size, or if extra fields are given, as when padding is spelt out.
   void check_fields(const FormalParameter& formal, const ArgumentSpec& given,
                     const std::vector<ArgumentSpec>& fields) const {
     int64_t known_bytes = 0;
@@ -199,7 +202,7 @@ class Packer {
     lay_out(given, alignments, packed);
     packed.text = "{" + packed.text + "}";
     check_fields(formal, given, fields);
-    // Where the fields aren't known, a struct that is aligned beyond them has to be spelt out to its last byte.
+    // Add the struct's tail padding only if its fields are known. Otherwise the user must spell out every byte.
     if (fields.size() == formal.fields.size()) pad_to(formal.alignment, packed);
     if (fields.empty() && formal.size == 1) packed.bytes.resize(1);
     if (std::ssize(packed.bytes) != formal.size) {
@@ -213,7 +216,8 @@ class Packer {
   std::function<std::string()> title_;
 };
 
-// A binary tells a variable's size but not its type, so a list is taken to fill it, with floats if any value is one.
+// The element type of a variable. A prebuilt binary gives only the variable's size, so the list is assumed to fill it
+// exactly, with floats if any value is a float.
 FormalParameter element_for(const Variable& variable, const std::vector<ArgumentSpec>& items, PointScope& scope) {
   if (variable.element.form != Form::unknown || items.empty()) return variable.element;
   if (!items[0].type.empty() && !items[0].is_list()) return formal_named(items[0].type);

@@ -1,21 +1,22 @@
-// Checks what an experiment gives against what the code takes, and lays it out as C does.
+// Checks the arguments in an experiment file against the parameter types of the code, and lays them out as C does.
 #pragma once
 
 #include "runner/planner/resources.hpp"
 
 namespace runner {
 
-// The two don't go together, though each may be right by itself.
+// An argument doesn't fit its parameter. It may still fit another variant of the same code.
 struct ArgumentMismatch : InputError {
   using InputError::InputError;
 };
 
-// Both throw InputError.
+// Evaluates a step's `args` for a kernel or function with this signature. Throws InputError.
 std::vector<Argument> build_arguments(const Signature& signature, const ArgumentSpecs& given, Resources& resources,
                                       bool on_host);
+// Evaluates one entry of `symbols` for the variable that it sets. Throws InputError.
 Assignment build_assignment(const Variable& variable, const SymbolDeclaration& symbol, Resources& resources);
 
-// "argument 2 ('out') of scale(...)", to start a message.
+// Names an argument at the start of a message: "argument 2 ('out') of scale(...)".
 std::string argument_title(const Signature& signature, size_t number);
 
 }  // namespace runner

@@ -1,3 +1,4 @@
+// Evaluates a buffer's declaration at one point: its type, size, kind of memory and fill.
 #include <fmt/format.h>
 #include <xxhash.h>
 
@@ -28,7 +29,8 @@ ElementType type_of(const Expr& expr, PointScope& scope) {
                    fmt::format("no type named '{}'{}", name, suggestion_or_choices(name, element_type_names())));
 }
 
-// `excluded` is the high end of a range, which may be one past a whole type's largest value.
+// Evaluates a number that must fit in an element type. If `excluded` is set, it is the exclusive end of a range, and
+// may be one more than an integer type's maximum.
 Exact element(const Expr& expr, PointScope& scope, ElementType type, bool excluded = false) {
   const Value value = scope.value(expr);
   const ElementTraits& traits = traits_of(type);
@@ -68,8 +70,9 @@ void set_permutation(const Buffer& buffer, Span span, FillPattern& fill) {
   const ElementTraits& type = traits_of(buffer.type);
   const int64_t last_index = buffer.bytes / type.size - 1;
   if (type.is_float || static_cast<double>(last_index) > type.highest) {
-    throw InputError(span, fmt::format("a permutation needs a whole type that holds every index, and {} can't hold {}",
-                                       type.name, type.is_float ? "them exactly" : std::to_string(last_index)));
+    throw InputError(
+        span, fmt::format("a permutation needs an integer type that holds every index, and {} can't hold {}", type.name,
+                          type.is_float ? "them exactly" : std::to_string(last_index)));
   }
   fill.kind = FillPattern::Kind::permutation;
 }
@@ -93,13 +96,15 @@ FillPattern fill_of(const BufferDeclaration& declaration, PointScope& scope, con
   return fill;
 }
 
+// Replaces parameters and lets with their values, so that the worker can evaluate the expression by itself.
 void put_in_values(Expr& expr, PointScope& scope) {
   if (expr.kind == Expr::Kind::parameter || expr.kind == Expr::Kind::let) expr = literal(scope.value(expr), expr.span);
   if (expr.kind == Expr::Kind::literal && is_unknown(expr.value)) throw AlreadyReported();
   for (Expr& operand : expr.operands) put_in_values(operand, scope);
 }
 
-// Most mistakes show at either end. One in between fails its point.
+// Sets an `each` fill, and tries it on the first and last few elements, where most mistakes show. A mistake elsewhere
+// fails the point when it runs.
 void set_each(const Expr& each, PointScope& scope, Buffer& buffer) {
   constexpr int64_t tried = 4;
   buffer.each = each;
@@ -142,7 +147,7 @@ Buffer build_buffer(const BufferDeclaration& declaration, PointScope& scope) {
   if (declaration.memory) {
     buffer.memory = static_cast<Memory>(scope.choice(declaration.memory, "kind of memory", memory_words()));
   }
-  // Only page-locked memory can be portable. Other kinds ignore the key, so that `memory` can follow an axis.
+  // Only page-locked memory can be portable. Other kinds ignore the key, so that `memory` can be swept.
   buffer.portable = scope.boolean(declaration.portable, false) && is_page_locked(buffer.memory);
   buffer.reset = scope.boolean(declaration.reset, false);
   buffer.fill = fill_of(declaration, scope, buffer);

@@ -11,7 +11,7 @@ int64_t count_behind(const Address& address, const Resources& resources) {
   return resources.bytes_behind(address) / traits_of(resources.buffer(address).type).size;
 }
 
-// Returns the type of what is expected.
+// Sets the check to compare with another buffer, of this point or another. Returns that buffer's element type.
 ElementType expect_buffer(const Verification& verification, const Space& space, Resources& resources, Check& check) {
   const Expr& name = verification.other_buffer ? verification.other_buffer : verification.buffer;
   const auto point = reference_point(verification, resources.scope());
@@ -38,7 +38,7 @@ ElementType expect_buffer(const Verification& verification, const Space& space, 
 
 }  // namespace
 
-// About 70% of each type's digits.
+// Each tolerance asks for about 70% of the type's significant digits to match.
 double default_rtol(ElementType type) {
   switch (type) {
     case ElementType::f64: return 1e-12;

@@ -1,3 +1,4 @@
+// Builds the operations for `launch`, `call` and `callback` steps.
 #include <algorithm>
 #include <cmath>
 
@@ -18,11 +19,12 @@ Extents extents_of(const Expr& expr, std::string_view key, PointScope& scope) {
   return shape.extents;
 }
 
-// A small overrun seldom crashes. It would quietly time something else, so for built-ins it is refused here.
-void check_extents(const PointCode::Found& found, const ArgumentSpecs& given, double block, double threads,
+// Rejects a call of a built-in that would run past the end of a buffer. A small overrun seldom crashes, but would
+// silently time something else.
+void check_extents(const PointCode::Callee& callee, const ArgumentSpecs& given, double block, double threads,
                    const Resources& resources) {
-  const std::vector<FormalParameter>& parameters = found.signature->parameters;
-  const std::vector<Argument>& arguments = found.invoked.arguments;
+  const std::vector<FormalParameter>& parameters = callee.signature->parameters;
+  const std::vector<Argument>& arguments = callee.call.arguments;
   const auto n = std::ranges::find(parameters, "n", &FormalParameter::name);
   double touched = block;
   if (n != parameters.end())
@@ -34,16 +36,16 @@ void check_extents(const PointCode::Found& found, const ArgumentSpecs& given, do
     if (touched <= static_cast<double>(available)) continue;
     throw InputError(given.each[i].span,
                      fmt::format("{} runs past the end of '{}': the {} touches {:.0f} elements, and there are {}",
-                                 argument_title(*found.signature, i), resources.buffer(address).name,
+                                 argument_title(*callee.signature, i), resources.buffer(address).name,
                                  block > 0 ? "kernel" : "function", touched, available));
   }
 }
 
 template <class StepWithWork>
-void add_work(const StepWithWork& step, PointScope& scope, RoutineCall& invoked) {
-  if (step.bytes) invoked.bytes = scope.number(step.bytes, "bytes");
-  if (step.flops) invoked.flops = scope.number(step.flops, "flops");
-  if (step.estimate) invoked.estimate_us = scope.number(step.estimate, "estimate") * 1e6;
+void add_work(const StepWithWork& step, PointScope& scope, RoutineCall& call) {
+  if (step.bytes) call.bytes = scope.number(step.bytes, "bytes");
+  if (step.flops) call.flops = scope.number(step.flops, "flops");
+  if (step.estimate) call.estimate_us = scope.number(step.estimate, "estimate") * 1e6;
 }
 
 std::string cluster_problem(const Extents& grid, const Extents& cluster) {
@@ -57,39 +59,40 @@ Extents cluster_of(const Expr& expr, const Extents& grid, PointScope& scope) {
   return cluster;
 }
 
-// What the kernel's source asks of its launches.
-void check_against_source(const LaunchStep& step, const PointCode::Found& found, PointCode& code, Launch& launch) {
-  const CodeFacts& facts = *found.facts;
-  const std::string& name = found.invoked.name;
+// Checks a launch against what the kernel's source requires: dynamic shared memory, and a cluster size.
+void check_against_source(const LaunchStep& step, const PointCode::Callee& callee, PointCode& code, Launch& launch) {
+  const CodeFacts& facts = *callee.facts;
+  const std::string& name = callee.call.name;
   if (facts.uses_dynamic_shared && !step.shared) {
-    code.refuse(found, step.kernel.span,
+    code.refuse(callee, step.kernel.span,
                 fmt::format("'{}' uses 'extern __shared__' memory, so its launch needs 'shared', in bytes", name));
   }
   if (volume(facts.cluster) == 0) {
     if (facts.needs_cluster && !launch.cluster)
-      code.refuse(found, step.kernel.span,
+      code.refuse(callee, step.kernel.span,
                   fmt::format("'{}' has __cluster_dims__(), so its launch needs 'cluster'", name));
     return;
   }
   if (launch.cluster.value_or(facts.cluster) != facts.cluster) {
-    code.refuse(found, step.cluster.span,
+    code.refuse(callee, step.cluster.span,
                 fmt::format("'{}' has __cluster_dims__ of {}", name, describe(facts.cluster)));
   }
   if (const auto problem = cluster_problem(launch.grid, facts.cluster); !problem.empty())
-    code.refuse(found, step.kernel.span, fmt::format("'{}' has __cluster_dims__, and {}", name, problem));
+    code.refuse(callee, step.kernel.span, fmt::format("'{}' has __cluster_dims__, and {}", name, problem));
   launch.cluster = facts.cluster;
 }
 
-// Of the user's function it is only likely that it reads what it is given.
-void check_host_reaches(const PointCode::Found& found, const CallStep& step, const Resources& resources,
+// Reports device memory that is passed to code on the CPU. That is an error for a built-in, but only a warning for the
+// user's function, which may not dereference the pointer.
+void check_host_reaches(const PointCode::Callee& callee, const CallStep& step, const Resources& resources,
                         Diagnostics& diagnostics) {
-  for (size_t i = 0; i < found.invoked.arguments.size(); ++i) {
-    const auto* address = std::get_if<Address>(&found.invoked.arguments[i]);
+  for (size_t i = 0; i < callee.call.arguments.size(); ++i) {
+    const auto* address = std::get_if<Address>(&callee.call.arguments[i]);
     if (address == nullptr || resources.buffer(*address).memory != Memory::device) continue;
     const std::string problem =
         fmt::format("{} is '{}', in device memory, which the CPU can't reach; give it 'memory: pinned' or 'pageable'",
-                    argument_title(*found.signature, i), resources.buffer(*address).name);
-    if (!found.invoked.own) throw InputError(step.arguments.each[i].span, problem);
+                    argument_title(*callee.signature, i), resources.buffer(*address).name);
+    if (!callee.call.own) throw InputError(step.arguments.each[i].span, problem);
     diagnostics.warning(step.arguments.each[i].span, problem);
   }
 }
@@ -107,21 +110,21 @@ Launch build_launch(const LaunchStep& step, Resources& resources, PointCode& cod
   launch.cooperative = scope.boolean(step.cooperative, false);
   launch.stream = resources.stream(step.stream);
 
-  PointCode::Found found = code.invoke(step.kernel, step.arguments, false);
+  PointCode::Callee callee = code.invoke(step.kernel, step.arguments, false);
   const auto block = static_cast<double>(launch.block[0]);
-  check_extents(found, step.arguments, block, block * static_cast<double>(launch.grid[0]), resources);
-  if (found.facts != nullptr) check_against_source(step, found, code, launch);
-  launch.kernel = std::move(found.invoked);
+  check_extents(callee, step.arguments, block, block * static_cast<double>(launch.grid[0]), resources);
+  if (callee.facts != nullptr) check_against_source(step, callee, code, launch);
+  launch.kernel = std::move(callee.call);
   add_work(step, scope, launch.kernel);
   return launch;
 }
 
 HostCall build_call(const CallStep& step, Resources& resources, PointCode& code, Diagnostics& diagnostics) {
-  PointCode::Found found = code.invoke(step.function, step.arguments, true);
-  check_extents(found, step.arguments, 0, HUGE_VAL, resources);
-  if (step.is_callback || !found.uses_cuda) check_host_reaches(found, step, resources, diagnostics);
+  PointCode::Callee callee = code.invoke(step.function, step.arguments, true);
+  check_extents(callee, step.arguments, 0, HUGE_VAL, resources);
+  if (step.is_callback || !callee.uses_cuda) check_host_reaches(callee, step, resources, diagnostics);
 
-  HostCall call{std::move(found.invoked), step.is_callback, std::nullopt};
+  HostCall call{std::move(callee.call), step.is_callback, std::nullopt};
   add_work(step, resources.scope(), call.function);
   for (size_t i = 0; i < call.function.arguments.size() && !call.stream; ++i) {
     const auto* given = std::get_if<StreamArgument>(&call.function.arguments[i]);
@@ -132,10 +135,10 @@ HostCall build_call(const CallStep& step, Resources& resources, PointCode& code,
   }
   if (!call.stream && !step.is_callback && resources.capturing()) {
     throw InputError(step.function.span,
-                     "a graph replays only what a function queues in a stream that it is given, and this one "
+                     "a graph replays only the work that a function queues in a stream argument, and this function "
                      "is given none; for work on the host, use 'callback'");
   }
-  if (!call.stream && (step.is_callback || found.uses_cuda)) call.stream = resources.stream(step.stream);
+  if (!call.stream && (step.is_callback || callee.uses_cuda)) call.stream = resources.stream(step.stream);
   return call;
 }
 

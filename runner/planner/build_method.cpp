@@ -17,8 +17,9 @@ double duration(const Expr& expr, std::string_view key, PointScope& scope) {
 double precision(const Expr& expr, PointScope& scope) {
   const double fraction = scope.number(expr, "precision");
   if (fraction > 0 && fraction < 1) return fraction;
-  throw InputError(expr.span,
-                   fmt::format("'precision' is a share between 0 and 1, such as 1% or 0.01, but is {}", fraction));
+  throw InputError(
+      expr.span,
+      fmt::format("'precision' must be a fraction between 0 and 1, such as 1% or 0.01, but is {}", fraction));
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+// Evaluates the `measure` and `process` sections at one point.
 #pragma once
 
 #include "runner/plan/plan.hpp"
@@ -5,10 +6,10 @@
 
 namespace runner {
 
-// `measure` at one point, with its defaults. Throws InputError.
+// Evaluates `measure`, and fills in its defaults. Throws InputError.
 Method build_method(PointScope& scope, Diagnostics& diagnostics);
 
-// `process` at one point. Throws InputError.
+// Evaluates `process`, and stores the settings in the plan. Throws InputError.
 void build_process(PointScope& scope, Plan& plan);
 
 }  // namespace runner

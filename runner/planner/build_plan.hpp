@@ -1,3 +1,4 @@
+// Builds the Plan for one point: evaluates its expressions, unrolls its loops, and checks the result.
 #pragma once
 
 #include <optional>
@@ -8,16 +9,18 @@
 
 namespace runner {
 
-// Counts every step as often as its loops run it, the loops themselves and steps ruled out by `if` included.
+// The limit on the steps that planning one point may visit. A step counts each time that a loop repeats it. Loops
+// themselves count too, and so do steps whose `if` is false.
 constexpr int64_t most_steps_in_a_plan = 500'000;
 
+// The result of planning one point.
 struct Planned {
-  std::optional<Plan> plan;  // nothing after an error, or while it waits
-  bool waiting = false;      // for code that isn't compiled yet
+  std::optional<Plan> plan;  // empty after an error, or while `waiting`
+  bool waiting = false;      // it needs code that isn't compiled yet; plan it again afterwards
   std::vector<VariantUse> variants;
 };
 
-// Reports the errors of all the point's steps. Throws LimitError.
+// Plans a point, and reports the errors in all of its steps. Throws LimitError.
 Planned build_plan(const Space& space, PointIndex point, CompiledVariants& code, Diagnostics& diagnostics);
 
 }  // namespace runner

@@ -1,11 +1,11 @@
-// The steps that resolve into one operation each, without a look at the others. All throw InputError.
+// Builders for the steps that become one operation each, independently of other steps. All of them throw InputError.
 #pragma once
 
 #include "runner/planner/point_code.hpp"
 
 namespace runner {
 
-// These also throw StepLeftOut.
+// These two also throw StepLeftOut.
 Launch build_launch(const LaunchStep& step, Resources& resources, PointCode& code);
 HostCall build_call(const CallStep& step, Resources& resources, PointCode& code, Diagnostics& diagnostics);
 

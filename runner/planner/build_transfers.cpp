@@ -1,4 +1,4 @@
-// The steps that move, set, allocate and free memory.
+// Builds the operations for the steps that copy, set, prefetch, allocate and free memory.
 #include <fmt/format.h>
 
 #include "runner/planner/build_steps.hpp"
@@ -31,21 +31,22 @@ Rows rows_of_copy(const CopyStep& step, const Copy& copy, Resources& resources) 
   const auto pitch = [&](const Expr& expr, std::string_view key, const Address& in) {
     const int64_t bytes = expr ? elements_as_bytes(expr, key, in, resources) : rows.width;
     if (bytes >= rows.width) return bytes;
-    throw InputError(expr.span,
-                     fmt::format("'{}' is from one row's start to the next, so it can't be less than 'width'", key));
+    throw InputError(
+        expr.span,
+        fmt::format("'{}' is the distance between the starts of rows, so it can't be less than 'width'", key));
   };
   rows.from_pitch = pitch(step.from_pitch, "from_pitch", copy.from);
   rows.to_pitch = pitch(step.to_pitch, "to_pitch", copy.to);
   return rows;
 }
 
-// From the start of the first row to the end of the last.
+// The number of bytes from the start of the first row to the end of the last.
 int64_t reach_of(const Rows& rows, int64_t pitch) {
   if (rows.count == 0 || rows.width == 0) return 0;
   return rows.count - 1 > (INT64_MAX - rows.width) / pitch ? INT64_MAX : (rows.count - 1) * pitch + rows.width;
 }
 
-// Rows of one pitch can lie side by side.
+// Whether a copy's source and destination overlap. With equal pitches, their rows can interleave without overlapping.
 bool overlaps_itself(const Copy& copy, int64_t from_reach, int64_t to_reach) {
   const int64_t distance = copy.to.offset_bytes - copy.from.offset_bytes;
   if (copy.from.buffer != copy.to.buffer || distance >= from_reach || -distance >= to_reach) return false;
@@ -115,8 +116,9 @@ Allocation build_allocation(const AllocStep& step, Resources& resources) {
   Allocation allocation{address.buffer, step.frees, std::nullopt};
   if (!step.stream && !resources.capturing()) return allocation;
   if (resources.buffer(address).memory != Memory::device) {
-    throw InputError(step.buffer.span,
-                     "the stream-ordered pool has only device memory; other kinds take no 'stream' and no graph");
+    throw InputError(
+        step.buffer.span,
+        "the stream-ordered pool has only device memory; allocate other kinds without 'stream', and outside graphs");
   }
   allocation.stream = resources.stream(step.stream);
   return allocation;

@@ -25,7 +25,7 @@ void check_capturable(const Operation& operation) {
   if (!reason.empty()) throw InputError(operation.span, std::string(reason));
 }
 
-// For each stream, the last of its work that is known to be done.
+// For each stream, its last operation that is known to have finished.
 using Progress = std::map<size_t, const Operation*>;
 
 void merge(const Progress& from, Progress& into) {

@@ -1,3 +1,4 @@
+// Checks the use of buffers that `alloc` and `free` steps manage.
 #pragma once
 
 #include "runner/plan/plan.hpp"
@@ -5,7 +6,7 @@
 namespace runner {
 
 // Marks the buffers that steps allocate as transient. Throws InputError if one is used while it isn't allocated, or is
-// still allocated at the end of the pass.
+// still allocated at the end of a pass.
 void check_lifetimes(Plan& plan);
 
 }  // namespace runner

@@ -14,7 +14,8 @@
 namespace runner {
 namespace {
 
-// An axis of types serves buffers and templates alike, so `f32` has to mean `float` here.
+// Evaluates a macro or template argument as C++ text. One axis of types can serve both buffers and templates, so `f32`
+// becomes `float` here.
 std::string code_text(const Expr& expr, PointScope& scope) {
   constexpr std::array<const char*, 12> c_names{"signed char",   "short",          "int",      "long",
                                                 "unsigned char", "unsigned short", "unsigned", "unsigned long",
@@ -43,7 +44,7 @@ CodeFile PointCode::file_of(size_t slot) {
   return file;
 }
 
-// The declarations that set variables in this file with these settings, whether or not the point uses them.
+// The declarations that have `symbols` for this file with these settings, whether or not the point uses them.
 std::vector<size_t> PointCode::siblings_of(const CodeFile& file) {
   std::vector<size_t> siblings;
   for (size_t slot = 0; slot < resources_.scope().experiment().code.size(); ++slot) {
@@ -89,7 +90,7 @@ size_t PointCode::place_of(size_t slot) {
   const auto known = std::ranges::find(uses_, slot, &VariantUse::declaration);
   if (known != uses_.end()) return static_cast<size_t>(known - uses_.begin());
   Recipe recipe = recipe_of(slot);
-  uses_.push_back({slot, &book_.find(recipe, declaration(slot).span)});
+  uses_.push_back({slot, &variants_.find(recipe, declaration(slot).span)});
   recipes_.push_back(std::move(recipe));
   return uses_.size() - 1;
 }
@@ -107,7 +108,7 @@ const Compiled& PointCode::working(const Variant& variant) {
 
 template <class Work>
 void PointCode::fit(const VariantUse& use, const Work& work) {
-  const bool strict = book_.is_first_working(use);
+  const bool strict = variants_.is_first_working(use);
   try {
     work();
   } catch (const ArgumentMismatch& mismatch) {
@@ -117,41 +118,39 @@ void PointCode::fit(const VariantUse& use, const Work& work) {
   }
 }
 
-PointCode::Found PointCode::invoke(const Expr& name, const ArgumentSpecs& arguments, bool on_host) {
+PointCode::Callee PointCode::invoke(const Expr& name, const ArgumentSpecs& arguments, bool on_host) {
   const Experiment& experiment = resources_.scope().experiment();
   const Symbol::Kind kind = on_host ? Symbol::Kind::function : Symbol::Kind::kernel;
-  Found found;
-  found.invoked.name = require_word(resources_.scope().value(name), name.span);
-  const auto bind = [&] {
-    found.invoked.arguments = build_arguments(*found.signature, arguments, resources_, on_host);
-  };
+  Callee callee;
+  callee.call.name = require_word(resources_.scope().value(name), name.span);
+  const auto bind = [&] { callee.call.arguments = build_arguments(*callee.signature, arguments, resources_, on_host); };
 
-  if (const Symbol* symbol = experiment.find(found.invoked.name, kind)) {
+  if (const Symbol* symbol = experiment.find(callee.call.name, kind)) {
     const size_t place = place_of(symbol->slot);
     const Compiled& compiled = working(*uses_[place].variant);
-    found.invoked.own = place;
-    found.signature = &compiled.routines.at(0).signature;
-    found.uses_cuda = compiled.uses_cuda;
-    found.facts = &compiled.routines[0].facts;
+    callee.call.own = place;
+    callee.signature = &compiled.routines.at(0).signature;
+    callee.uses_cuda = compiled.uses_cuda;
+    callee.facts = &compiled.routines[0].facts;
     fit(uses_[place], bind);
-    return found;
+    return callee;
   }
-  found.signature = find_builtin(found.invoked.name, on_host);
-  if (found.signature == nullptr) {
+  callee.signature = find_builtin(callee.call.name, on_host);
+  if (callee.signature == nullptr) {
     Words known = experiment.names_of(kind);
     for (std::string& builtin : builtin_names(on_host)) known.push_back(std::move(builtin));
-    throw InputError(name.span, fmt::format("no {} named '{}'{}", on_host ? "function" : "kernel", found.invoked.name,
-                                            suggestion_or_choices(found.invoked.name, known)));
+    throw InputError(name.span, fmt::format("no {} named '{}'{}", on_host ? "function" : "kernel", callee.call.name,
+                                            suggestion_or_choices(callee.call.name, known)));
   }
   bind();
-  return found;
+  return callee;
 }
 
-void PointCode::refuse(const Found& found, Span span, const std::string& problem) {
-  fit(uses_.at(found.invoked.own.value_or(0)), [&] { throw ArgumentMismatch(span, problem); });
+void PointCode::refuse(const Callee& callee, Span span, const std::string& problem) {
+  fit(uses_.at(callee.call.own.value_or(0)), [&] { throw ArgumentMismatch(span, problem); });
 }
 
-// What a kernel in use sets wins over what its siblings set.
+// Sets the module's variables. A value from a kernel that the point uses takes priority over one from an unused kernel.
 void PointCode::assign_symbols(const Program& program, const std::vector<Variable>& variables, Module& module) {
   const auto in_use = [&](size_t slot) {
     return std::ranges::find(uses_, slot, &VariantUse::declaration) != uses_.end();
@@ -179,7 +178,8 @@ void PointCode::assign_symbols(const Program& program, const std::vector<Variabl
   }
 }
 
-// A cubin of the kernels tells their types and sizes. With functions, it is their shared object that is loaded.
+// Adds one module to the plan. The kernels are always compiled to a cubin, which gives their types and sizes. If there
+// are host functions too, the module that is loaded is their shared object.
 void PointCode::add_module(const Program& program) {
   Recipe kernels{program.file, {}, variables_set_by(siblings_of(program))};
   kernels.file.on_host = false;
@@ -190,8 +190,8 @@ void PointCode::add_module(const Program& program) {
   functions.kernels = kernels.routines;
 
   const Span span = declaration(uses_[program.members[0]].declaration).span;
-  const Variant& loaded = book_.find(program.file.on_host ? functions : kernels, span);
-  const Compiled& cubin = working(kernels.routines.empty() ? loaded : book_.find(kernels, span));
+  const Variant& loaded = variants_.find(program.file.on_host ? functions : kernels, span);
+  const Compiled& cubin = working(kernels.routines.empty() ? loaded : variants_.find(kernels, span));
   const Compiled& compiled = working(loaded);
   Module module{loaded.hash,
                 loaded.binary,
@@ -237,7 +237,7 @@ std::vector<PointCode::Program> PointCode::programs_by_settings() {
   return programs;
 }
 
-// Whether each kernel has the machine code under the program's settings that it has under its own.
+// Whether each kernel compiles to the same machine code with the program's combined settings as with its own.
 bool PointCode::keeps_its_kernels(const Program& program) {
   bool kept = true;
   for (const size_t member : program.members) {
@@ -246,7 +246,7 @@ bool PointCode::keeps_its_kernels(const Program& program) {
     recipe.file = program.file;
     recipe.file.on_host = false;
     recipe.file.libraries.clear();
-    const Variant& variant = book_.find(recipe, declaration(uses_[member].declaration).span);
+    const Variant& variant = variants_.find(recipe, declaration(uses_[member].declaration).span);
     waiting_ = waiting_ || !variant.ready;
     kept = kept && !variant.compiled.routines.empty() &&
            variant.compiled.routines[0].facts.hash == uses_[member].variant->compiled.routines[0].facts.hash;
@@ -255,7 +255,8 @@ bool PointCode::keeps_its_kernels(const Program& program) {
   return kept;
 }
 
-// Often only one declaration of a file has a setting, as a kernel has its tile size. The others take it over.
+// Tries to merge two programs from one file whose settings differ, so that they share its variables. Often only one
+// declaration has a setting, such as a kernel's tile size, and the others can simply adopt it.
 bool PointCode::join(const Program& other, Program& program) {
   const VariantUse& ours = uses_[program.members[0]];
   const VariantUse& theirs = uses_[other.members[0]];
@@ -281,8 +282,8 @@ bool PointCode::join(const Program& other, Program& program) {
   return false;
 }
 
-// Each variant is compiled alone, so that one that fails takes no other along. Those that have variables to share are
-// then compiled again, together.
+// Each variant has been compiled alone, so that one failure doesn't affect the others. Those that have variables to
+// share are now compiled again, together.
 void PointCode::link() {
   plan_.code.resize(uses_.size());
   std::vector<Program> programs;

@@ -1,4 +1,4 @@
-// Turns the declarations that one point's steps name into its plan's modules.
+// Resolves the kernels and functions that one point uses, and groups them into the modules that its plan loads.
 #pragma once
 
 #include "runner/code/variants.hpp"
@@ -6,35 +6,39 @@
 
 namespace runner {
 
-// The step can't be built, as its code isn't compiled yet or the point has failed. The other steps still are.
+// Thrown when a step can't be built, because its code isn't compiled yet or the point has failed. Planning goes on with
+// the other steps, so that all the variants that they need get requested.
 struct StepLeftOut : std::exception {};
 
+// The code of one point. Call invoke() for each launch or call, and then link().
 class PointCode {
  public:
-  PointCode(CompiledVariants& book, Resources& resources, Plan& plan, Diagnostics& diagnostics)
-      : book_(book), resources_(resources), plan_(plan), diagnostics_(diagnostics) {}
+  PointCode(CompiledVariants& variants, Resources& resources, Plan& plan, Diagnostics& diagnostics)
+      : variants_(variants), resources_(resources), plan_(plan), diagnostics_(diagnostics) {}
 
-  struct Found {
-    RoutineCall invoked;  // with its arguments
+  // A kernel or function that a step names, with the step's arguments.
+  struct Callee {
+    RoutineCall call;
     const Signature* signature = nullptr;
     bool uses_cuda = false;
     const CodeFacts* facts = nullptr;  // null for a built-in
   };
-  // A kernel or a function, built in or the user's. Throws InputError and StepLeftOut.
-  Found invoke(const Expr& name, const ArgumentSpecs& arguments, bool on_host);
+  // Looks up a kernel or function, built in or the user's, and builds its arguments. Throws InputError or StepLeftOut.
+  Callee invoke(const Expr& name, const ArgumentSpecs& arguments, bool on_host);
 
-  // The point's variant of this code can't take the step. Throws InputError if it is the first variant, since the file
-  // is then wrong; otherwise fails the point, and throws StepLeftOut.
-  void refuse(const Found& found, Span span, const std::string& problem);
+  // Rejects a step that doesn't suit this point's variant of the code. For the first working variant, that is an error
+  // in the file, so it throws InputError. For a later one, it fails just this point and throws StepLeftOut.
+  void refuse(const Callee& callee, Span span, const std::string& problem);
 
-  // After the last step. Throws InputError and StepLeftOut.
+  // Adds the plan's modules, after the last step is built. Throws InputError or StepLeftOut.
   void link();
 
+  // Whether the point needs a variant that isn't compiled yet.
   [[nodiscard]] bool waiting() const { return waiting_; }
   [[nodiscard]] const std::vector<VariantUse>& uses() const { return uses_; }
 
  private:
-  // Kernels and functions that become one module, by their places in `uses_`.
+  // The kernels and functions that become one module. `members` are indices into `uses_`.
   struct Program {
     CodeFile file;
     std::vector<size_t> members;
@@ -49,8 +53,9 @@ class PointCode {
   [[nodiscard]] Words variables_set_by(const std::vector<size_t>& slots) const;
   Recipe recipe_of(size_t slot);
   size_t place_of(size_t slot);
-  // Throws StepLeftOut if it isn't compiled yet, or didn't compile.
+  // A variant's compiled code. Throws StepLeftOut if it isn't compiled yet, or failed to compile.
   const Compiled& working(const Variant& variant);
+  // Runs `work`, and treats an ArgumentMismatch from it as refuse() describes.
   template <class Work>
   void fit(const VariantUse& use, const Work& work);
   std::vector<Program> programs_by_settings();
@@ -59,7 +64,7 @@ class PointCode {
   void add_module(const Program& program);
   void assign_symbols(const Program& program, const std::vector<Variable>& variables, Module& module);
 
-  CompiledVariants& book_;
+  CompiledVariants& variants_;
   Resources& resources_;
   Plan& plan_;
   Diagnostics& diagnostics_;

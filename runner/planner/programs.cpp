@@ -32,7 +32,7 @@ std::optional<CodeFile> with_both_settings(const CodeFile& one, const CodeFile& 
   if (one.compiler != other.compiler) both.compiler = Compiler::automatic;
   add_missing(other.include, both.include);
   add_missing(other.libraries, both.libraries);
-  // An option and its value may be two words, so they aren't taken one by one.
+  // Append all the options without removing duplicates, since an option and its value may be separate words.
   if (one.options != other.options) both.options.insert(both.options.end(), other.options.begin(), other.options.end());
   return both;
 }

@@ -1,5 +1,6 @@
-// A user's file is one program, with one copy of its variables. The experiment declares its kernels and functions one
-// by one, so those that a point uses together are compiled again as one module.
+// Helpers for combining declarations from one source file. A file is one program with one copy of its variables, but
+// the experiment declares its kernels and functions separately. So those that a point uses together are compiled again
+// as one module.
 #pragma once
 
 #include "runner/code/code.hpp"
@@ -8,10 +9,10 @@ namespace runner {
 
 bool have_same_source(const CodeFile& one, const CodeFile& other);
 
-// Apart from their libraries, and from whether they are for kernels or for functions.
+// Compares the compile settings, ignoring the libraries and whether each is for kernels or for host functions.
 bool have_same_settings(const CodeFile& one, const CodeFile& other);
 
-// One source with the settings of both. Nothing if they give a macro different values.
+// The source of `one`, with the settings of both. Empty if they give a macro different values.
 std::optional<CodeFile> with_both_settings(const CodeFile& one, const CodeFile& other);
 
 }  // namespace runner

@@ -54,7 +54,7 @@ void Resources::check_member(const Reference& reference, const Expr& count, Span
   const std::string& name = reference.name;
   if (!count) {
     if (!reference.subscript && reference.number == 0) return;
-    throw InputError(span, fmt::format("'{}' is a single one; give it a 'count' to use {}[i]", name, name));
+    throw InputError(span, fmt::format("'{}' has no 'count'; give it one to use {}[i]", name, name));
   }
   const int64_t size = scope_.whole(count, "count", 0, largest_pool);
   if (!reference.subscript) throw InputError(span, fmt::format("'{0}' has a 'count', so pick one: \"{0}[i]\"", name));

@@ -1,4 +1,4 @@
-// Turns steps' references into a plan's buffers, streams and events, adding each when it is first used.
+// Resolves the buffers, streams and events that steps refer to at one point.
 #pragma once
 
 #include <map>
@@ -9,33 +9,35 @@
 
 namespace runner {
 
+// Turns references into indices in a plan's lists. Each resource is added to the plan when it is first used.
 class Resources {
  public:
   Resources(PointScope& scope, Plan& plan) : scope_(scope), plan_(plan) {}
 
   [[nodiscard]] PointScope& scope() const { return scope_; }
   [[nodiscard]] const Buffer& buffer(const Address& address) const { return plan_.buffers[address.buffer]; }
+  // The number of bytes from an address to the end of its buffer.
   [[nodiscard]] int64_t bytes_behind(const Address& address) const {
     return buffer(address).bytes - address.offset_bytes;
   }
 
-  // These throw InputError.
+  // Each of these evaluates a reference to a resource. They throw InputError.
   Address address(const Expr& expr);
-  size_t stream(const Expr& expr);  // the legacy stream if absent
+  size_t stream(const Expr& expr);  // the legacy default stream if `expr` is absent
   size_t event(const Expr& expr);
   Sync sync_target(const Expr& expr);
 
   [[nodiscard]] bool is_stream(const Value& value) const;
   [[nodiscard]] bool is_legacy(size_t stream) const { return plan_.streams[stream].kind == Stream::Kind::legacy; }
 
-  // Between these two, steps with no stream, or with the one that the graph is launched in, go to the capture stream,
-  // which is returned.
+  // Starts the body of a graph, and returns the stream that it is captured in. Until end_capture(), steps that name no
+  // stream, or name `launch_stream`, go to that stream.
   size_t start_capture(size_t launch_stream);
   void end_capture() { captured_for_.reset(); }
   [[nodiscard]] bool capturing() const { return captured_for_.has_value(); }
 
  private:
-  // A declaration's slot, and the member of its pool.
+  // A declaration's slot, and the subscript if the declaration has a `count`.
   using Member = std::pair<size_t, int64_t>;
 
   size_t stream(const Reference& reference, Span span);
@@ -49,12 +51,13 @@ class Resources {
   std::map<Member, size_t> streams_, events_;
   std::map<Stream::Kind, size_t> builtin_streams_;
   std::map<int, size_t> capture_streams_;  // by priority
-  std::optional<size_t> captured_for_;
+  std::optional<size_t> captured_for_;     // the launch stream of the graph that is being built
 };
 
-// Throws InputError if the file is no array of this many elements.
+// Opens a .npy file that goes with a buffer. Throws InputError unless it is an array of `count` elements.
 ArrayFile array_file(const Expr& path, ElementType type, int64_t count, std::string_view buffer);
 
+// Evaluates a buffer's declaration at a point. Throws InputError.
 Buffer build_buffer(const BufferDeclaration& declaration, PointScope& scope);
 
 }  // namespace runner

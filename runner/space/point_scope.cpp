@@ -8,7 +8,7 @@
 namespace runner {
 namespace {
 
-// Metrics that use each other through `at` can double the work with every one.
+// Limits `at` calls. When metrics use each other through `at`, each one can double the work.
 constexpr int64_t most_visits = 10'000;
 
 Value remembered(std::optional<Value>& known, const Definition& definition, Scope& scope) {

@@ -1,3 +1,4 @@
+// Evaluates an experiment's expressions at one point of its sweep.
 #pragma once
 
 #include <optional>
@@ -9,7 +10,8 @@
 
 namespace runner {
 
-// What `metrics` and `expect` read. Before a run it notes which points they need; after, it has the numbers.
+// Supplies measured values to `metrics` and `expect`. Before a run, one implementation only notes which points they
+// need. After the run, another returns the numbers.
 class Results {
  public:
   Results() = default;
@@ -17,7 +19,9 @@ class Results {
   Results& operator=(const Results&) = delete;
   virtual ~Results() = default;
 
+  // Called when the expression at `by` refers to another point.
   virtual void need(PointIndex point, Span by) = 0;
+  // A measured value of a point, such as `time`. Unknown if it wasn't measured.
   virtual Value result(PointIndex point, const std::string& name) = 0;
 };
 
@@ -32,27 +36,30 @@ class PointScope final : public Scope {
   Value resolve(const Expr& name) override;
   Value metric(size_t slot);
 
-  // The point that named arguments select, from `first` on. Nothing if one is Unknown.
+  // The point that this one becomes when the named arguments, from index `first` on, replace its parameters. Empty if
+  // an argument is Unknown.
   std::optional<PointIndex> select(const std::vector<Expr>& arguments, size_t first);
 
-  // Each evaluates a key's value and throws InputError if it is of the wrong kind or out of range.
+  // Each of these evaluates a key's value, and throws InputError if it has the wrong kind or is out of range.
   Value value(const Expr& expr) { return evaluate(expr, *this); }
   double number(const Expr& expr, std::string_view key);  // not negative
   int64_t whole(const Expr& expr, std::string_view key, int64_t least, int64_t most = INT64_MAX);
   uint64_t unsigned_whole(const Expr& expr, std::string_view key, int64_t least = 0);  // a negative one wraps around
   std::string text(const Expr& expr);                                                  // a word or a number
   std::string source_text(const Expr& expr);  // the same for C++, where a number keeps its notation: 2.0f
+  // `otherwise` is the result if the key is absent.
   bool boolean(const Expr& expr, bool otherwise);
+  // The index of the value in `words`, in any letter case.
   size_t choice(const Expr& expr, std::string_view noun, const std::vector<std::string>& words);
 
   void enter_loop(const std::string& variable) { loops_.push_back({&variable, 0}); }
   void set_loop_variable(int64_t value) { loops_.back().value = value; }
   void leave_loop() { loops_.pop_back(); }
 
-  // Equal where the named loop variables are.
+  // The current values of the enclosing `for` loops' variables. `repeat` has none.
   [[nodiscard]] std::vector<int64_t> loop_values() const;
 
-  // " (at n=1024, i=3)", for the end of an error message.
+  // The point and the loop variables, as a suffix for an error message: " (at n=1024, i=3)".
   [[nodiscard]] std::string context() const;
 
  private:
@@ -69,10 +76,11 @@ class PointScope final : public Scope {
   std::vector<std::optional<Value>> lets_, metrics_;
   std::map<size_t, Notation> notations_of_lets_;
   std::vector<Loop> loops_;
-  int64_t visits_ = 0;  // to other points, also from the scopes made there
+  int64_t visits_ = 0;  // `at` calls so far, including those nested in other `at` calls
 };
 
-// The other point that a verification compares this one with, if it applies here and has one. Throws InputError.
+// The other point that a verification compares this one with. Empty if its `if` is false here, or if it compares with a
+// file or a buffer of the same point. Throws InputError.
 std::optional<PointIndex> reference_point(const Verification& verification, PointScope& scope);
 
 }  // namespace runner

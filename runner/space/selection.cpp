@@ -9,7 +9,8 @@
 namespace runner {
 namespace {
 
-// Evaluates `metrics` and `expect` with every result Unknown. That finds their errors, and the points they need.
+// Selects the points. It evaluates `metrics` and `expect` with every result Unknown, which finds their errors and the
+// points that they need.
 class Selector final : public Results {
  public:
   Selector(const Space& space, const Subset& subset, Diagnostics& diagnostics)
@@ -126,7 +127,8 @@ class Selector final : public Results {
     return !condition || evaluate_condition(condition, scope).value_or(true);
   }
 
-  // --set and --only may leave an expectation without points, but the whole file must not.
+  // Reports an expectation whose `if` matches no point in the whole file. It is fine if only --set or --only excludes
+  // them.
   void require_match(const Expr& condition) {
     adding_ = false;
     for (PointIndex point = 0; experiment_.filtered && point < space_.size() && !diagnostics_.failed(); ++point) {

@@ -1,3 +1,4 @@
+// Decides which points of a sweep to run.
 #pragma once
 
 #include <functional>
@@ -9,7 +10,7 @@
 
 namespace runner {
 
-// After this many points with errors, the rest would most likely repeat them, slowly.
+// Checking stops after this many points with errors, since the rest would probably repeat them, slowly.
 constexpr int most_failing_points = 2000;
 
 struct SelectedPoint {
@@ -17,14 +18,15 @@ struct SelectedPoint {
   std::optional<PointIndex> baseline;
 };
 
-// --points and --shard. Unlike --set and --only, they may leave nothing.
+// The restrictions from --points and --shard. Unlike --set and --only, they may leave no points without that being an
+// error.
 struct Subset {
-  std::function<bool(const Space&, PointIndex)> is_listed;  // empty without a list
+  std::function<bool(const Space&, PointIndex)> is_listed;  // empty if --points wasn't given
   Shard shard;
 };
 
-// In the file's order: the points that `where`, --set, --only and the subset leave, and those that their baselines,
-// `verify` and `at` need.
+// The points to run, in the file's order: those that `where`, --set, --only and the subset leave, plus any others that
+// they need for `baseline`, `verify` or `at`.
 std::vector<SelectedPoint> select_points(const Space& space, const Subset& subset, Diagnostics& diagnostics);
 
 }  // namespace runner

@@ -8,7 +8,7 @@
 namespace runner {
 namespace {
 
-// Sorted, so that the order of the axes doesn't matter.
+// The parameters are sorted before hashing, so that the order of the axes doesn't matter.
 uint64_t hash_of_parameters(const Space& space, PointIndex point) {
   const std::vector<Parameter>& parameters = space.experiment().parameters;
   Words pairs;
@@ -18,7 +18,7 @@ uint64_t hash_of_parameters(const Space& space, PointIndex point) {
   return std::stoull(hash_text(joined(pairs)), nullptr, 16);
 }
 
-// Each is named by a point that others in it refer to.
+// A union-find structure. Each group is represented by a point that others in it need.
 class Groups {
  public:
   explicit Groups(size_t count) : parents_(count) { std::iota(parents_.begin(), parents_.end(), 0); }

@@ -1,5 +1,5 @@
-// Splits a sweep among several runs. Where a point goes follows from its parameters, so it stays there when other
-// points are added, and every machine comes to the same split.
+// Splits a sweep among several runs, for --shard. A point's shard comes from a hash of its parameters, so every machine
+// arrives at the same split, and a point stays in its shard when others are added.
 #pragma once
 
 #include <map>
@@ -9,19 +9,21 @@
 
 namespace runner {
 
+// Shard `number` of `count`. Numbers start at 1.
 struct Shard {
   uint64_t number = 1;
   uint64_t count = 1;
 };
 
-// From a point to those that its baseline, `verify` and `at` refer to.
+// Maps a point to the points that it needs for `baseline`, `verify` or `at`.
 using Needs = std::multimap<PointIndex, PointIndex>;
 
-// Points that refer to each other stay together, up to this many. A larger group is spread, or a sweep with one
-// baseline would be one shard's work, and each shard then measures what its part of the group needs.
+// Points that refer to each other stay in one shard, in groups of up to this size. A larger group is spread over the
+// shards, each of which also measures the points that its part needs. Otherwise a sweep with a single baseline would
+// all go to one shard.
 constexpr size_t largest_whole_group = 100;
 
-// For each of the sorted `points`, whether this shard runs it.
+// For each of `points`, which must be sorted, whether this shard runs it.
 std::vector<bool> share_of(const Shard& shard, const Space& space, const std::vector<PointIndex>& points,
                            const Needs& needs);
 

@@ -1,4 +1,5 @@
-// Every combination of an experiment's axes, numbered with the first axis changing slowest.
+// Numbers the points of a sweep, and converts between a point's number and its parameters. A point is one combination
+// of values of the experiment's axes. The first axis changes slowest.
 #pragma once
 
 #include <optional>
@@ -12,22 +13,25 @@ namespace runner {
 
 using PointIndex = uint64_t;
 
+// A new value for one parameter, as `baseline`, `against` and `at` give it.
 struct Replacement {
   size_t parameter;
   Value value;
   Span span;
 };
 
+// All the points of an experiment, before any are filtered out. The experiment must outlive it.
 class Space {
  public:
   explicit Space(const Experiment& experiment);
 
   [[nodiscard]] const Experiment& experiment() const { return *experiment_; }
   [[nodiscard]] PointIndex size() const { return size_; }
+  // Which row of an axis a point has.
   [[nodiscard]] size_t row(PointIndex point, size_t axis) const;
   [[nodiscard]] const Value& value(PointIndex point, size_t parameter) const;
 
-  // The points that --set leaves, in order. Without it, that is all of them.
+  // The number of points that --set leaves, and the nth of them. Without --set, that is every point.
   [[nodiscard]] PointIndex chosen_count() const;
   [[nodiscard]] PointIndex chosen(PointIndex ordinal) const;
 
@@ -36,13 +40,13 @@ class Space {
 
   [[nodiscard]] PointIndex with_row(PointIndex point, size_t axis, size_t new_row) const;
 
-  // The axes that nothing refers to.
+  // The replicate axes: those that no expression uses, so that they only repeat a measurement.
   [[nodiscard]] const std::vector<size_t>& replicate_axes() const { return replicate_axes_; }
 
-  // Differs between points that differ on one of those.
+  // A number that is equal for two points only if they have the same row on every replicate axis.
   [[nodiscard]] PointIndex replicate_number(PointIndex point) const;
 
-  // "n=1024, block=64"
+  // A point's parameters as text: "n=1024, block=64".
   [[nodiscard]] std::string describe(PointIndex point) const;
 
  private:

@@ -36,7 +36,8 @@ TEST_CASE("a function that doesn't is kept from where its time would be lost") {
   CHECK_HAS(warnings_of(calling(source, "{call: f, args: [d]}")), "in device memory, which the CPU can't reach");
   CHECK_HAS(errors_of(calling(source, "{call: f, args: [h]}\nmeasure: {clock: gpu}")),
             "'f' runs on the CPU, which 'clock: gpu' doesn't see");
-  CHECK_HAS(errors_of(calling(source, "{graph: {call: f, args: [h]}}")), "a graph replays only what a function queues");
+  CHECK_HAS(errors_of(calling(source, "{graph: {call: f, args: [h]}}")),
+            "a graph replays only the work that a function");
   CHECK_HAS(errors_of("buffers: {a: {type: i32, count: 1}}\nsteps: {call: add_cpu, args: [a, a, a, 1, 1]}"),
             "the CPU can't reach");
 }

@@ -16,7 +16,7 @@ TEST_CASE("a .npy file of records or with a damaged header is refused") {
   };
   for (const char* record : {"[('u1', '<f4'), ('u2', '<f4')]", "[('f8', '<f8')]", "('<f4', (2,))"})
     CHECK_HAS(refusal(four_of(record)), "its type is a record");
-  CHECK_HAS(refusal(four_of("'Uf8'")), "no plain integer or float");
+  CHECK_HAS(refusal(four_of("'Uf8'")), "isn't a plain integer or float");
   CHECK_HAS(refusal(replaced(four_of("'<f8'"), "(2, 2)", "(4.5,)")), "shape is damaged");
   CHECK_HAS(refusal(replaced(four_of("'<f8'"), "NUMPY\1", "NUMPY\4")), "version 4 of NumPy's format");
 }

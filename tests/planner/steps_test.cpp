@@ -111,7 +111,7 @@ TEST_CASE("a file fills a buffer of its count in any type that holds its values"
   CHECK_HAS(errors_of(filled(four, "type: f64, count: 5")), "this file has 4 elements, but 'b' has 5");
   CHECK_HAS(errors_of(filled(four.substr(0, four.size() - 1), "bytes: 32")), "cut short");
   CHECK_HAS(errors_of(filled(replaced(four, "False", "True "), "bytes: 32")), "Fortran order");
-  CHECK_HAS(errors_of(filled(replaced(four, "<f8", "<c8"), "bytes: 32")), "no plain integer or float");
+  CHECK_HAS(errors_of(filled(replaced(four, "<f8", "<c8"), "bytes: 32")), "isn't a plain integer or float");
   CHECK_HAS(errors_of(filled("1,2,3,4\n5,6,7,8\n", "bytes: 32")), "isn't a .npy file");
 }
 
