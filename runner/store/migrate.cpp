@@ -13,7 +13,7 @@ namespace {
 
 constexpr int application_id = 0x52554E52;  // "RUNR"
 
-// The store's `user_version` counts those applied.
+// The migrations in order. The store's `user_version` is the number that have been applied.
 constexpr std::array<const char*, 5> migrations{
 #include "schema/001_results.sql.inc"
     ,
@@ -33,7 +33,7 @@ void valid_utf8_in_sql(sqlite3_context* context, int /*count*/, sqlite3_value** 
   sqlite3_result_text64(context, text.data(), text.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
 }
 
-// Before version 5, text was stored in whatever encoding it came in. SQL alone can't mend that.
+// Repairs invalid UTF-8, which stores before version 5 may hold. A migration in plain SQL can't do that.
 void make_text_valid(Store& store) {
   SQLite::Database& database = store.database();
   database.createFunction("valid_utf8", 1, true, nullptr, valid_utf8_in_sql);
@@ -53,7 +53,7 @@ void make_text_valid(Store& store) {
 
 }  // namespace
 
-// One statement, so that it can't see half of another runner's migration.
+// This is a single statement, so that it can't see half of another runner's migration.
 size_t version_of(const Store& store) {
   SQLite::Statement query(store.database(),
                           "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)"
@@ -78,7 +78,7 @@ size_t current_version() { return migrations.size(); }
 
 void migrate(Store& store) {
   Transaction transaction(store);
-  // Asked with the write lock held, since another runner may just have migrated it.
+  // Read the version with the write lock held, since another runner may have just migrated the store.
   const size_t first = version_of(store);
   for (size_t version = first; version < migrations.size(); ++version) store.database().exec(migrations.at(version));
   if (first > 0 && first < 5) make_text_valid(store);

@@ -1,17 +1,17 @@
-// Brings a store up to this runner's version, with the SQL files in schema/.
+// Upgrades a store to this runner's schema version, by applying the SQL files in schema/.
 #pragma once
 
 #include "runner/store/store.hpp"
 
 namespace runner {
 
-// The number of migrations that a store has had: 0 for a database with nothing in it. Throws StoreError for another
-// program's database, and for a newer runner's.
+// A store's schema version: the number of migrations applied, or 0 for an empty database. Throws StoreError if the
+// database belongs to another program or to a newer runner.
 size_t version_of(const Store& store);
 
 size_t current_version();
 
-// Applies the missing migrations and makes the experiments' views anew, all in one transaction.
+// Applies the missing migrations and recreates the experiments' views, all in one transaction.
 void migrate(Store& store);
 
 }  // namespace runner

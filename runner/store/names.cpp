@@ -26,9 +26,9 @@ void check_experiment_name(const Experiment& experiment, Diagnostics& diagnostic
   // An experiment called `runner` would have the view runner_history.
   const std::string as_prefix = lower + "_";
   std::string_view reason;
-  if (lower.ends_with("_history")) reason = "names that end in _history are for its views of history";
+  if (lower.ends_with("_history")) reason = "names that end in _history are reserved for its history views";
   if (as_prefix.starts_with("sqlite_") || as_prefix.starts_with("runner_"))
-    reason = "sqlite_ and runner_ start its own names";
+    reason = "names that start with sqlite_ or runner_ are reserved";
   if (contains(tables, lower)) reason = "it has a table of that name";
   if (reason.empty() && lower.find_first_of("0123456789") == 0) {
     return diagnostics.warning(

@@ -1,4 +1,8 @@
-// An experiment's names become those of views and columns.
+// Checks that an experiment's names can be used in SQL: its own name becomes a view, and its parameters and metrics
+// become columns.
+//
+// The lists of refused names never grow, so that a file that works keeps working. New tables and views start with
+// runner_, and a new column gives way to a user's column of the same name.
 #pragma once
 
 #include <string>
@@ -8,18 +12,17 @@
 
 namespace runner {
 
-// The lists of refused names are closed, so that a file that works keeps working: later tables and views start with
-// runner_, and later columns yield to users'.
+// The original columns of `results`. A parameter or metric can't have one of these names.
 const Words& result_columns();
 
-// The later columns of `results`. These names aren't refused: in an experiment's views and in CSV, such a column is
-// left out if a parameter or metric has its name.
+// The columns that were added to `results` later. Their names aren't refused: if a parameter or metric has one, the
+// runner's column is left out of the experiment's views and of CSV.
 const Words& yielding_result_columns();
 
-// Refuses names that the store can't take, and warns of those that need quotes in SQL.
+// Reports an error for each name that the store can't take, and a warning for each that needs quotes in SQL.
 void check_names_for_store(const Experiment& experiment, Diagnostics& diagnostics);
 
-// CASE is a keyword, so the parameter `case` is the column `case_name`.
+// The column for a parameter. It has the parameter's name, except that `case`, an SQL keyword, becomes `case_name`.
 std::string column_name(const std::string& parameter);
 
 }  // namespace runner

@@ -1,3 +1,4 @@
+// Reads runs back from the store, for printing, explaining and resuming them.
 #pragma once
 
 #include <optional>
@@ -8,13 +9,15 @@
 
 namespace runner {
 
+// A point with its rows from the other tables.
 struct StoredPoint {
   PointRecord record;
-  std::vector<std::optional<double>> metrics;  // one for each of the run's columns; none for a parameter
+  std::vector<std::optional<double>> metrics;  // parallel to StoredRun::columns; empty at a parameter's index
   std::vector<KernelRecord> kernels;
   std::vector<FindingRecord> findings;
 };
 
+// A whole run, without its samples and traces.
 struct StoredRun {
   RunRecord record;
   std::vector<Column> columns;
@@ -23,33 +26,35 @@ struct StoredRun {
   InputHashes inputs;
 };
 
-// The place of each point in StoredRun::points, by its id.
+// Maps each point's id to its index in StoredRun::points.
 std::map<int64_t, size_t> places_by_id(const StoredRun& run);
 
+// A run with counts in place of its points, for `runner runs`.
 struct RunSummary {
-  RunRecord record;  // without its source
+  RunRecord record;  // without the experiment's source text
   int64_t points = 0;
   int64_t ok_points = 0;
 };
 
+// A run, with what must be unchanged for --resume to continue it.
 struct ResumableRun {
   RunRecord record;
   ResumeKey key;
 };
 
-// Without an id, the latest. Nothing if there is no such run.
+// Reads the run with this id, or the latest run if no id is given. Empty if there is no such run.
 std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id);
 
-// In the order of their issue.
+// A point's traced operations, in the order in which they were issued.
 std::vector<OperationRecord> read_operations(Store& store, int64_t point_id);
 
-// Oldest first. Those that were merged in are left out.
+// An experiment's runs that were made with this store, not merged into it. Oldest first.
 std::vector<ResumableRun> runs_made_here(Store& store, const std::string& experiment);
 
-// In the order of their measuring.
+// The checkpoints of an unfinished run, in the order in which its points were measured.
 std::vector<Checkpoint> read_checkpoints(Store& store, int64_t run_id);
 
-// Oldest first.
+// All runs, oldest first.
 std::vector<RunSummary> list_runs(Store& store);
 
 }  // namespace runner

@@ -1,4 +1,4 @@
-// SQLiteCpp with our types. For this folder only.
+// Helpers that bind the project's types to SQLiteCpp statements and read them back. For use in this folder only.
 #pragma once
 
 #include <array>
@@ -25,14 +25,15 @@ struct CannotWrite : StoreError {
 
 namespace runner::sql {
 
-// Binds as a BLOB. All other strings bind as valid UTF-8 text, since many readers of SQLite fail on anything else.
+// Binds as a BLOB. Other strings are bound as valid UTF-8 text, since many SQLite clients fail on invalid text.
 struct Bytes {
   std::string_view data;
 };
 
-// In the order of Column::Kind.
+// The stored names of the values of Column::Kind, in order.
 constexpr std::array<std::string_view, 4> column_kinds{"parameter", "metric", "timer", "clock"};
 
+// Runs `work`, and turns an SQLite exception into a StoreError.
 template <class Work>
 auto guarded(const Store& store, const Work& work) {
   try {
@@ -42,6 +43,7 @@ auto guarded(const Store& store, const Work& work) {
   }
 }
 
+// Binds one parameter. An empty string or an empty optional becomes NULL.
 template <class Field>
 void bind(SQLite::Statement& statement, int index, const Field& field) {
   if constexpr (std::is_same_v<Field, std::string>) {
@@ -57,6 +59,7 @@ void bind(SQLite::Statement& statement, int index, const Field& field) {
   }
 }
 
+// Resets a statement and binds its parameters.
 template <class... Fields>
 SQLite::Statement& with(SQLite::Statement& statement, const Fields&... fields) {
   statement.reset();
@@ -67,7 +70,7 @@ SQLite::Statement& with(SQLite::Statement& statement, const Fields&... fields) {
   return statement;
 }
 
-// Returns how many rows it changed.
+// Runs one statement with these parameters, and returns how many rows it changed.
 template <class... Fields>
 int execute(const Store& store, const std::string& text, const Fields&... fields) {
   return guarded(store, [&] {
@@ -76,7 +79,7 @@ int execute(const Store& store, const std::string& text, const Fields&... fields
   });
 }
 
-// From a table that has a `point_id`.
+// Deletes a run's rows from a table that has a `point_id` column, and returns their number.
 inline int delete_of_run(const Store& store, const std::string& table, int64_t run_id) {
   return execute(store,
                  "DELETE FROM " + table + " WHERE point_id IN (SELECT point_id FROM runner_points WHERE run_id = ?)",
@@ -98,7 +101,7 @@ void read_column(const SQLite::Column& column, Field& field) {
   }
 }
 
-// Steps to the next row, if there is one.
+// Steps to the next row and reads its columns into `fields`. Returns false if there are no more rows.
 template <class... Fields>
 bool next_row(SQLite::Statement& statement, Fields&... fields) {
   if (!statement.executeStep()) return false;

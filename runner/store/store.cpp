@@ -35,7 +35,7 @@ void check_path(const std::string& path, Store::Access access) {
   }
 }
 
-// SQLite makes files beside the store, so the folder counts too.
+// Why the store can't be written, or empty if it can. The folder must be writable too, since SQLite makes files there.
 std::string why_not_writable(const std::filesystem::path& path) {
   std::error_code ignored;
   const auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
@@ -53,15 +53,15 @@ std::string uri_of(const std::filesystem::path& path, std::string_view options) 
                      options);
 }
 
-// Opens a store without making or growing any file. If there is no -wal file, or an empty one, the store holds all
-// commits and is read as it is. Otherwise SQLite indexes the -wal file in memory.
+// A URI that opens a store without creating or growing any file. If the -wal file is missing or empty, the main file
+// has all commits and is read as immutable. Otherwise SQLite indexes the -wal file in memory.
 std::string read_only_uri(const std::filesystem::path& path) {
   std::error_code missing;
   const auto wal_bytes = std::filesystem::file_size(std::filesystem::canonical(path).string() + "-wal", missing);
   return uri_of(path, missing || wal_bytes == 0 ? "immutable=1" : "mode=ro&readonly_shm=1");
 }
 
-// For the message alone: the host of a run that is going on, as far as the file shows it without any lock.
+// The host of a running run, for an error message. It reads without locking, so the answer is only a best guess.
 std::string name_of_other_host(const std::string& path) {
   try {
     const SQLite::Database database(uri_of(path, "immutable=1"), SQLite::OPEN_READONLY | SQLite::OPEN_URI);
@@ -97,7 +97,7 @@ Store::Store(std::string path, Access access) : path_(std::move(path)) {
 
 Store::~Store() = default;
 
-// A reader opens the store in this way too, if it can. Otherwise SQLite leaves its -wal and -shm files behind.
+// Readers also open the store this way if they can, since a read-only connection leaves -wal and -shm files behind.
 void Store::open_for_writing(Access access) {
   if (const std::string obstacle = why_not_writable(path_); !obstacle.empty())
     throw CannotWrite(fmt::format("the store {} can't be written: {}", path_, obstacle));
@@ -121,7 +121,7 @@ void Store::open_for_writing(Access access) {
 void Store::open_read_only() {
   if (connect(read_only_uri(path_), SQLite::OPEN_READONLY | SQLite::OPEN_URI, Access::read) == current_version())
     return;
-  // An older store is upgraded in a copy. SQLite deletes a database with no name when it is closed.
+  // Upgrade an older store in a temporary copy. SQLite deletes a database with an empty name when it is closed.
   database_ = copy_of(*database_, "");
   migrate(*this);
 }
@@ -150,7 +150,7 @@ bool Store::wait_for_lock(int tries) {
   return lock_wait_.seconds() < longest_lock_wait_s;
 }
 
-// SQLite doesn't wait for the lock when two processes try this statement together.
+// This retries by itself, since SQLite doesn't call the busy handler when two processes switch to WAL at once.
 void Store::switch_to_wal() {
   int result = SQLITE_OK;
   for (int tries = 0; (result = database_->tryExec("PRAGMA journal_mode = WAL")) == SQLITE_BUSY; ++tries) {
@@ -177,10 +177,11 @@ std::vector<int64_t> Store::running_runs(bool claimed) const {
   return runs;
 }
 
-// It would go on writing rows with their old meaning.
+// Refuses to migrate while an older runner has a run going, since that runner would go on writing rows in the old
+// format.
 void Store::check_no_older_runner_writes() const {
   const std::vector<int64_t> alive = running_runs(/*claimed=*/true);
-  // The version is asked again, since a runner like this one may have migrated the store and started its run meanwhile.
+  // Read the version again, since a current runner may have migrated the store and started its run meanwhile.
   if (alive.empty() || version_of(*this) == current_version()) return;
   throw CannotWrite(fmt::format(
       "the store {} can't be upgraded while an older runner is writing run {}; try again when that has ended", path_,
@@ -189,14 +190,14 @@ void Store::check_no_older_runner_writes() const {
 
 void Store::mark_dead_runs() {
   if (running_runs(/*claimed=*/false).empty()) return;
-  // Asked again with the write lock, since a run may have ended or been resumed meanwhile.
+  // Look again with the write lock held, since a run may have ended or been resumed meanwhile.
   Transaction transaction(*this);
   for (const int64_t run_id : running_runs(/*claimed=*/false))
     sql::execute(*this, "UPDATE runs SET status = 'interrupted' WHERE run_id = ?", run_id);
   transaction.commit();
 }
 
-// SQLite would go on writing to a file that has no name, and report success.
+// If the file has been deleted, SQLite would go on writing to it and report success.
 void Store::check_in_place() const {
   if (!file_ || file_->is_in_place()) return;
   throw StoreError(
@@ -210,7 +211,7 @@ void Store::fail(const SQLite::Exception& error) const {
     throw StoreError(fmt::format("{}another program has kept it locked for {} s", start, longest_lock_wait_s));
   if (code == SQLITE_FULL || code == SQLITE_READONLY) throw CannotWrite(start + error.what());
   if (code != SQLITE_IOERR && code != SQLITE_CANTOPEN) throw StoreError(start + error.what());
-  // SQLite's own words, such as "disk I/O error", don't tell a full disk from a broken one.
+  // Prefer errno, since SQLite's "disk I/O error" doesn't tell a full disk from a broken one.
   const int cause = database_ ? sqlite3_system_errno(database_->getHandle()) : 0;
   throw CannotWrite(start + (cause != 0 ? std::strerror(cause) : error.what()));
 }

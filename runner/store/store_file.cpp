@@ -14,12 +14,13 @@
 namespace runner {
 namespace {
 
-// There is a byte for each run, and then one for each host. runner_reports/hosts.py locks the latter too.
+// There is one lock byte for each run, and further on one for each host. runner_reports/hosts.py uses the hosts' bytes
+// too.
 constexpr int64_t first_run_byte = int64_t{1} << 40;
 constexpr int64_t first_host_byte = int64_t{1} << 41;
 
-// A host is a running kernel: containers on one machine share memory whatever their names, and two machines can have
-// one name. Some sandboxes have no boot id, and the name stands in for it there.
+// A host is identified by its kernel's boot id, not its name: containers on one machine share memory whatever their
+// names, and two machines can have the same name. The name is used only in sandboxes that have no boot id.
 int64_t byte_of_this_host() {
   std::string boot_id;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> boot_id;
@@ -37,7 +38,7 @@ struct flock lock_on(int64_t first, int64_t count, short type) {
   return lock;
 }
 
-// Nothing where the file system has no such locks.
+// Whether another process has a lock in this range. Empty if the file system doesn't support such locks.
 std::optional<bool> is_locked_by_others(int descriptor, int64_t first, int64_t count) {
   struct flock lock = lock_on(first, count, F_WRLCK);
   if (fcntl(descriptor, F_OFD_GETLK, &lock) != 0) return std::nullopt;
@@ -55,8 +56,7 @@ StoreFile::StoreFile(std::string path, bool create)
 
 StoreFile::~StoreFile() { close(descriptor_); }
 
-// Each host locks its own byte before it looks at the others, so of two that start together, at least one sees the
-// other.
+// Each host locks its own byte before it checks the others, so if two start together, at least one sees the other.
 bool StoreFile::is_open_on_another_host() const {
   const int64_t own = byte_of_this_host();
   return is_locked_by_others(descriptor_, first_host_byte, own - first_host_byte).value_or(false) ||

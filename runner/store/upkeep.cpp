@@ -72,7 +72,8 @@ Pruned prune(Store& store, double days) {
     transaction.commit();
     ++pruned.runs;
   }
-  // Giving the room back locks the store for long, which would end a sweep. Later runs use that room anyway.
+  // Skip VACUUM while a run is going: it locks the store for so long that the sweep would fail. Later runs reuse the
+  // free space anyway.
   if (pruned.runs > 0 && column_from<int64_t>(store, "SELECT 1 FROM runs WHERE status = 'running'").empty())
     sql::execute(store, "VACUUM");
   return pruned;

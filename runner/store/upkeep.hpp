@@ -1,4 +1,4 @@
-// Changes to stored history.
+// Changes to stored history, for `runner prune` and `runner accept`.
 #pragma once
 
 #include <optional>
@@ -8,28 +8,31 @@
 
 namespace runner {
 
+// How many runs were pruned, and how many rows that removed.
 struct Pruned {
   int64_t runs = 0;
   int64_t samples = 0;
   int64_t operations = 0;
 };
 
-// Drops the samples and operations of the runs that started longer ago.
+// Deletes the samples and traced operations of runs that started more than `days` ago. Their results stay.
 Pruned prune(Store& store, double days);
 
+// A request to take a run's results as the new normal, so that they no longer count as regressions.
 struct Acceptance {
   std::string experiment;
-  std::optional<int64_t> run_id;  // if none, the latest measured one
-  Words params;                   // JSON objects; a point must have all the values of one. None means every point.
+  std::optional<int64_t> run_id;  // if empty, the latest run that was measured, not predicted
+  Words params;                   // JSON objects; a point must match all the values in one; empty means every point
   std::string reason;
 };
 
+// The run and the points that were accepted. No `params` means every point.
 struct Accepted {
   int64_t run_id = 0;
   Words params;
 };
 
-// Throws UsageError if the run or the points aren't there.
+// Records an acceptance. Throws UsageError if the run or the points don't exist.
 Accepted accept(Store& store, const Acceptance& acceptance);
 
 }  // namespace runner

@@ -14,7 +14,7 @@ namespace {
 // Marks the views that are ours to replace. SQLite keeps a view's text, comments included.
 constexpr std::string_view signature = "/* made by runner */";
 
-// A view takes no bound values, so names go into its text through SQLite's own quoting.
+// A view can't have bound parameters, so names are put into its text with SQLite's own quoting.
 std::string quoted(const char* format, const std::string& text) {
   const std::unique_ptr<char, decltype(&sqlite3_free)> result(sqlite3_mprintf(format, text.c_str()), sqlite3_free);
   return result.get();
@@ -29,7 +29,8 @@ struct OwnColumn {
   Words sources;
 };
 
-// A name that changed its letter case or its kind between runs is one column with several sources.
+// The columns for the parameters and metrics of some runs. A name whose letter case or kind changed between runs
+// becomes one column with several sources.
 std::vector<OwnColumn> own_columns(Store& store, const std::string& which_runs) {
   SQLite::Statement query(
       store.database(),
@@ -51,7 +52,7 @@ std::vector<OwnColumn> own_columns(Store& store, const std::string& which_runs) 
   return columns;
 }
 
-// The columns of `runs` that a view shows. Those that yield are left out where the experiment has taken their names.
+// The columns of `runs` that a view shows. A `yielding` one is left out if the experiment uses its name.
 struct RunColumns {
   Words fixed, yielding;
 };
@@ -81,7 +82,7 @@ void replace_view(Store& store, const std::string& name, const RunColumns& run_c
 }
 
 void replace_latest_view(Store& store, const std::string& experiment) {
-  // A complete run displaces its batch's unfinished tries at the same shard, or on the same GPU.
+  // Within a batch, a complete run hides unfinished attempts at the same shard, or on the same GPU.
   const std::string standing = all_runs(experiment) + R"( AND r.purpose IN ('sweep', 'nightly')
   AND (r.status = 'complete' OR NOT EXISTS (SELECT 1 FROM runs AS o
   WHERE (o.experiment, o.batch, o.status, o.filtered) = (r.experiment, r.batch, 'complete', r.filtered)

@@ -8,7 +8,8 @@
 namespace runner {
 namespace {
 
-// Returns whether all of the -wal file is in the store now. A reader with an older snapshot can prevent that.
+// Checkpoints the store, and returns whether the whole -wal file was copied. A reader with an older snapshot can
+// prevent that.
 bool flush_wal(const std::string& path) {
   constexpr int busy_timeout_ms = 200;
   try {
@@ -23,7 +24,7 @@ bool flush_wal(const std::string& path) {
     int64_t copied = 0;
     return sql::next_row(checkpoint, busy, pages, copied) && !busy && copied == pages;
   } catch (const SQLite::Exception&) {
-    // The commits are safe in the -wal file. If the cause lasts, the next write reports it.
+    // The commits are safe in the -wal file. If the problem persists, the next write reports it.
     return false;
   }
 }

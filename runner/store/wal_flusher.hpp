@@ -1,6 +1,5 @@
-// SQLite commits to the store's -wal file, and copies that into the store only after 1,000 pages or when it closes.
-// After `kill -9`, a copy of the store alone could lack a whole run. So a thread copies new commits every two seconds,
-// also while the supervisor waits for a long point.
+// Keeps the store's main file up to date during a sweep. SQLite commits to the -wal file, and copies that into the main
+// file only after 1,000 pages or on closing. So after `kill -9`, a copy of the main file alone could lack a whole run.
 #pragma once
 
 #include <atomic>
@@ -11,6 +10,7 @@
 
 namespace runner {
 
+// A thread that checkpoints new commits every two seconds, even while the supervisor waits for a long point.
 class WalFlusher {
  public:
   WalFlusher(std::string path, const StoreFile& file);
