@@ -9,12 +9,12 @@
 namespace runner {
 namespace {
 
-// Half a microsecond is more than the modes of a short launch lie apart.
+// The floor of 0.5 µs is wider than the gap between the modes of a short launch's time.
 bool are_alike(double one_us, double other_us) {
   return std::abs(one_us - other_us) <= std::max(0.03 * std::abs(other_us), 0.5);
 }
 
-// Whether nine in ten of all pairs are in the same order.
+// Whether at least 90% of all pairs, one value from each list, are in the same order.
 bool lie_apart(const std::vector<double>& one, const std::vector<double>& other) {
   double below = 0;
   for (const double value : one)
@@ -34,7 +34,7 @@ std::optional<double> differing_fresh_time(const TakeSample& kept, const TakeSam
   while (!are_alike(median(fresh_us), median(kept_us))) {
     if (fresh_us.size() == most_rounds || stopwatch.seconds() > seconds)
       return lie_apart(fresh_us, kept_us) ? std::optional(median(fresh_us)) : std::nullopt;
-    // Each goes first in every other round, so that steps with a rhythm of their own favour neither.
+    // Alternate which kind goes first, so that steps whose time has a period of its own favour neither.
     const bool kept_first = fresh_us.size() % 2 == 1;
     if (kept_first) kept_us.push_back(kept());
     fresh_us.push_back(fresh());

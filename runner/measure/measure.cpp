@@ -29,7 +29,7 @@ void append(const Sample& sample, const Plan& plan, std::vector<Series>& series)
   for (const double value : sample.timers_us) (next++)->samples_us.push_back(value);
 }
 
-// The least that two readings of the host's clock differ by.
+// The smallest difference between two readings of the host's clock.
 double host_tick_us() {
   static const double tick_us = [] {
     double least = 1;
@@ -48,9 +48,10 @@ bool clock_is_on_device(const Plan& plan) {
          });
 }
 
-// A launch between two events takes one of a few times, about 0.2 µs apart, and each process favours others among
-// them. The time to fetch a buffer from memory also depends on where it lies. No samples of one process show either,
-// so these are constants: docs/performance.md has the measurements.
+// The limits on how well the plan's clock can know a time. A launch between two events takes one of a few times, about
+// 0.2 µs apart, and which is most common varies from process to process. The time to fetch a buffer also depends on its
+// address. Samples from one process show neither effect, so these are constants; docs/performance.md has the
+// measurements.
 Resolution resolution_us(Device& device, const Plan& plan) {
   constexpr double event_bias_us = 0.15;
   constexpr double placement_bias_us = 0.25;
@@ -60,15 +61,16 @@ Resolution resolution_us(Device& device, const Plan& plan) {
   return {device.timer_tick_us(), fetches ? placement_bias_us : event_bias_us};
 }
 
-// Any other `elapsed` may be negative: it tells which of two streams came first.
+// The point's time, which must not be negative. An `elapsed` that isn't the clock may be, to show which stream came
+// first.
 double time_on(const Series& clock) {
   if (clock.median_us >= 0) return clock.median_us;
   throw PointError(Status::failed,
                    fmt::format("the clock '{}' is negative: its event 'to' comes before its event 'from'", clock.name));
 }
 
-// The energy counter moves only every few tens of milliseconds, and a reading may be older still. So this
-// is the mean power between the readings, over the time asked for.
+// Reads the telemetry after `seconds` of sampling. The energy counter is updated only every few tens of milliseconds,
+// and a reading may be older still. So the energy is the mean power between the two readings, multiplied by `seconds`.
 std::optional<Telemetry> telemetry_since(const std::optional<Telemetry>& before, double seconds, Device& device) {
   constexpr double shortest_s = 0.3;
   std::optional<Telemetry> after = device.telemetry();
@@ -82,7 +84,7 @@ std::optional<Telemetry> telemetry_since(const std::optional<Telemetry>& before,
   return after;
 }
 
-// One point on a real device.
+// Measures one point on a real device.
 class Sampler {
  public:
   Sampler(Device& device, const Plan& plan) : device_(device), plan_(plan), resolution_(resolution_us(device, plan)) {}
@@ -90,7 +92,7 @@ class Sampler {
   Measurement measure() {
     if (!plan_.checks.empty()) measurement_.verified = verify(device_, plan_);
     prepared_ = device_.prepare(plan_);
-    // If what goes wrong may be due to the state that a pass started from, the other state gets a try.
+    // If a failure may be due to the state that a pass started from, the point is tried again with the other state.
     std::optional<State> other_state;
     try {
       take_samples([&] { other_state = State::fresh; });
@@ -102,7 +104,7 @@ class Sampler {
       Measurement failure = unmeasured(error.status, error.what());
       if (other_state == State::fresh)
         failure.drift = {false, std::nullopt, std::nullopt, plan_.method.clock, error.what()};
-      // Without room for the comparison, fresh state is the one that is sure to be right.
+      // If memory is too short for the comparison, use fresh state, which is sure to be right.
       failure.again_with = error.status == Status::skipped ? State::fresh : other_state;
       return failure;
     }
@@ -127,7 +129,7 @@ class Sampler {
       measurement_.stop_reason = rule.after(clock.samples_us, stopwatch.seconds());
     }
     measurement_.telemetry = telemetry_since(before, since_before.seconds(), device_);
-    // Only now, since asking for a kernel's attributes loads it.
+    // Ask only now, since reading a kernel's attributes loads it.
     measurement_.code = prepared_->code();
     for (Series& series : measurement_.series) series.median_us = median(series.samples_us);
     measurement_.median_us = time_on(clock);
@@ -141,12 +143,12 @@ class Sampler {
     try {
       prepared_->check_passes();
     } catch (const TraceUnavailable&) {
-      return;  // the point's trace says why
+      return;  // tracing the point reports the cause later
     }
     device_.stop_tracing();
   }
 
-  // Samples of one kind, taken only when they are asked for. All clocks share them.
+  // Samples from one kind of starting state, taken on demand. All clocks share the same samples.
   struct Passes {
     std::function<Sample()> take;
     std::vector<Series> series;
@@ -157,7 +159,7 @@ class Sampler {
     }
   };
 
-  // Tries the point's clock, and then each `mark` and `elapsed`.
+  // Looks for drift on the point's clock first, and then on each `mark` and `elapsed`.
   [[nodiscard]] std::optional<Drift> drift_between(Passes& kept, Passes& fresh, double seconds) const {
     Words clocks = plan_.timers;
     std::erase(clocks, plan_.method.clock);
@@ -182,7 +184,7 @@ class Sampler {
     const Carried carried = prepared_->carried();
     if (carried.data && prepared_->save_state()) {
       Passes kept{[this] { return prepared_->sample_from(Start::saved_data); }, empty_series(plan_)};
-      // Where kept state can't be brought back, the point's own samples stand for it.
+      // If kept state can't be restored, reuse the point's own samples, which were taken from it.
       if (!carried.can_be_saved) kept = {nullptr, measurement_.series};
       Passes fresh{[this] { return prepared_->sample_from(Start::fresh_data); }, empty_series(plan_)};
       measurement_.drift = drift_between(kept, fresh, seconds);

@@ -1,3 +1,5 @@
+// Measures one plan on a device: verifies it, warms up, samples until the stopping rule is met, and checks whether the
+// passes affect each other. It runs in the worker, and uses only the Device interface.
 #pragma once
 
 #include <map>
@@ -12,22 +14,24 @@
 
 namespace runner {
 
-// `wall`, `issue`, `cpu`, `gpu`, or a mark or elapsed time. A prediction has a median and no samples.
+// The samples of one clock: `wall`, `issue`, `cpu`, `gpu`, or a mark or elapsed time. A prediction has a median but no
+// samples.
 struct Series {
   std::string name;
   double median_us = 0;
   std::vector<double> samples_us;
 };
 
-// The steps change their own input, and the time with it.
+// Evidence that the steps change their own input, so that the time from kept state differs from that from fresh state.
 struct Drift {
-  bool only_pages = false;  // the values don't matter, but where managed pages lie does
+  bool only_pages = false;  // the difference comes from where managed pages are, not from their values
   std::optional<double> kept_us, fresh_us;
-  std::string clock;         // whose times these are: the point's, or a `mark` or an `elapsed` if only that differs
-  std::string kept_problem;  // why there is no time from kept state, if so
+  std::string clock;         // the clock of these times: the point's, or else a `mark` or `elapsed` that differs
+  std::string kept_problem;  // the error, if a pass from kept state failed
 };
 
-// Only `ok` has times. The figures are those of the plan's clock.
+// The result of measuring a point. It has times only if the status is `ok`. The median, minimum and interval are those
+// of the plan's clock.
 struct Measurement {
   Status status = Status::ok;
   std::string error;
@@ -37,24 +41,28 @@ struct Measurement {
   std::optional<Interval> interval_us;
   std::optional<StopReason> stop_reason;
   std::vector<CodeUse> code;
-  std::optional<Telemetry> telemetry;  // at the end of sampling, with the energy of the sampling alone
+  std::optional<Telemetry> telemetry;  // read after sampling; the energy covers only the sampling
   Verified verified;
   State state = State::automatic;  // `kept` or `fresh`, if there is a time
   std::optional<Drift> drift;
   std::optional<double> distant_mean_us;  // the samples' mean, if it is far from their median
-  std::map<std::string, double> rates;    // `gb_per_s` and `gflop_per_s`; the supervisor works them out
-  // `auto` has found that the point has to be measured again, with this state. This measurement then doesn't count.
+  std::map<std::string, double> rates;    // `gb_per_s` and `gflop_per_s`, which the supervisor computes
+  // Set if `state: auto` found that the point must be measured again with this state. This measurement is then
+  // discarded.
   std::optional<State> again_with;
 
+  // The median of the series with this name, if there is one.
   [[nodiscard]] std::optional<double> median_of(std::string_view name) const;
 };
 
+// A measurement with no times, for a point that failed or was skipped.
 Measurement unmeasured(Status status, std::string error);
 
-// Keeps the GPU busy until its timings settle, so that the first point doesn't pay for its clocks coming up.
+// Keeps the GPU busy until its timings settle, so that the first point isn't measured while its clocks are still
+// rising.
 void warm_up_device(Device& device);
 
-// Verifies it first, if it has checks. Throws PointError.
+// Measures a plan, after verifying it if it has checks. On the model, it predicts the time instead. Throws PointError.
 Measurement measure(Device& device, const Plan& plan);
 
 }  // namespace runner

@@ -7,8 +7,8 @@
 namespace runner {
 namespace {
 
-// The most values that can be dropped from each end of `count` sorted ones, so that the rest span the median with
-// 95% confidence. How many fall below the median is binomial.
+// How many of `count` sorted values can be dropped from each end, so that the rest still span the true median with 95%
+// confidence. The number of values below the median follows a binomial distribution.
 size_t droppable(size_t count) {
   double exactly = std::pow(0.5, count);
   double at_most = exactly;
@@ -19,7 +19,7 @@ size_t droppable(size_t count) {
   }
 }
 
-// Blocks grow with the samples, so that slow drift widens the interval and more samples can't hide it.
+// The blocks get longer as samples are added, so that slow drift widens the interval and more samples can't hide it.
 size_t block_count(size_t samples) {
   constexpr size_t fewest = 10;
   constexpr size_t most = 20;
@@ -58,7 +58,8 @@ std::optional<Interval> median_interval(std::span<const double> samples, Resolut
   for (size_t block = 0; block < blocks; ++block) {
     const size_t first = block * samples.size() / blocks;
     const size_t size = (block + 1) * samples.size() / blocks - first;
-    // An odd count: the mean of a middle pair of skewed times is above the true median more often than below.
+    // Use an odd count. With skewed times, the mean of the middle two is above the true median more often than below
+    // it.
     medians.push_back(median(samples.subspan(first, size % 2 == 1 ? size : size - 1)));
   }
   std::ranges::sort(medians);

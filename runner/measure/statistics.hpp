@@ -1,3 +1,5 @@
+// Statistics for timing samples: the median, its confidence interval, and a test for rare slow samples. They assume no
+// particular distribution.
 #pragma once
 
 #include <optional>
@@ -11,28 +13,29 @@ struct Interval {
   double high = 0;
 };
 
-// How finely a clock tells times, however many samples there are.
+// The limits on how precisely a clock can give a time, however many samples are taken.
 struct Resolution {
-  double tick = 0;
-  double bias = 0;  // how far all the samples of one process may lie to either side of another's
+  double tick = 0;  // the clock's smallest step
+  double bias = 0;  // how far all the samples of one process may be shifted against another's
 };
 
-// With fewer, even the whole range of the samples holds the median less than 95% of the time.
+// With fewer samples, even their whole range contains the true median less than 95% of the time.
 constexpr size_t fewest_samples_for_interval = 6;
 
-// `values` isn't empty.
+// The median of `values`, which must not be empty.
 double median(std::span<const double> values);
 
-// The samples' mean, if it is far from their median even without the `ignored` slowest. Far is by a quarter, and by
-// more than a clock's own modes lie apart.
+// The samples' mean, if it is far from their median both with and without the `ignored` slowest samples; otherwise
+// empty. Far means by more than 25% and more than 1 µs, which exceeds the gap between a clock's own modes.
 std::optional<double> distant_mean(std::span<const double> samples_us, size_t ignored);
 
-// So many slow samples may be the host's hiccups. More are a mode of the steps' own.
+// Up to this many slow samples may be hiccups of the host. More than that are taken as a second mode of the steps.
 constexpr size_t most_stray_samples = 2;
 
-// The median's 95% interval, from ranks alone. Neighbouring samples are correlated, so the ranks are those of the
-// medians of consecutive blocks. It holds the median of all samples, is at least a tick wide, and reaches the bias on
-// both sides.
+// The 95% confidence interval of the median, from ranks alone. Empty if there are too few samples.
+//
+// Neighbouring samples are correlated, so it ranks the medians of consecutive blocks. The interval always contains the
+// median of all samples, is at least one tick wide, and extends at least `bias` to each side.
 std::optional<Interval> median_interval(std::span<const double> samples, Resolution resolution);
 
 }  // namespace runner

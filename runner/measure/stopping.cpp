@@ -11,12 +11,13 @@ StoppingRule::StoppingRule(const Method& method, Resolution resolution)
       first_look_(std::max(static_cast<size_t>(method.min_samples), fewest_samples_for_interval)),
       next_look_(first_look_) {}
 
-// More samples can't tell a time better than its clock does, so that is precise enough for any request.
+// Tests the interval. An interval as narrow as the clock allows satisfies any request, since more samples can't improve
+// it.
 std::optional<StopReason> StoppingRule::look_at(std::span<const double> samples_us) const {
   constexpr double rounding = 1.001;
   const auto scatter = median_interval(samples_us, {resolution_.tick, 0});
   if (!scatter) return std::nullopt;
-  // One or two very slow samples may be strays or a rare mode. More samples tell which.
+  // One or two very slow samples may be outliers or a rare mode. More samples will tell which.
   const bool may_have_two_modes = distant_mean(samples_us, 0) && !distant_mean(samples_us, most_stray_samples);
   if (may_have_two_modes && samples_us.size() < 8 * first_look_) return std::nullopt;
   const double centre = median(samples_us);
@@ -24,7 +25,8 @@ std::optional<StopReason> StoppingRule::look_at(std::span<const double> samples_
   const double side = std::max({centre - scatter->low, scatter->high - centre, resolution_.bias});
   if (side <= wanted) return StopReason::precision;
   if (side <= rounding * std::max(resolution_.tick, resolution_.bias)) return StopReason::resolution;
-  // The median may be at one end of a gap between two modes. One doubling tells at which, as well as many would.
+  // The median may sit at one edge of a gap between two modes. Doubling the samples once shows which edge as well as
+  // doubling many times would.
   const bool at_a_gap = wanted < resolution_.bias && scatter->high - scatter->low <= 2 * resolution_.bias;
   return at_a_gap && samples_us.size() > first_look_ ? std::optional(StopReason::resolution) : std::nullopt;
 }
@@ -32,7 +34,7 @@ std::optional<StopReason> StoppingRule::look_at(std::span<const double> samples_
 std::optional<StopReason> StoppingRule::after(std::span<const double> samples_us, double elapsed_s) {
   const auto count = std::ssize(samples_us);
   if (method_.samples) return count >= *method_.samples ? std::optional(StopReason::samples) : std::nullopt;
-  // Looking after every sample would stop at the first lucky moment.
+  // Test only when the count has doubled, since testing after every sample would stop at the first lucky moment.
   if (samples_us.size() == next_look_) {
     if (const auto reason = look_at(samples_us)) return reason;
     next_look_ *= 2;

@@ -1,3 +1,4 @@
+// Decides when a point has enough samples.
 #pragma once
 
 #include <optional>
@@ -8,13 +9,16 @@
 
 namespace runner {
 
+// Why sampling stopped: the interval is as narrow as requested, time ran out, the sample count was reached, or the
+// clock can't give a narrower interval.
 enum class StopReason : uint8_t { precision, max_time, samples, resolution };
 
-// Asked after every sample of one point.
+// The stopping rule for one point.
 class StoppingRule {
  public:
   StoppingRule(const Method& method, Resolution resolution);
 
+  // Call this after every sample, with all samples so far. Returns the reason to stop, or empty to go on.
   std::optional<StopReason> after(std::span<const double> samples_us, double elapsed_s);
 
  private:

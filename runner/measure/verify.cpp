@@ -16,7 +16,7 @@ namespace {
 
 constexpr int64_t piece_elements = 1 << 18;
 
-// The elements of a buffer or of a file, a piece at a time.
+// Reads the elements of a buffer or of a file, one piece at a time.
 class Elements {
  public:
   Elements(PreparedPlan& prepared, const Plan& plan, const Address& start)
@@ -56,7 +56,7 @@ bool has_nan(const std::string& bytes) {
   return found;
 }
 
-// Most pieces are equal to the bit, which is far quicker to see.
+// A fast path: most pieces are bitwise equal. NaNs must still be ruled out, since they don't count as matching.
 bool is_plainly_equal(ElementType type, const std::string& actual, const std::string& expected) {
   if (actual != expected) return false;
   if (type == ElementType::f32) return !has_nan<float>(actual);
@@ -69,13 +69,13 @@ bool agrees(Exact actual, Exact expected, const Check& check) {
          (std::isfinite(expected) && std::abs(actual - expected) <= check.atol + check.rtol * std::abs(expected));
 }
 
-// Rounded up to two digits, so that it can be pasted.
+// Rounds a tolerance up to two digits, so that the user can paste it into the file.
 std::string tolerance_text(Exact least) {
   const Exact unit = std::pow(10.0L, std::floor(std::log10(least)) - 1);
   return fmt::format("{:.2g}", static_cast<double>((std::floor(least / unit) + 1) * unit));
 }
 
-// The elements that fail a check.
+// Collects the elements that fail a check, and words the error.
 class Differences {
  public:
   Differences(const Check& check, std::string name, ElementType actual, ElementType expected)
@@ -135,7 +135,7 @@ class Differences {
   Exact passing_atol_ = 0, passing_rtol_ = 0;
 };
 
-// Returns the hashes of the actual pieces.
+// Runs one check. Returns the hashes of the actual pieces, which verify() compares with those of the fill.
 Words compare(const Check& check, const std::string& name, Elements& actual, Elements& expected, Verified& verified) {
   Words hashes;
   Differences differences(check, name, actual.type, expected.type);

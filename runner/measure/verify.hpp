@@ -1,22 +1,24 @@
-// Both functions make one pass from fresh fills, and throw PointError.
+// Checks a plan's output buffers for `verify`. Both functions run one pass from freshly filled buffers, and throw
+// PointError.
 #pragma once
 
 #include "runner/device/device.hpp"
 
 namespace runner {
 
-// What makes checks that passed prove little.
+// Reasons why checks that passed may still prove little.
 struct Verified {
-  Words untouched;  // the checked buffers that still equal their fills
-  // The checks whose tolerance would pass a buffer of zeros, by their place in the file's `verify`, each with the
-  // largest expected value.
+  Words untouched;  // the checked buffers that still hold their fill values
+  // The checks whose tolerance would also accept a buffer of zeros. It maps a check's index in the file's `verify` to
+  // the largest expected magnitude.
   std::map<size_t, double> passing_zeros;
 };
 
-// The status is `wrong` if a check fails. No check may still refer to another point.
+// Runs the plan's checks, and throws PointError with the status `wrong` if one fails. Checks against other points must
+// have been replaced with files already.
 Verified verify(Device& device, const Plan& plan);
 
-// Writes the rest of a buffer to a file, for other points to be compared with.
+// Writes a buffer's output, from `from` to its end, to a file that other points can be compared with.
 void save_output(Device& device, const Plan& plan, const Address& from, const std::string& path);
 
 }  // namespace runner

@@ -12,7 +12,7 @@ Value known_or_not(const std::optional<Number>& number) {
   return number ? Value(*number) : Unknown{};
 }
 
-// The values that a failed condition compared: "speedup = 1.02".
+// Lists the values that a condition compares, such as "speedup = 1.02", for an expectation's detail.
 void list_compared(const Expr& expr, Scope& scope, Words& values) {
   const bool compares = expr.kind == Expr::Kind::comparison || expr.kind == Expr::Kind::member_of;
   for (const Expr& operand : expr.operands) {
@@ -27,7 +27,7 @@ void list_compared(const Expr& expr, Scope& scope, Words& values) {
       values.push_back(
           fmt::format("{} = {}", operand.span.text(), real != nullptr ? fmt::format("{:.4g}", *real) : to_text(value)));
     } catch (const InputError&) {
-      continue;  // in a branch that the condition itself didn't take
+      continue;  // it is in a branch that the condition didn't take
     }
   }
 }
@@ -122,7 +122,7 @@ class Deriver final : public Results {
       list_compared(expectation.that, scope, values);
       write_expectation(number, outcome.point_id, *holds ? "held" : "failed", joined(values));
     } catch (const InputError& error) {
-      // Not `not_evaluated`, or a broken check would pass every night.
+      // This counts as `failed`. As `not_evaluated`, a broken expectation would pass every night.
       write_expectation(number, outcome.point_id, "failed", error.what());
     }
   }

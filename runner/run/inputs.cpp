@@ -22,7 +22,7 @@ InputHashes hash_inputs(const Sweep& sweep, const std::string& model) {
 
   InputHashes inputs = sweep.code->binaries();
   for (const std::string& path : paths) {
-    // Planning has refused an unreadable file, unless no point uses it.
+    // An unreadable file can be skipped: planning would have rejected it if any point used it.
     if (const auto hash = hash_file(path)) inputs.emplace(path, *hash);
   }
   return inputs;
@@ -31,7 +31,7 @@ InputHashes hash_inputs(const Sweep& sweep, const std::string& model) {
 Words rewritten_inputs(const InputHashes& before, const InputHashes& now) {
   Words paths;
   for (const auto& [path, hash] : now) {
-    // The store spells a path as valid UTF-8.
+    // The store keeps paths as valid UTF-8, so convert this one in the same way.
     const auto old = before.find(valid_utf8(path));
     if (old != before.end() && old->second != hash) paths.push_back(path);
   }

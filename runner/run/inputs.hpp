@@ -1,5 +1,5 @@
-// The files that a sweep reads besides its experiment and its source code. Plans hold only their paths, so their hashes
-// are what tells that two runs, or two parts of one, used the same data.
+// Tracks the files that a sweep reads besides its experiment and source code: .npy files, libraries, cubins and model
+// files. Plans hold only their paths, so hashes show whether two runs, or two parts of one, used the same data.
 #pragma once
 
 #include <filesystem>
@@ -10,25 +10,25 @@
 
 namespace runner {
 
-// `model` is what follows `model:` in --device, or empty for a GPU.
+// Hashes a sweep's input files. `model` is what follows `model:` in --device, or empty for a real GPU.
 InputHashes hash_inputs(const Sweep& sweep, const std::string& model);
 
-// The paths that both have, with different contents.
+// The paths that are in both sets, but with different contents.
 Words rewritten_inputs(const InputHashes& before, const InputHashes& now);
 
-// Those, and the paths that only one of them has. A file that has only moved is no change.
+// The rewritten paths, plus those that are in only one set. A file that has only moved doesn't count as a change.
 Words changed_inputs(const InputHashes& before, const InputHashes& now);
 
 struct InputChanged : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Notices an input that is rewritten during a run. It reads a file again only if its date or size has changed.
+// Detects an input file that is rewritten during a run. It hashes a file again only if its date or size has changed.
 class InputWatch {
  public:
   explicit InputWatch(InputHashes inputs);
 
-  // Throws InputChanged.
+  // Throws InputChanged if any input's contents have changed.
   void check();
 
  private:

@@ -7,8 +7,9 @@
 namespace runner {
 namespace {
 
-// A worker keeps its memory, so the others then use this point's buffers, which lie at the same addresses in every
-// run. Buffers that had to grow lie where the shuffle put them, and that moves a short kernel's time by up to 2%.
+// Moves the point with the most device memory to the front of each worker's points. The others then reuse its buffers,
+// whose addresses are the same in every run. Otherwise the addresses would depend on the shuffle, which can change a
+// short kernel's time by up to 2%.
 void start_each_worker_with_its_largest(std::vector<uint32_t>& order, const Sweep& sweep, const DeviceInfo& device) {
   const auto process = [&](uint32_t position) { return sweep.points[position].process; };
   const auto fitting_bytes = [&](uint32_t position) {

@@ -1,3 +1,4 @@
+// Chooses the order in which a sweep's points are measured.
 #pragma once
 
 #include <vector>
@@ -7,8 +8,8 @@
 
 namespace runner {
 
-// The positions to measure, shuffled so that drift doesn't look like the effect of an axis. Points with the same
-// `process` stay together, and those that the running worker can take come first.
+// The positions of the points to measure, shuffled so that drift over time doesn't look like the effect of an axis.
+// Points with the same `process` settings stay together, starting with those of the `running` worker.
 std::vector<uint32_t> measuring_order(const Sweep& sweep, int64_t seed, const ProcessSettings& running,
                                       const DeviceInfo& device);
 

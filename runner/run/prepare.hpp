@@ -1,3 +1,4 @@
+// Takes an experiment file through loading, compiling and planning, to a Sweep that is ready to run.
 #pragma once
 
 #include <map>
@@ -10,16 +11,17 @@
 
 namespace runner {
 
+// The command-line options that choose which points run.
 struct Filters {
-  Words sets;
-  Words only;
-  // For each experiment, by its name in lower case, the `params` of the points to run.
+  Words sets;  // each --set
+  Words only;  // each --only
+  // From --points: the `params` JSON of the points to run, by experiment name in lower case.
   std::optional<std::map<std::string, std::set<std::string>>> points = std::nullopt;
   std::optional<Shard> shard = std::nullopt;
-  bool once = false;  // nothing is compared, so no point is added as another's baseline or reference
+  bool once = false;  // --once, which compares nothing, so no points are added as baselines or references
 };
 
-// From a file's text to a sweep that is ready to run, with its code compiled. Nothing if there is any error.
+// Loads a file's text, compiles its code and plans its points. Empty if any error was reported to `diagnostics`.
 std::optional<Sweep> prepare_sweep(const std::string& path, std::string text, const Filters& filters,
                                    const DeviceInfo& device, Diagnostics& diagnostics);
 

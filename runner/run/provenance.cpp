@@ -85,7 +85,7 @@ RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invoc
   run.arguments = json_text(Json(invocation.arguments));
   run.environment = environment_text();
   run.tags = json_text(Json(invocation.tags));
-  // A pipe has no place on disk, and so no repository.
+  // A pipe has no path on disk, and so no repository.
   std::error_code no_place;
   if (const auto file = std::filesystem::canonical(run.file, no_place); !no_place) {
     run.file = file.string();

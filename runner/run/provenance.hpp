@@ -1,3 +1,5 @@
+// Records where a run came from: its machine, command line, environment and git commit. It also computes the hashes by
+// which --resume recognises a run.
 #pragma once
 
 #include <functional>
@@ -10,7 +12,7 @@
 
 namespace runner {
 
-// What the runs of one command have in common.
+// One command line, which the runs of all its files share.
 struct Invocation {
   std::string batch;
   Words arguments;
@@ -23,23 +25,24 @@ struct Invocation {
 
 std::string random_uuid();
 
-// Where a run that starts now comes from, with a fresh seed. `notice` gets a warning if git fails.
+// The record for a run that starts now, with a new UUID and seed. `notice` is called with a warning if git fails.
 RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invocation& invocation,
                        const std::function<void(const std::string&)>& notice);
 
-// The CUDA_ variables, as JSON.
+// The environment variables that start with CUDA_, as JSON.
 std::string environment_text();
 
-// The built-in kernels and the way of measuring are in the binary. Only the first call takes time.
+// A hash of this binary, which stands for the built-in kernels and the way of measuring. It is computed on the first
+// call.
 const std::string& program_hash();
 
-// A hash of the command's experiments, filters and tags.
+// A hash of the command's experiments, filters and tags, by which --resume finds the same command's runs.
 std::string selection_of(const Invocation& invocation);
 
-// Reads all of the sweep's inputs, to hash them.
+// What must be unchanged to resume a run of this sweep. It reads all the sweep's input files, to hash them.
 ResumeKey resume_key_of(const Sweep& sweep, const Invocation& invocation);
 
-// "2/8", or nothing.
+// The shard as "2/8", or empty without --shard.
 std::string shard_text(const Filters& filters);
 
 }  // namespace runner

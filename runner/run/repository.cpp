@@ -19,7 +19,7 @@ bool is_in_checkout(std::filesystem::path path) {
   return false;
 }
 
-// Runs a command that has failed again, for its own words, on one line. They often include the remedy.
+// Runs a failed command again to get its error message, as one line. git's messages often include the remedy.
 std::string complaint_of(const Words& command) {
   try {
     const Process process(command, {STDOUT_FILENO, ChildSetup::Errors::to_socket, {}});
@@ -42,7 +42,7 @@ Repository repository_of(const std::filesystem::path& file) {
     const std::string complaint = is_in_checkout(file) ? complaint_of(command) : "";
     if (!complaint.empty()) repository.warning = fmt::format("{} for {}: {}", loss, file.string(), complaint);
   };
-  // With --quiet, git has no complaint about a checkout that has no commit yet.
+  // With --quiet, git prints no error for a checkout that has no commit yet.
   const Words head = git({"rev-parse", "--verify", "--quiet", "HEAD"});
   const Words status = git({"status", "--porcelain", "--untracked-files=no"});
   const auto commit = output_of(head);

@@ -1,4 +1,4 @@
-// Asks git about the checkout that holds an experiment.
+// Asks git about the checkout that contains an experiment file.
 #pragma once
 
 #include <filesystem>
@@ -9,13 +9,13 @@ namespace runner {
 
 struct Repository {
   std::string commit;  // empty outside a checkout, and before its first commit
-  // Whether the commit doesn't tell what ran: a tracked file has changed, or the experiment isn't tracked. Other
+  // Whether the commit fails to describe what ran: a tracked file has changed, or the experiment isn't tracked. Other
   // untracked files, such as the store, don't count.
   std::optional<bool> dirty;
-  std::string warning;  // set if the file is in a checkout but git can't say
+  std::string warning;  // set if the file is in a checkout, but git failed
 };
 
-// `file` is a canonical path.
+// The state of the checkout around `file`, which must be a canonical path.
 Repository repository_of(const std::filesystem::path& file);
 
 }  // namespace runner

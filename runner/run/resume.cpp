@@ -13,7 +13,7 @@
 namespace runner {
 namespace {
 
-// The GPU is checked by its UUID, whatever this variable calls it.
+// The CUDA_ variables that must be unchanged. CUDA_VISIBLE_DEVICES may differ, since the GPU is compared by its UUID.
 Json conditions_in(const std::string& environment) {
   Json variables = Json::parse(environment);
   variables.erase("CUDA_VISIBLE_DEVICES");
@@ -48,7 +48,8 @@ void keep_later(std::optional<RunRecord>& latest, const RunRecord& run) {
   if (!latest || run.run_id > latest->run_id) latest = run;
 }
 
-// That of the last command with this selection, or "". Refuses if another command was clearly the one that was meant.
+// The batch of the last command with this selection, or "". Throws UsageError if the user clearly meant to resume an
+// unfinished command that had other files or options.
 std::string last_batch(const std::vector<std::vector<ResumableRun>>& candidates, const std::string& selection) {
   std::optional<RunRecord> last;
   std::optional<RunRecord> of_other_command;
@@ -57,7 +58,7 @@ std::string last_batch(const std::vector<std::vector<ResumableRun>>& candidates,
     if (key.selection != selection && record.status != "complete") keep_later(of_other_command, record);
   }
   if (of_other_command && (!last || (last->status == "complete" && last->run_id < of_other_command->run_id))) {
-    refuse(*of_other_command, "it had other files or options; this finishes it: " +
+    refuse(*of_other_command, "it had other files or options; to finish it, run: " +
                                   resume_command(Json::parse(of_other_command->arguments).get<Words>()));
   }
   return last ? last->batch : "";
@@ -87,7 +88,7 @@ Resumption find_resumption(Store& store, const std::vector<Sweep>& sweeps, const
       return std::pair(is_on(other.record, device), other.record.run_id);
     });
     if (run.record.status == "running") refuse(run.record, "it is still running");
-    // A complete run is held to this too, since it is printed as the result.
+    // A complete run must be unchanged too, since it will be printed as this command's result.
     const std::string change = what_changed(run, sweeps[i], resume_key_of(sweeps[i], invocation), device);
     if (!change.empty()) refuse(run.record, change + "; to start anew, leave out --resume");
     resumption.runs[i] = run.record;
@@ -103,14 +104,14 @@ void check_batch_has_room(Store& store, const Sweep& sweep, const Invocation& in
     const bool repeats = run.status == "complete" && !run.filtered && !sweep.experiment->filtered &&
                          is_on(run, device) && run.shard == shard_text(invocation.filters);
     std::string clash;
-    // Runs of one batch may read different files, such as two models, but not two versions of one.
+    // Runs in one batch may read different files, such as two models, but not two versions of the same file.
     if (const Words paths = rewritten_inputs(key.inputs, *inputs); !paths.empty())
       clash = "another version of " + paths[0];
     if (run.source != sweep.experiment->file().text()) clash = "another version of this file";
     if (repeats) clash = "these same points";
     if (clash.empty()) continue;
     throw UsageError(
-        fmt::format("the batch '{}' has run {}, of {}, and a batch counts as one result; give --batch a new id",
+        fmt::format("the batch '{}' already has run {}, of {}, and a batch counts as one result; give --batch a new id",
                     run.batch, run.run_id, clash));
   }
 }

@@ -1,3 +1,4 @@
+// Finds the stored runs that --resume continues, and refuses if anything that affects their results has changed.
 #pragma once
 
 #include "runner/run/provenance.hpp"
@@ -5,21 +6,22 @@
 
 namespace runner {
 
-// The stored runs that --resume takes up: those of the last command that had these files and options.
+// The stored runs of the last command that had the same files and options.
 struct Resumption {
   std::string batch;                           // empty if there was no such command
-  std::vector<std::optional<RunRecord>> runs;  // for each sweep; none if the command didn't get to it
+  std::vector<std::optional<RunRecord>> runs;  // one for each sweep; empty if that command didn't get to it
 };
 
-// `invocation.batch` is empty unless one was asked for. With `among_several`, runs on other GPUs are somebody else's.
-// Throws UsageError if a run's file, code, inputs, options or GPU are no longer the same.
+// Finds the runs to resume. `invocation.batch` must be empty unless --batch was given. Set `among_several` if this is
+// one of several runners with a GPU each, so that runs on other GPUs are ignored. Throws UsageError if a run's file,
+// code, inputs, options or GPU have changed.
 Resumption find_resumption(Store& store, const std::vector<Sweep>& sweeps, const Invocation& invocation,
                            const DeviceInfo& device, bool among_several);
 
-// Throws UsageError if a new run would repeat one of its batch, or mix two versions of a file there.
+// Throws UsageError if a new run would repeat a run in its batch, or put two versions of a file into the batch.
 void check_batch_has_room(Store& store, const Sweep& sweep, const Invocation& invocation, const DeviceInfo& device);
 
-// The command that finishes a run which was started with these arguments.
+// The command line that resumes a run that was started with these arguments.
 std::string resume_command(Words arguments);
 
 }  // namespace runner

@@ -32,12 +32,13 @@ Reply answer(Device& device, const Request& request) {
   } catch (const std::runtime_error& error) {
     reply.measurement = unmeasured(Status::failed, error.what());
   }
-  // What the user's code printed.
+  // Flush whatever the user's code printed.
   static_cast<void>(std::fflush(stdout));
   return reply;
 }
 
-// Returns null if the device can't be opened or isn't the only one in sight. The supervisor has then been told.
+// Opens the device, and tells the supervisor how that went. Returns null if it can't be opened, or if other GPUs are
+// visible too; the supervisor then starts a worker that sees only this one.
 std::unique_ptr<Device> start(const Channel& channel, const std::function<Hello()>& find_device,
                               const std::function<std::unique_ptr<Device>()>& open_device, Worker::Use use) {
   try {
@@ -54,7 +55,7 @@ std::unique_ptr<Device> start(const Channel& channel, const std::function<Hello(
   }
 }
 
-// A GPU that has idled, as during a long compile, has let its clocks drop.
+// A GPU that has been idle, as during a long compile, has lowered its clocks, so it is warmed up again.
 void answer_all(const Channel& channel, Device& device) {
   constexpr double longest_idle_s = 1;
   while (true) {
@@ -78,7 +79,7 @@ void answer_all(const Channel& channel, Device& device) {
 
 void serve(const std::function<Hello()>& find_device, const std::function<std::unique_ptr<Device>()>& open_device,
            Worker::Use use) {
-  // Ctrl-C reaches the whole process group. If it ended the worker, the point in hand would look crashed.
+  // Ctrl-C reaches the whole process group. If it killed the worker, the current point would look like a crash.
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) static_cast<void>(std::signal(number, SIG_IGN));
   // If the supervisor died before this call, the socket is closed, and that ends the loop below.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -90,7 +91,7 @@ void serve(const std::function<Hello()>& find_device, const std::function<std::u
     device = start(channel, find_device, open_device, use);
     if (device) answer_all(channel, *device);
   } catch (const ChannelClosed&) {
-    // Tools write their results in exit handlers.
+    // Profilers write their results in exit handlers, which _Exit would skip.
     if (use == Worker::Use::watched) std::exit(0);
   }
   std::_Exit(0);

@@ -1,3 +1,4 @@
+// The main loop of a worker: the child process that holds the CUDA context and measures plans for the supervisor.
 #pragma once
 
 #include <functional>
@@ -7,7 +8,8 @@
 
 namespace runner {
 
-// The life of a worker process: it opens the device and answers requests until the supervisor goes.
+// Opens the device, and answers requests until the supervisor goes away. `find_device` only identifies the device,
+// which is quick, so the supervisor can plan while `open_device` runs.
 [[noreturn]] void serve(const std::function<Hello()>& find_device,
                         const std::function<std::unique_ptr<Device>()>& open_device, Worker::Use use);
 

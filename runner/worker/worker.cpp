@@ -27,11 +27,12 @@ std::string entry_of_gpu(size_t index) {
 
 Worker::Worker(std::string device, Use use) : selector_(std::move(device)), use_(use) { start(); }
 
-// A function that calls cudaSetDevice(0) must stay on the run's GPU, so a worker that sees others is started again.
+// If the worker sees several GPUs, it is restarted with only the run's GPU visible, so that a user's function that
+// calls cudaSetDevice(0) stays on that GPU.
 Process& Worker::start() {
   ready_ = false;
   try {
-    // Through /proc, this is the same code even if the file has been rebuilt meanwhile.
+    // /proc/self/exe is the running binary, even if its file has been rebuilt since.
     const Words command{"/proc/self/exe", std::string(worker_command), selector_,
                         std::to_string(static_cast<int>(settings_.schedule)), std::to_string(static_cast<int>(use_))};
     Environment environment = settings_.environment;
@@ -117,7 +118,7 @@ Reply Worker::exchange(const Request& request, const std::function<void()>& mean
     reply = channel.receive<Reply>();
     attribute_wait(waited.seconds(), reply.seconds);
   } catch (const ChannelClosed&) {
-    // A scheduler that ends the job may reach the worker first.
+    // A job scheduler that ends the job may kill the worker first. That is an interruption, not a crash.
     throw_if_interrupted();
     reply.measurement = unmeasured(Status::crashed, "the worker " + describe_exit(process.wait()));
   } catch (const ChannelTimedOut&) {

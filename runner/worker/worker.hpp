@@ -1,5 +1,5 @@
-// The supervisor's end of a worker. An illegal address ruins a CUDA process for good, so the device lives in a process
-// that can be replaced, and the supervisor, which owns the store, never touches it.
+// The supervisor's handle on its worker process. An illegal address ruins a process's CUDA context for good. So all
+// CUDA work happens in a worker that can be replaced, and the supervisor, which owns the store, does none.
 #pragma once
 
 #include <functional>
@@ -10,14 +10,16 @@
 
 namespace runner {
 
-// The hidden command that makes this binary a worker. The device, the number of a Schedule and that of a Use follow it.
+// The hidden option that starts this binary as a worker. The device follows it, and then a Schedule and a Use as
+// numbers.
 constexpr std::string_view worker_command = "--worker";
 
-// The constructor, `wait_until_ready` and `ask` throw DeviceUnavailable if no worker can be started, and Interrupted.
+// Starts a worker, sends it requests, and replaces it when needed. The constructor, wait_until_ready() and ask() throw
+// DeviceUnavailable if no worker can be started, and Interrupted after a signal.
 class Worker {
  public:
-  // A worker that is `watched` by another tool, such as a profiler, doesn't warm up the GPU, has no time limit, and
-  // ends in an orderly way, so that the tool can write what it has collected.
+  // A `watched` worker runs under another tool, such as a profiler. It doesn't warm up the GPU, has no time limit, and
+  // exits normally, so that the tool can write what it has collected.
   enum class Use : uint8_t { timing, watched };
 
   explicit Worker(std::string device, Use use = Use::timing);
@@ -26,18 +28,19 @@ class Worker {
 
   [[nodiscard]] const ProcessSettings& settings() const { return settings_; }
 
-  // The device is known from the start, but is still being opened.
+  // Waits until the worker has opened its device. device() is valid before that, as soon as the constructor returns.
   void wait_until_ready();
 
-  // A worker that dies, hangs or loses its context gives a reply with that status, and is replaced at the next call.
-  // So is one that was started with other settings than the plan's.
-  // A point is tried again where a worn process may be why it failed, and where `state: auto` asks for that.
-  // `meanwhile` is called once the request is on its way.
+  // Sends a request and waits for the reply. `meanwhile` is called once the request has been sent.
+  //
+  // If the worker dies, hangs or loses its context, the reply has that status, and the next call starts a new worker. A
+  // plan with other process settings also gets a new one. The request is repeated if it may have failed because of what
+  // earlier points left in the process, or if `state: auto` asks for another state.
   Reply ask(const Request& request, const std::function<void()>& meanwhile = nullptr);
 
-  // Tells it to end, which takes a while with a GPU, and doesn't wait for that. Nothing can be asked afterwards.
+  // Kills the worker without waiting for it, since releasing a GPU takes a while. Don't call ask() afterwards.
   void dismiss();
-  // Ends the present process, and waits for that.
+  // Ends the current worker and waits for it. The next ask() starts another.
   void retire();
 
  private:

@@ -133,7 +133,7 @@ TEST_CASE("a run isn't resumed with another file or code or GPU or options") {
   };
   CHECK_HAS(refusal({"--device", "1"}), "run 1 can't be resumed: the GPU has changed from GPU-0123abcd to GPU-feed1");
   CHECK_HAS(refusal({"--device", "model:h100"}), "the GPU has changed from a Scripted GPU");
-  CHECK_HAS(refusal({"--set", "trial=1"}), "other files or options; this finishes it: runner test.yaml --resume");
+  CHECK_HAS(refusal({"--set", "trial=1"}), "other files or options; to finish it, run: runner test.yaml --resume");
   CHECK_HAS(refusal({"--tag", "code=after"}), "other files or options");
   const Words blocking{"env", "CUDA_LAUNCH_BLOCKING=1", folder.program(), "test.yaml", "--resume"};
   CHECK_HAS(folder.run_other(blocking).err, "the CUDA_ variables have changed");
