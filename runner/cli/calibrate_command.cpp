@@ -1,3 +1,4 @@
+// `runner calibrate`: runs a built-in experiment on a real GPU, and writes its results as a model file.
 #include <filesystem>
 
 #include <fmt/format.h>
@@ -15,7 +16,7 @@
 namespace runner {
 namespace {
 
-// The median of a metric over the points, or over those with so many warps.
+// The median of a metric over all points, or over those with the given number of warps.
 double figure_of(const StoredRun& run, std::string_view name, std::optional<int64_t> warps = std::nullopt) {
   const auto column = static_cast<size_t>(std::ranges::find(run.columns, name, &Column::name) - run.columns.begin());
   std::vector<double> values;

@@ -1,3 +1,5 @@
+// The entry point of each command, and the helpers that several commands share. A command that returns an int returns
+// its exit code.
 #pragma once
 
 #include <memory>
@@ -9,21 +11,24 @@
 
 namespace runner {
 
-// How the program reaches GPUs. Tests put a scripted one in CUDA's place. Both throw DeviceUnavailable.
+// How the program lists and opens GPUs. Tests replace CUDA with a scripted GPU here. Both functions throw
+// DeviceUnavailable.
 struct Gpus {
   std::vector<DeviceInfo> (*list)();
   std::unique_ptr<Device> (*open)(const std::string& selector, Schedule schedule);
 };
 
+// The program's exit codes. After a signal, the code is `signal_base` plus the signal's number.
 enum ExitCode : uint8_t { success = 0, something_failed = 1, bad_input = 2, unusable = 3, signal_base = 128 };
 
-// All of main(), given the arguments after the program's name.
+// The whole of main(). `arguments` doesn't include the program's name.
 int run_program(const Words& arguments, const Gpus& gpus);
 
+// `runner FILE...` on one device: measures, stores and prints each file.
 int run_command(const Options& options);
-// Starts a runner for each GPU of a list.
+// `runner FILE...` with several GPUs in --device: starts a runner for each.
 int run_on_several(const Options& options, const Gpus& gpus);
-// `runner FILE --once`: a pass of each point, for a profiler or a sanitizer to look at.
+// `runner FILE --once`: runs one pass of each point, for a profiler or a sanitizer to observe.
 int once_command(const Options& options);
 int check_command(const Options& options, const Gpus& gpus);
 
@@ -35,10 +40,10 @@ void merge_command(const Options& options);
 void prune_command(const Options& options);
 void accept_command(const Options& options);
 
-// Replaces this process by the Python package.
+// Replaces this process with the Python package, which implements `script_commands`.
 [[noreturn]] void start_script(const Words& arguments);
 
-// RUN, or the latest. Throws UsageError.
+// The run that the command line names, or the latest. Throws UsageError if there is none.
 StoredRun chosen_run(Store& store, const Options& options);
 
 struct ExperimentFile {
@@ -46,15 +51,15 @@ struct ExperimentFile {
   std::string text;
 };
 
-// Throws UsageError.
+// Reads experiment files. Throws UsageError.
 std::vector<ExperimentFile> read_files(const Words& paths);
 
-// Prints the errors and warnings of all files. Nothing if any has an error. A file of which --points lists nothing is
-// left out.
+// Prepares a sweep for each file, and prints all their errors and warnings. Empty if any file has an error. With
+// --points, a file that has no listed points is left out.
 std::optional<std::vector<Sweep>> prepare_sweeps(const std::vector<ExperimentFile>& files, const Filters& filters,
                                                  const DeviceInfo& device);
 
-// Notes on standard error about what is valid, but probably not what the user meant.
+// Prints notes to standard error about things that are valid, but probably not what the user meant.
 void print_hints(const Sweep& sweep);
 
 }  // namespace runner

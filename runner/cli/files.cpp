@@ -1,4 +1,4 @@
-// What `runner FILE...` and `runner check` share.
+// Reads experiment files and prepares their sweeps, for the commands that take such files.
 #include "runner/support/files.hpp"
 
 #include <map>
@@ -13,7 +13,7 @@
 namespace runner {
 namespace {
 
-// `known` are the files' experiments, in lower case.
+// Warns of experiments in --points that no file has. `known` are the files' experiment names, in lower case.
 void warn_of_unknown_experiments(const Filters& filters, const Words& known) {
   if (!filters.points) return;
   for (const auto& [name, points] : *filters.points) {

@@ -15,8 +15,8 @@ std::string help_footer(const std::string& command) {
   runner overlap_sweep.yaml --fail-on race,noisy
   compute-sanitizer runner my_kernel.yaml --once
 
-Exit codes: 0 all went well, 1 a point, a verification or an expectation failed, there is a regression,
-or a finding of --fail-on was made, 2 bad file or usage, 3 no usable GPU or store,
+Exit codes: 0 all went well; 1 a point, a verification or an expectation failed, there is a regression,
+or a finding named in --fail-on was made; 2 bad file or usage; 3 no usable GPU or store;
 129, 130 and 143 interrupted.)"},
       {"init", R"(
   runner init

@@ -1,3 +1,4 @@
+// Text for --help.
 #pragma once
 
 #include <array>
@@ -6,7 +7,7 @@
 
 namespace runner {
 
-// The commands of the Python package, with their descriptions.
+// The commands that the Python package implements, with their descriptions.
 constexpr std::array<std::pair<const char*, const char*>, 4> script_commands{{
     {"report", "Write a stored run as one HTML page"},
     {"compare", "Say which points got faster or slower between two runs"},
@@ -14,7 +15,7 @@ constexpr std::array<std::pair<const char*, const char*>, 4> script_commands{{
     {"nightly", "Run sweeps, confirm slowdowns, and write the reports"},
 }};
 
-// The examples under a command's help. That of a run has no name.
+// The examples at the end of a command's help. Pass "" for `runner FILE...`, which has no command word.
 std::string help_footer(const std::string& command);
 
 }  // namespace runner

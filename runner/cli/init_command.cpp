@@ -1,3 +1,4 @@
+// `runner init`: writes one of the example experiments that are embedded in the binary.
 #include <filesystem>
 #include <map>
 
@@ -11,10 +12,11 @@
 namespace runner {
 namespace {
 
-// An example is NAME.yaml and whatever is in the folder NAME.
+// The example that a file belongs to. An example consists of NAME.yaml and everything in the folder NAME.
 std::string example_of(const std::string& path) { return path.substr(0, path.find_first_of("./")); }
 
-// Half an example would neither run nor let the command be tried again.
+// Writes all the files or none. Half an example wouldn't run, and would make the next `runner init` refuse to overwrite
+// it.
 void write_all_or_none(const std::map<std::string, std::string_view>& new_files) {
   try {
     for (const auto& [path, text] : new_files) {

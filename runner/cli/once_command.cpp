@@ -1,3 +1,4 @@
+// `runner FILE --once`: runs one pass of each point and stores nothing, for a profiler or a sanitizer to observe.
 #include <fmt/format.h>
 
 #include "runner/cli/commands.hpp"
@@ -20,7 +21,7 @@ int once_command(const Options& options) {
       const Point& point = sweep.points[position];
       if (point.measured_at != position) continue;
       const std::string title = sweep.space.describe(point.index);
-      // What the other tool prints next is about this point.
+      // Name the point first, so that the other tool's output appears under it.
       print_note(fmt::format("running {}{}", sweep.experiment->name, title.empty() ? "" : " at " + title));
       Request request{Request::Task::once, sweep.plan(position)};
       request.plan.method.once = true;

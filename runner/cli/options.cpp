@@ -31,7 +31,8 @@ class CommandLine {
     add_run_options();
     add_experiment_commands();
     add_store_commands();
-    // They are started before this sees them.
+    // These are listed for --help. In first position they are dispatched before parsing; anywhere else they are an
+    // error.
     for (const auto& [name, description] : script_commands) {
       app_.add_subcommand(name, description)->callback([name] { refuse_late(name); });
       commands_.emplace_back(name);
@@ -54,7 +55,7 @@ class CommandLine {
         throw UsageError(fmt::format("--once measures and stores nothing, so it takes no {}", option));
     }
     options_.fail_on = parse_finding_codes(fail_on_);
-    // As the store will spell it.
+    // Convert it as the store will, so that it can be compared with stored ids.
     options_.batch = valid_utf8(options_.batch);
     if (shard_) options_.filters.shard = parse_shard(*shard_);
     if (age_) options_.older_than_days = parse_days(*age_);
@@ -73,7 +74,7 @@ class CommandLine {
     const std::string& first = options_.files[0];
     std::error_code ignored;
     if (options_.command == Command::check || !is_name(first) || std::filesystem::exists(first, ignored)) return;
-    if (first == "run") throw UsageError("running takes no command word: runner FILE...");
+    if (first == "run") throw UsageError("there is no 'run' command; write: runner FILE...");
     throw UsageError(fmt::format("no file or command named '{}'{}", first, suggestion_or_choices(first, commands_)));
   }
 
@@ -87,7 +88,8 @@ class CommandLine {
     add_store(app_);
     add_format(app_);
     app_.add_option("--tag", tags_, "Store a tag with the run")->type_name("KEY=VALUE")->allow_extra_args(false);
-    app_.add_option("--batch", options_.batch, "Join this batch, as the shards of a sweep should")->type_name("ID");
+    app_.add_option("--batch", options_.batch, "Put the runs into this batch; give all shards the same one")
+        ->type_name("ID");
     // Hidden, since it is for the commands that start runs, such as `runner nightly`.
     app_.add_option("--purpose", options_.purpose)
         ->check(CLI::IsMember({"sweep", "nightly", "confirm", "ab", "trace"}))
@@ -95,7 +97,7 @@ class CommandLine {
     app_.add_flag("--resume", options_.resume, "Finish the same command's interrupted runs");
     app_.add_flag("--verbose", options_.verbose, "Print where the time went");
     app_.add_flag("--once", options_.filters.once,
-                  "Make one pass of each point and store nothing, for ncu, nsys or compute-sanitizer");
+                  "Run one pass of each point and store nothing, for ncu, nsys or compute-sanitizer");
   }
 
   void add_experiment_commands() {
@@ -105,8 +107,9 @@ class CommandLine {
         add_command(Command::check, "check", "Check files, compile their code and count their points; needs no GPU");
     add_sweep_options(check, "A GPU's index or UUID, model:h100 (default) or model:FILE");
     check.add_flag("--steps", options_.list_steps, "List each point's operations");
-    add_command(Command::devices, "devices", "List the GPUs and models at hand");
-    CLI::App& calibrate = add_command(Command::calibrate, "calibrate", "Measure a GPU into a model file", false);
+    add_command(Command::devices, "devices", "List the available GPUs and models");
+    CLI::App& calibrate =
+        add_command(Command::calibrate, "calibrate", "Measure a GPU and write a model file for it", false);
     add_device(calibrate, "A GPU's index or UUID");
     calibrate.add_option("-o,--output,FILE", options_.output, "The model file (default: model.json)")
         ->type_name("FILE");
@@ -121,25 +124,28 @@ class CommandLine {
                                     "Draw a stored run's timelines, and try the remedies of its findings", false);
     add_run(explain, "RUN");
     add_only(explain);
-    add_device(explain, "The GPU for the control runs (default: that of the run)");
+    add_device(explain, "The GPU for the control runs (default: the one that the run used)");
     explain.add_option("--trace", options_.output, "Write the timelines for Perfetto")->type_name("FILE");
 
-    CLI::App& merge = add_command(Command::merge, "merge", "Add other stores' runs to this one, each once", false);
+    CLI::App& merge =
+        add_command(Command::merge, "merge", "Copy other stores' runs into this one, without duplicates", false);
     merge.add_option("STORE", options_.files, "The stores to read")->required()->type_name("");
     merge.add_option("--batch", options_.batch, "Put their runs into this batch")->type_name("ID");
     add_store(merge);
 
     CLI::App& prune =
         add_command(Command::prune, "prune", "Drop old runs' raw samples and traces; results stay", false);
-    prune.add_option("--older-than", age_, "Of the runs that started longer ago")->required()->type_name("DAYS");
+    prune.add_option("--older-than", age_, "Prune the runs that started more than DAYS ago")
+        ->required()
+        ->type_name("DAYS");
     add_store(prune);
 
     CLI::App& accept = add_command(Command::accept, "accept", "Take a slowdown or a failure as the new normal", false);
-    accept.add_option("EXPERIMENT", options_.name, "Its name")->required();
+    accept.add_option("EXPERIMENT", options_.name, "The experiment's name")->required();
     accept.add_option("--params", options_.params, "Only the points with these values")
         ->type_name("JSON")
         ->allow_extra_args(false);
-    accept.add_option("--reason", options_.reason, "Is stored with it");
+    accept.add_option("--reason", options_.reason, "Why it is accepted; stored with the acceptance");
     add_run(accept, "--run");
   }
 
@@ -178,9 +184,9 @@ class CommandLine {
         ->type_name("AXIS=V1,V2")
         ->allow_extra_args(false);
     add_only(app);
-    app.add_option("--points", points_, "Take only the points that this file lists")->type_name("LIST");
-    app.add_option("--shard", shard_, "Take share I of N, counted from 1")->type_name("I/N");
-    app.add_option("--fail-on", fail_on_, "Exit with 1 if one of these findings is made")
+    app.add_option("--points", points_, "Keep only the points that this file lists")->type_name("LIST");
+    app.add_option("--shard", shard_, "Keep only shard I of N, where I starts at 1")->type_name("I/N");
+    app.add_option("--fail-on", fail_on_, "Exit with 1 if any point has one of these findings")
         ->type_name("CODE,...")
         ->allow_extra_args(false);
   }
@@ -190,7 +196,7 @@ class CommandLine {
   }
 
   void add_only(CLI::App& app) {
-    app.add_option("--only", options_.filters.only, "Take only the points where this holds")
+    app.add_option("--only", options_.filters.only, "Keep only the points where this condition holds")
         ->type_name("CONDITION")
         ->allow_extra_args(false);
   }
@@ -212,7 +218,7 @@ class CommandLine {
         throw UsageError(fmt::format("the tag '{}' is given twice", tag.substr(0, equals)));
       }
     }
-    // The reports take any run with this tag for a nightly's re-measurement.
+    // The reports treat any run with this tag as a nightly job's re-measurement.
     if (contains(tags_, "nightly=confirm")) options_.purpose = "confirm";
   }
 

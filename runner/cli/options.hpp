@@ -1,3 +1,4 @@
+// Parses the command line.
 #pragma once
 
 #include <map>
@@ -9,6 +10,7 @@
 
 namespace runner {
 
+// The options of all commands. Each command uses only some of them.
 struct Options {
   enum class Command : uint8_t { run, check, show, explain, runs, devices, calibrate, init, merge, prune, accept };
   Command command = Command::run;
@@ -24,28 +26,30 @@ struct Options {
   bool list_steps = false;
   bool verbose = false;
   bool resume = false;
-  Words fail_on;  // codes of findings
+  Words fail_on;  // the codes of the findings in --fail-on
   std::string purpose = "sweep";
   std::string batch;
-  std::string several_batch;  // given to a runner that is one of several, each with a GPU
+  std::string several_batch;  // the shared batch id, if this is one of several runners with a GPU each
   double older_than_days = 0;
-  Words params;
+  Words params;  // each --params of `accept`
   std::string reason;
   std::optional<int64_t> run_id;
 };
 
-// The hidden command that starts the runner of one GPU of a list. A batch, that GPU and the user's arguments follow it.
+// The hidden option that starts the runner for one of several GPUs. It is followed by the batch id, that GPU's index
+// and the user's arguments.
 constexpr const char* one_of_several = "--one-of-several";
 
-// Nothing after --help or --version, which it prints. Throws UsageError.
+// Parses and checks the arguments. After --help or --version, it prints the text and returns empty. Throws UsageError.
 std::optional<Options> parse_options(const Words& arguments);
 
-// The same for the command line of a stored run, whose files may be gone.
+// Parses the command line of a stored run, without checking its files, which may be gone.
 Options parse_stored_options(const Words& arguments);
 
+// Whether a --device value is a list or `all`.
 bool names_several(const std::string& device);
 
-// "h100" for "model:h100"; nothing for a real GPU.
+// The model in a --device value: "h100" for "model:h100". Empty for a real GPU.
 std::optional<std::string> model_named_by(const std::string& device);
 
 }  // namespace runner

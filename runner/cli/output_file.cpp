@@ -10,7 +10,7 @@
 namespace runner {
 namespace {
 
-// The values are dropped as they are read, since a trace can be large.
+// Whether a file is a JSON object with this key. Values are discarded while parsing, since a trace can be large.
 bool is_json_with_key(const std::filesystem::path& path, std::string_view key) {
   bool found = false;
   const auto note_key = [&](int depth, Json::parse_event_t event, const Json& parsed) {
@@ -20,7 +20,7 @@ bool is_json_with_key(const std::filesystem::path& path, std::string_view key) {
   return Json::parse(std::ifstream(path), note_key, /*allow_exceptions=*/false).is_object() && found;
 }
 
-// SQLite's files beside a store come and go, and may be empty while it is in use.
+// Whether this is a store's -wal or -shm file. Those come and go, and may be empty while the store is in use.
 bool belongs_to_a_store(const std::string& path) {
   std::error_code ignored;
   return (path.ends_with("-wal") || path.ends_with("-shm")) &&

@@ -1,3 +1,5 @@
+// The program's top level: dispatches to a command, and turns exceptions into messages and exit codes. The smallest
+// commands (`show`, `runs` and `devices`) are here too.
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
@@ -21,8 +23,8 @@
 namespace runner {
 namespace {
 
-// The hidden command that copies a store, even one that is in use or read-only, to a new file of this runner's version.
-// The two paths follow it. The Python package and its Slurm tasks use it.
+// The hidden option that copies a store, even one that is in use or read-only, to a new file at this runner's schema
+// version. The source and target paths follow it. The Python package and its Slurm tasks use it.
 constexpr std::string_view copy_store_command = "--copy-store";
 
 void complain(const std::string& message) { print_note("runner: " + message); }
@@ -67,7 +69,7 @@ void tell_of_interrupt(const Words& arguments) {
   if (arguments[0] == one_of_several) return;
   const Options options = parse_stored_options(arguments);
   if (options.command != Options::Command::run || options.filters.once) return complain("interrupted");
-  complain("interrupted; the finished points are stored, and this goes on: " + resume_command(arguments));
+  complain("interrupted; the finished points are stored. To continue, run: " + resume_command(arguments));
 }
 
 [[noreturn]] void become_worker(const std::string& device, Schedule schedule, Worker::Use use, const Gpus& gpus) {
@@ -123,7 +125,7 @@ StoredRun chosen_run(Store& store, const Options& options) {
 
 int run_program(const Words& arguments, const Gpus& gpus) {
   fill_closed_standard_streams();
-  // Past a limit on file sizes, a write then fails like any other.
+  // With SIGXFSZ ignored, a write past the file size limit fails like any other, instead of killing the process.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   try {
     const int code = dispatch(arguments, gpus);

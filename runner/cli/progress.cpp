@@ -17,7 +17,7 @@ bool is_terminal() {
   return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
-// A terminal that has gone away must not end the run before it is stored.
+// Write errors are ignored: a terminal that has gone away must not end the run before it is stored.
 void show(std::string_view text) noexcept { static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr)); }
 
 std::string rough_time(double seconds) {
@@ -28,7 +28,7 @@ std::string rough_time(double seconds) {
 
 }  // namespace
 
-// Points come in a shuffled order, so those done are a fair sample of those left.
+// The estimate can extrapolate from the points done so far, since points run in a shuffled order.
 std::string progress_text(const std::string& experiment, const Progress& progress, bool predicted, double elapsed_s) {
   std::string text = fmt::format("{}: {} of {} {}", experiment, progress.measured, progress.total,
                                  predicted ? "predicted" : "measured");

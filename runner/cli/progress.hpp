@@ -1,3 +1,4 @@
+// Shows a run's progress on standard error.
 #pragma once
 
 #include <string>
@@ -7,7 +8,7 @@
 
 namespace runner {
 
-// On standard error: one line that is redrawn on a terminal, and a plain line now and then elsewhere.
+// On a terminal, this is one line that is redrawn. Elsewhere, a plain line is printed now and then.
 class ProgressLine {
  public:
   ProgressLine(std::string experiment, bool predicted);
@@ -16,6 +17,7 @@ class ProgressLine {
   ~ProgressLine() { clear(); }
 
   void update(const Progress& progress);
+  // Prints other text without garbling the progress line.
   void notice(const std::string& lines);
 
  private:
@@ -30,10 +32,11 @@ class ProgressLine {
   bool announced_end_ = false;
 };
 
+// Calls run_sweep() with a ProgressLine. `unfinished` is the run to resume, if any.
 RunResult run_with_progress(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store,
                             const std::optional<RunRecord>& unfinished = std::nullopt);
 
-// "overlap_sweep: 12 of 54 measured, about 9 s left"
+// The text of the line: "overlap_sweep: 12 of 54 measured, about 9 s left".
 std::string progress_text(const std::string& experiment, const Progress& progress, bool predicted, double elapsed_s);
 
 }  // namespace runner

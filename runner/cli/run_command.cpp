@@ -1,3 +1,4 @@
+// `runner FILE...` on one device: starts a worker, then measures, stores and prints each file.
 #include <algorithm>
 #include <cstdio>
 #include <numeric>
@@ -73,7 +74,7 @@ std::vector<std::optional<RunRecord>> earlier_runs(const std::vector<Sweep>& swe
 
 int run_all(const std::vector<Sweep>& sweeps, Worker& worker, const Options& options) {
   Invocation invocation = invocation_of(sweeps, options);
-  program_hash();  // while the GPU is being opened
+  program_hash();  // compute and cache it while the GPU is being opened
   worker.wait_until_ready();
   Store store(options.store, Store::Access::write);
   for (const Sweep& sweep : sweeps) check_views_are_free(store, sweep.experiment->name);
@@ -102,7 +103,7 @@ int run_all(const std::vector<Sweep>& sweeps, Worker& worker, const Options& opt
     print_hints(sweeps[i]);
   }
   if (options.filters.shard && options.batch.empty())
-    print_note("note: shards count as one result only in one batch; give each the same --batch ID");
+    print_note("note: shards count as one result only if they share a batch; give each the same --batch ID");
   return anything_failed ? something_failed : success;
 }
 
@@ -111,14 +112,14 @@ int run_all(const std::vector<Sweep>& sweeps, Worker& worker, const Options& opt
 int run_command(const Options& options) {
   if (!options.several_batch.empty()) prctl(PR_SET_PDEATHSIG, stop_signal);
   const std::vector<ExperimentFile> files = read_files(options.files);
-  // A bad model file is a mistake in the command, not a missing GPU.
+  // Load a model file here first, so that a bad one is reported as a usage error and not as a missing GPU.
   if (const auto model = model_named_by(options.device)) load_model(*model);
 
   std::optional<Worker> worker;
   try {
     worker.emplace(options.device.empty() ? "0" : options.device);
   } catch (const DeviceUnavailable& error) {
-    // The files' errors come first, since they would stop the model too.
+    // Report errors in the files first, since they would also stop the model that is suggested below.
     if (!prepare_sweeps(files, options.filters, load_model("h100").device)) return bad_input;
     throw DeviceUnavailable(fmt::format("{}. To predict the times without one, add --device model:h100", error.what()));
   }

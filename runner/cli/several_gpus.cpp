@@ -1,4 +1,5 @@
-// Each GPU gets a whole runner of its own, so that none waits for another's store or trace.
+// `runner FILE...` on several GPUs. Each GPU gets a separate runner process, so that none waits for another's store
+// writes or tracing.
 #include <future>
 #include <list>
 #include <set>
@@ -24,7 +25,7 @@ std::set<size_t> chosen_gpus(const std::string& list, const std::vector<DeviceIn
   }
   for (const std::string& device : split(list, ", ")) {
     if (model_named_by(device)) throw UsageError("a list in --device takes GPUs, not models");
-    // Two sweeps on one GPU would time each other.
+    // Two sweeps on one GPU would disturb each other's timings.
     if (!chosen.insert(find_gpu(gpus, device)).second)
       throw UsageError(fmt::format("--device names GPU {} twice", find_gpu(gpus, device)));
   }
@@ -38,7 +39,7 @@ Words command_for(size_t gpu, const std::string& batch, const Words& arguments) 
 }
 
 struct GpuRunner {
-  // Their progress lines would overwrite each other on a terminal.
+  // TERM=dumb makes the children print plain progress lines, which don't overwrite each other on a terminal.
   GpuRunner(size_t index, const Words& command)
       : gpu(index),
         process(command, {1, ChildSetup::Errors::shown, {{"TERM", "dumb"}}}),
@@ -65,7 +66,8 @@ int run_on_several(const Options& options, const Gpus& gpus) {
   const std::vector<ExperimentFile> files = read_files(options.files);
   const std::vector<DeviceInfo> all = gpus.list();
   const std::set<size_t> chosen = chosen_gpus(options.device, all);
-  // Here, so that errors are told once, and code is compiled once and not while another GPU is being timed.
+  // Prepare the sweeps here first, so that errors are printed once, and code is compiled once, before any GPU is being
+  // timed.
   if (!prepare_sweeps(files, options.filters, all.at(*chosen.begin()))) return bad_input;
 
   const std::string batch = random_uuid();
@@ -81,7 +83,7 @@ int run_on_several(const Options& options, const Gpus& gpus) {
     print(runner.output.get());
     const int status = runner.process.wait();
     if (!WIFEXITED(status) && !is_interrupted())
-      print_note(fmt::format("runner: that of GPU {} {}", runner.gpu, describe_exit(status)));
+      print_note(fmt::format("runner: the runner for GPU {} {}", runner.gpu, describe_exit(status)));
     code = std::max<int>(code, WIFEXITED(status) ? WEXITSTATUS(status) : unusable);
   }
   throw_if_interrupted();

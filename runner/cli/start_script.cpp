@@ -1,3 +1,4 @@
+// Hands the commands that are written in Python, such as `runner report`, to the runner_reports package.
 #include <cstring>
 #include <filesystem>
 
@@ -10,7 +11,8 @@
 namespace runner {
 namespace {
 
-// A checkout links its own environment into share/, and a wheel's binary lies beside its Python.
+// Picks the Python interpreter. A checkout links its virtual environment into share/, and a wheel installs the binary
+// beside its Python.
 std::string python_for(const std::filesystem::path& prefix) {
   if (std::string named = environment_variable("RUNNER_PYTHON"); !named.empty()) return named;
   for (const char* place : {"share/runner/venv/bin/python3", "bin/python3"}) {
@@ -26,7 +28,7 @@ void start_script(const Words& arguments) {
   const std::filesystem::path prefix = binary.parent_path().parent_path();
   std::string search_path = prefix / "share/runner/python";
   if (const std::string theirs = environment_variable("PYTHONPATH"); !theirs.empty()) search_path += ':' + theirs;
-  // -P keeps files in the working folder from being taken for modules.
+  // -P keeps Python from importing modules from the working folder.
   Words command{python_for(prefix), "-P", "-m", "runner_reports"};
   command.insert(command.end(), arguments.begin(), arguments.end());
   const int error = become(command, {{"PYTHONPATH", search_path}, {"RUNNER_BINARY", binary}});

@@ -13,7 +13,7 @@
 namespace runner {
 namespace {
 
-// Returns what follows the number, or nothing if the text doesn't start with one.
+// Parses a number at the start of the text, and returns the rest. Empty if the text doesn't start with a number.
 template <class Number>
 std::optional<std::string_view> read_leading(std::string_view text, Number& number) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
@@ -21,7 +21,7 @@ std::optional<std::string_view> read_leading(std::string_view text, Number& numb
   return std::string_view(end, text.end());
 }
 
-// As the store writes it, with whole numbers as integers.
+// Formats parameters as the store does, with whole numbers as integers, so that the texts can be compared.
 std::string canonical_text(nlohmann::json params) {
   for (nlohmann::json& value : params) {
     if (!value.is_number_float()) continue;

@@ -1,4 +1,4 @@
-// The commands that change a store without measuring.
+// The commands that change a store without measuring: `merge`, `prune` and `accept`.
 #include <filesystem>
 #include <set>
 
@@ -14,7 +14,8 @@
 namespace runner {
 namespace {
 
-// A batch counts as one result, so one that held many nights would hide their history.
+// Rejects merging repeats of one sweep into a single batch. A batch counts as one result, so one that held many nights
+// would hide their history.
 void check_fit_one_batch(const std::vector<RunSummary>& runs, std::set<Words>& sweeps) {
   for (const RunSummary& summary : runs) {
     const RunRecord& run = summary.record;
@@ -28,14 +29,14 @@ void check_fit_one_batch(const std::vector<RunSummary>& runs, std::set<Words>& s
 }  // namespace
 
 void merge_command(const Options& options) {
-  // As a pattern such as *.db would have it. Its runs are all there.
+  // Skip the target if it is among the sources, as it may be with a pattern such as *.db.
   const auto is_target = [&](const std::string& path) {
     std::error_code missing;
     return std::filesystem::equivalent(path, options.store, missing);
   };
   Words sources = options.files;
   std::erase_if(sources, is_target);
-  // All are tried first, so that a bad one doesn't leave half a batch.
+  // Open all the sources first, so that a bad one doesn't leave half a batch merged.
   std::set<Words> sweeps;
   for (const std::string& path : sources) {
     Store source(path, Store::Access::read);

@@ -1,3 +1,4 @@
+// Prints results as JSON, or the same objects as a table.
 #pragma once
 
 #include <functional>
@@ -7,13 +8,14 @@
 
 namespace runner {
 
-// Prints `header` on one line, with a last field "points". Points are made one at a time, as there may be a million.
+// Prints `header` as one line of JSON, with "points" added as its last field. The points are generated one at a time,
+// since there may be a million.
 void print_json_with_points(const Json& header, size_t count, const std::function<Json(size_t)>& point);
 
-// Appends a flat object as a row. The first one's keys become the headings.
+// Appends a flat object to a table as a row. The first object's keys become the headings.
 void add_row(Table& table, const Json& object);
 
-// An object for each line of JSON, or the same as a table.
+// Prints flat objects: one line each in JSON, and one row each in the other formats.
 void print_objects(const std::vector<Json>& objects, Format format);
 
 template <class Number>

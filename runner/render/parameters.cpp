@@ -11,7 +11,7 @@
 namespace runner {
 namespace {
 
-// Unlike a result, a parameter is never rounded: two values must not look alike.
+// A parameter isn't rounded as a result is, since two different values must not look alike.
 std::string exact_time(double seconds) {
   for (const char* unit : {"s", "ms", "µs"}) {
     if (std::abs(seconds) >= 1 - 1e-12 || seconds == 0) return fmt::format("{:.12g} {}", seconds, unit);

@@ -1,3 +1,4 @@
+// Formats a stored run's parameters for people to read: 200 MB, not 200000000.
 #pragma once
 
 #include <string>
@@ -8,24 +9,25 @@
 
 namespace runner {
 
-// A stored run's parameters as people read them: 200 MB, not 200000000.
+// The text of every parameter at every point of a run.
 class ShownParameters {
  public:
   explicit ShownParameters(const StoredRun& run);
 
+  // One parameter.
   struct Entry {
     std::string name;
     bool numeric = true;
-    Words texts;  // one for each point
-    size_t distinct = 0;
+    Words texts;          // one for each point
+    size_t distinct = 0;  // how many different values it has in the run
   };
 
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
-  // "size=200 MB, case=alone": of one point, those that vary in the run.
+  // One point's values of the parameters that vary in the run: "size=200 MB, case=alone".
   [[nodiscard]] std::string varying(size_t point) const { return listed(point, true); }
 
-  // Those that are the same throughout.
+  // The parameters that have the same value at every point, in the same form.
   [[nodiscard]] std::string constant() const { return listed(0, false); }
 
  private:

@@ -29,7 +29,7 @@ std::string as_whole(double value) { return fmt::format("{:.0f}", value); }
 std::string as_speedup(double value) { return format_number(value) + "x"; }
 std::string as_spread(double share) { return fmt::format("±{:.1f}%", std::ceil(share * 1000) / 10); }
 
-// The longer side of the interval.
+// The longer side of the confidence interval, as a fraction of the median.
 std::optional<double> spread(const StoredPoint& point) {
   const PointRecord& record = point.record;
   if (!record.median_us || !record.ci_low_us || !record.ci_high_us || *record.median_us == 0) return std::nullopt;
@@ -65,7 +65,8 @@ std::vector<FigureColumn> figure_columns(const StoredRun& run) {
   return columns;
 }
 
-// Points that share a measurement can still differ in their baselines and metrics.
+// A value, or a range such as "1.98x..19.3x", since points that share a measurement can have different baselines and
+// metrics.
 std::string figure_cell(const StoredRun& run, const Row& row, const FigureColumn& column) {
   std::vector<double> values;
   for (const size_t point : row) {
@@ -86,7 +87,8 @@ Words values_in(const Row& row, const ShownParameters::Entry& parameter, bool ea
   return values;
 }
 
-// Columns can be read apart only if the row has every combination of their values. Otherwise each lists the points.
+// The parameter cells of a row. If the row has every combination of their values, each cell lists its distinct values.
+// Otherwise each lists one value for each point, so that the columns can be read across.
 Words parameter_cells(const Row& row, const ShownParameters& parameters) {
   constexpr size_t most_values = 3;
   double combinations = 1;
@@ -136,7 +138,8 @@ std::vector<Row> ranked(const StoredRun& run, std::vector<Row> rows, size_t best
     const PointRecord& record = run.points[point].record;
     return by_speedup ? -record.speedup.value_or(1) : record.median_us.value_or(0);
   };
-  // A row's points can have different baselines, so it is among the best by its best and the worst by its worst.
+  // A row's points can have different baselines. So it ranks among the best by its best point, and among the worst by
+  // its worst.
   std::ranges::stable_sort(rows, {}, [&](const Row& row) { return cost(std::ranges::min(row, {}, cost)); });
   std::ranges::stable_sort(std::span(rows).subspan(std::min(best, rows.size())), {},
                            [&](const Row& row) { return cost(std::ranges::max(row, {}, cost)); });

@@ -1,3 +1,4 @@
+// Builds the table of results that is printed for a run.
 #pragma once
 
 #include "runner/render/parameters.hpp"
@@ -5,16 +6,17 @@
 
 namespace runner {
 
-// The places in StoredRun::points of the points that share one measurement.
+// One row of the table: the indices in StoredRun::points of points that share a measurement.
 using Row = std::vector<size_t>;
 
+// Groups a run's points into rows, in the file's order.
 std::vector<Row> rows_of(const StoredRun& run);
 
-// The rows with a time, best first: by speed-up where every one has it, else by time. `best` is how many are
-// shown as the best.
+// Sorts the rows that have a time, best first: by speed-up if every row has one, and otherwise by time. `criterion` is
+// set to which was used. `best` is how many rows the caller will show as the best.
 std::vector<Row> ranked(const StoredRun& run, std::vector<Row> rows, size_t best, std::string& criterion);
 
-// Parameters that never vary and columns with no values are left out. An empty row shows as an ellipsis.
+// Builds the table for these rows, without constant parameters and empty columns. An empty Row is shown as an ellipsis.
 Table results_table(const StoredRun& run, const ShownParameters& parameters, const std::vector<Row>& rows);
 
 }  // namespace runner

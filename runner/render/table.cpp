@@ -15,7 +15,7 @@ std::string markdown_text(std::string_view text) {
   const auto is_in_word = [&](size_t i) { return i < plain.size() && (is_letter(plain[i]) || is_digit(plain[i])); };
   std::string escaped;
   for (size_t i = 0; i < plain.size(); ++i) {
-    // One underscore between two letters has no meaning, and names are full of them.
+    // An underscore between two letters isn't markup, and names are full of them, so it isn't escaped.
     const bool inside_word = i > 0 && is_in_word(i - 1) && is_in_word(i + 1);
     const bool could_emphasise = plain[i] == '_' && !inside_word;
     if (could_emphasise || std::string_view("\\`*[]<>|&~#$@").find(plain[i]) != std::string_view::npos) escaped += '\\';

@@ -1,3 +1,4 @@
+// Renders tables and lines of text in the output formats, and prints them.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +9,7 @@
 
 namespace runner {
 
+// The values of --format.
 enum class Format : uint8_t { table, markdown, csv, json };
 
 struct Table {
@@ -21,15 +23,16 @@ struct Table {
   void drop_empty_columns();
 };
 
-// As aligned text, Markdown or CSV. In each, a cell's text stays text.
+// Renders a table as aligned text, Markdown or CSV. Cells are escaped, so that they can't act as markup or formulas.
 std::string render(const Table& table, Format format);
 
-// A line of prose, as plain text or as Markdown.
+// Renders a line of prose as plain text or as Markdown, with its line break.
 std::string render_line(std::string_view text, Format format);
 
+// Prints to standard output.
 void print(std::string_view text);
 
-// A line on standard error.
+// Prints a line to standard error.
 void print_note(std::string_view line);
 
 }  // namespace runner
