@@ -1,3 +1,4 @@
+// Reads the GPU's nanosecond timer, for kernels that wait for a given time.
 #pragma once
 
 #include <cstdint>

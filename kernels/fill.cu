@@ -1,3 +1,4 @@
+// The kernel that fills a buffer with a FillPattern.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 

@@ -1,3 +1,4 @@
+// The gate kernel, which holds its stream until the host releases it. runner/device/cuda/gate.hpp explains its use.
 #include "kernels/device_clock.cuh"
 #include "kernels/kernels.hpp"
 

@@ -1,3 +1,4 @@
+// The parts of kernels.hpp that run on the host: the built-in function add_cpu, and the built-in kernels' identity.
 #include <atomic>
 
 #include "kernels/kernels.hpp"
@@ -16,7 +17,7 @@ int64_t add_cpu(void** arguments) {
   for (int round = 0; round < rounds; ++round) {
     // Unsigned, to wrap around as the GPU does.
     for (int i = 0; i < n; ++i) c[i] = static_cast<int>(static_cast<unsigned>(a[i]) + static_cast<unsigned>(b[i]));
-    // Keeps the optimiser from seeing that one round would do.
+    // Stops the optimiser from merging the rounds into one.
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
   return 0;

@@ -1,4 +1,5 @@
-// Handles of the device code, for cudaLaunchKernel.
+// The runner's own device code. Each kernel is given as an untyped handle for cudaLaunchKernel, so that the host code
+// that launches it needn't be compiled by nvcc.
 #pragma once
 
 #include <cstdint>
@@ -6,39 +7,42 @@
 
 namespace kernels {
 
-// The kernel that experiments know by this name, or null.
+// The built-in kernel that experiments launch by this name, or null.
 const void* builtin(std::string_view name);
 
-// The fat binary that holds them, from which a copy can be loaded that no launch has used yet.
+// The fat binary with the built-in kernels. Loading it again gives copies that have never been launched, for timing a
+// first launch.
 const void* builtin_image();
 
-// Of the built-in kernels' source, and what compiled it.
+// A hash of the built-in kernels' source, and the compiler that built them.
 const char* builtin_hash();
 const char* builtin_compiler();
 
-// The built-in host function. Its arguments are laid out as a kernel's. Returns 0.
+// The built-in host function. It takes an array of pointers to its arguments, as a kernel launch does, and returns 0.
 int64_t add_cpu(void** arguments);
 
-// fill(void* out, uint64_t first, uint64_t count, uint64_t total, FillPattern pattern) writes the elements
-// [first, first + count) of a buffer of `total`. Any grid will do.
+// fill(void* out, uint64_t first, uint64_t count, uint64_t total, FillPattern pattern) writes elements [first, first +
+// count) of a buffer of `total` elements to `out`. It works with any grid.
 const void* fill();
 
-// evict(const uint4* clean, uint4* dirty, uint64_t count, uint32_t share) touches `count` elements, to push all else
-// out of the L2 cache. It writes `share` in 65,536 of them, in `dirty`, and reads the others, in `clean`.
+// evict(const uint4* clean, uint4* dirty, uint64_t count, uint32_t share) touches `count` elements, to push everything
+// else out of the L2 cache. It writes the fraction share / 65,536 of them, in `dirty`, and reads the rest, in `clean`.
 const void* evict();
 
-// count_changes(const char* data, const char* reference, char byte, uint64_t bytes, unsigned long long* total) adds
-// up the bytes of the 32-byte sectors in which `data` differs from `reference`, or from `byte` if that is null.
+// count_changes(const char* data, const char* reference, char byte, uint64_t bytes, unsigned long long* total) adds to
+// `total` the size of each 32-byte sector in which `data` differs from `reference`, or from `byte` if `reference` is
+// null.
 const void* count_changes();
 
+// The flags in mapped host memory through which the host and the gate kernel signal each other.
 struct GateFlags {
   int open;
   int timed_out;
   int held;
 };
 
-// gate(volatile GateFlags* flags, uint64_t timeout_ns), for one thread, sets `held`, and holds its stream until the
-// host sets `open`.
+// gate(volatile GateFlags* flags, uint64_t timeout_ns) is launched with one thread. It sets `held`, and spins until the
+// host sets `open`. If that takes too long, it sets `timed_out` and returns.
 const void* gate();
 
 }  // namespace kernels

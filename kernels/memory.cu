@@ -1,4 +1,4 @@
-// Kernels that go through memory for the runner's own purposes. Any grid will do for them.
+// The runner's kernels for flushing the L2 cache and for comparing memory. They work with any grid.
 #include "kernels/kernels.hpp"
 
 namespace kernels {
@@ -7,7 +7,7 @@ namespace {
 __device__ uint64_t first_index() { return static_cast<uint64_t>(blockIdx.x) * blockDim.x + threadIdx.x; }
 __device__ uint64_t all_threads() { return static_cast<uint64_t>(gridDim.x) * blockDim.x; }
 
-// Pieces of 4 KiB are picked by the golden ratio, which spreads any share evenly.
+// The 4 KiB pieces to write are picked by golden-ratio hashing, which spreads any share evenly.
 __global__ void evict_cache(const uint4* clean, uint4* dirty, uint64_t count, uint32_t share) {
   uint32_t seen = 0;
   for (uint64_t at = first_index(); at < count; at += all_threads()) {
@@ -18,7 +18,7 @@ __global__ void evict_cache(const uint4* clean, uint4* dirty, uint64_t count, ui
       seen |= value.x ^ value.y ^ value.z ^ value.w;
     }
   }
-  // It keeps the loads from being dropped, and does no harm if it ever holds.
+  // This keeps the compiler from dropping the loads. It does no harm if the condition is ever true.
   if (seen == 0x9E3779B9U) dirty->x = seen;
 }
 

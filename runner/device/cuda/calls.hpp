@@ -1,5 +1,5 @@
-// A plan's operations as CUDA calls with every handle and argument in place, so that nothing is looked up or
-// allocated between two timed calls.
+// Turns a plan's operations into CUDA calls with every handle and argument resolved in advance, so that nothing is
+// looked up or allocated between two timed calls. resolve.cpp builds the calls, and calls.cpp issues them.
 #pragma once
 
 #include <array>
@@ -17,23 +17,23 @@ namespace runner::cuda {
 class Calls;
 struct AllocCall;
 
-// What a plan's indices stand for.
+// The CUDA objects that a plan's indices refer to.
 struct Handles {
   Handles(const Plan& plan, std::vector<void*> memory, ModuleCache& cache);
 
-  // A graph that is captured, with the calls that its callbacks point into.
+  // A captured graph. Its calls are kept because its callback nodes point into them.
   struct Captured {
     std::unique_ptr<Calls> calls;
     OwnedGraph graph;
   };
-  // A buffer that steps allocate and free.
+  // A buffer that `alloc` and `free` steps manage.
   struct Transient {
     OwnedMemory memory{nullptr, nullptr};
-    AllocCall* latest = nullptr;  // while calls are being resolved
+    AllocCall* latest = nullptr;  // its most recent `alloc`, while calls are being resolved
   };
 
   std::vector<void*> buffers;
-  std::vector<Transient> transients;  // as `buffers`
+  std::vector<Transient> transients;  // parallel to `buffers`
   std::vector<cudaStream_t> streams;
   std::vector<OwnedEvent> events;
   std::vector<OwnedStream> created_streams;
@@ -41,12 +41,13 @@ struct Handles {
   std::vector<Captured> graphs;
 };
 
-// What a `mark` needs during a pass.
+// What a `mark` step needs in order to record its time during a pass.
 struct Marks {
   const Stopwatch& since_first_step;
   std::vector<double>& timers_us;
 };
 
+// The arguments of a launch or a host function, in the form that cudaLaunchKernel takes.
 struct ArgumentBlock {
   struct alignas(16) Slot {
     std::array<char, 16> bytes;
@@ -65,7 +66,7 @@ struct LaunchCall {
 struct FunctionCall {
   LoadedFunction* function;
   ArgumentBlock arguments;
-  cudaStream_t callback_in;  // null for a plain call
+  cudaStream_t callback_in;  // a callback's stream; null for a plain call
 };
 struct CopyCall {
   void* to;
@@ -83,8 +84,10 @@ struct PrefetchCall {
   int device;
   cudaStream_t stream;
 };
-// When the address is another than last time, it is written into the calls that use it.
+// An `alloc` step. If it returns a different address than last time, that is patched into the calls that use the
+// buffer.
 struct AllocCall {
+  // A pointer to the buffer in another call's arguments.
   struct Use {
     void* slot;
     int64_t offset_bytes;
@@ -92,13 +95,13 @@ struct AllocCall {
   };
   const Buffer* buffer;
   OwnedMemory* memory;
-  cudaStream_t stream;  // null without the pool
+  cudaStream_t stream;  // null unless it uses the stream-ordered pool
   std::vector<Use> uses;
   void* last_address;
 };
 struct FreeCall {
   OwnedMemory* memory;
-  cudaStream_t stream;  // null without the pool
+  cudaStream_t stream;  // null unless it uses the stream-ordered pool
 };
 struct GraphCall {
   cudaGraphExec_t graph;
@@ -128,10 +131,10 @@ struct SyncCall {
 using Call = std::variant<LaunchCall, FunctionCall, CopyCall, SetCall, PrefetchCall, AllocCall, FreeCall, GraphCall,
                           RecordCall, WaitCall, SyncCall, Mark, Elapsed>;
 
-// One call for each operation. An `elapsed` does nothing until the sample is over.
+// A list of operations, resolved to one call each. An `elapsed` does nothing when issued; it is read after the sample.
 class Calls {
  public:
-  // Captures the graphs among them, if that hasn't been done.
+  // Also captures any graph that the operations launch, unless it has been captured already.
   Calls(const Plan& plan, const Operations& operations, Handles& handles);
   Calls(const Calls&) = delete;
   Calls& operator=(const Calls&) = delete;
@@ -145,10 +148,10 @@ class Calls {
   std::vector<Call> calls_;
 };
 
-// Makes the calls in `stream`'s capture, and instantiates the graph.
+// Captures the calls from `stream` into a graph, and instantiates it.
 OwnedGraph capture(Calls& calls, cudaStream_t stream, Modules& modules);
 
-// Gives the user's variables the values under `symbols`. The buffers must be filled.
+// Sets the user's variables to the values under `symbols`. The buffers must have been filled first.
 void assign_variables(const Plan& plan, const Handles& handles);
 
 }  // namespace runner::cuda

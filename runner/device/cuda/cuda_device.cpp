@@ -14,7 +14,7 @@ namespace {
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(DeviceInfo info) : resources_(std::move(info)), monitor_(resources_.device.uuid) {
-    // A binary with no code for this GPU fails here, once, and not at every point.
+    // If the binary has no code for this GPU, fail here once, and not at every point.
     cuda::load_kernel(kernels::builtin("empty"));
   }
 

@@ -1,10 +1,12 @@
+// The implementation of Device for a real GPU.
 #pragma once
 
 #include "runner/device/device.hpp"
 
 namespace runner {
 
-// A process can have only one, and can't get another after a crash. Throws DeviceUnavailable.
+// Opens the GPU that `selector` names by index or UUID. A process can open only one, and can't open another after a
+// crash. Throws DeviceUnavailable.
 std::unique_ptr<Device> open_cuda_device(const std::string& selector, Schedule schedule);
 
 }  // namespace runner

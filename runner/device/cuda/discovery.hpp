@@ -1,3 +1,4 @@
+// Finds the machine's GPUs and reads their properties.
 #pragma once
 
 #include <vector>
@@ -6,7 +7,8 @@
 
 namespace runner {
 
-// In CUDA's order, so after CUDA_VISIBLE_DEVICES. Throws DeviceUnavailable, with the cause, if there is none.
+// The GPUs in CUDA's order, after CUDA_VISIBLE_DEVICES is applied. Throws DeviceUnavailable, with the cause, if there
+// is none.
 std::vector<DeviceInfo> list_gpus();
 
 }  // namespace runner

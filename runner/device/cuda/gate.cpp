@@ -34,7 +34,7 @@ void Gate::close(const std::vector<cudaStream_t>& streams, bool all_streams) {
   call_driver(wait_event, "cuCtxWaitEvent", current_context(), start_.get());
 }
 
-// The query ends the wait if the context is lost.
+// Spins until the gate kernel is running. The stream query ends the wait if the context has been lost.
 double Gate::wait_until_held(cudaStream_t stream) const {
   constexpr double usual_us = 200;
   const Stopwatch waited;
@@ -44,7 +44,7 @@ double Gate::wait_until_held(cudaStream_t stream) const {
   return waited.microseconds();
 }
 
-// A wait takes the event as it is at the call, so one event serves for every join.
+// One event serves for every join, since a wait refers to the event as it was recorded at the time of the call.
 double Gate::open(const std::vector<cudaStream_t>& streams) {
   for (size_t i = 1; i < streams.size(); ++i) {
     check(cudaEventRecord(join_.get(), streams[i]), "cudaEventRecord");
@@ -63,9 +63,10 @@ double Gate::open(const std::vector<cudaStream_t>& streams) {
 
 double Gate::elapsed() const {
   if (flags().timed_out == 0) return elapsed_us(start_.get(), stop_.get());
-  throw PointError(Status::failed,
-                   "'clock: gpu' couldn't queue the steps ahead of the device: a call blocked the host, as calls do "
-                   "with a full queue, a function that waits, a profiler or CUDA_LAUNCH_BLOCKING; use 'clock: wall'");
+  throw PointError(
+      Status::failed,
+      "'clock: gpu' couldn't queue the steps ahead of the device: a call blocked the host. The cause may be "
+      "a full queue, a function that waits, a profiler or CUDA_LAUNCH_BLOCKING; use 'clock: wall'");
 }
 
 double measure_event_tick_us() {

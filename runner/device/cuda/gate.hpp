@@ -1,9 +1,9 @@
-// Device time without launch latency: the steps are queued behind a kernel that waits for the host, so the device
-// finds them all ready.
+// Measures device time without launch latency, for `clock: gpu`. The steps are queued behind a "gate", a kernel that
+// waits for the host to release it, so the device finds them all ready.
 //
-// While the gate is closed, whatever makes the host wait for the device deadlocks: a sync, a pageable copy, loading
-// a kernel, a full queue, CUDA_LAUNCH_BLOCKING, a profiler that runs kernels in turn. Plans are checked for the first
-// few (plan/gating.hpp). For the others the kernel gives up by itself, and the sample is an error, not a time.
+// While the gate is closed, anything that makes the host wait for the device deadlocks: a sync, a pageable copy,
+// loading a kernel, a full queue, CUDA_LAUNCH_BLOCKING, or a profiler that serialises kernels. Planning rejects those
+// that it can see (plan/gating.hpp). For the rest, the kernel times out, and the sample is an error.
 #pragma once
 
 #include <vector>
@@ -13,17 +13,20 @@
 
 namespace runner::cuda {
 
+// For each sample: call close(), issue the steps, call open(), synchronize, and read elapsed().
 class Gate {
  public:
   Gate();
 
-  // The first stream carries the gate and both timing events. The others wait for the start and join the stop.
-  // With `all_streams`, so does every stream of the context, since a function may use one that it wasn't given.
+  // Launches the gate kernel and records the start event, both in the first stream. The other streams wait for that
+  // event. With `all_streams`, so does every stream in the context, since a user's function may use one that it wasn't
+  // given.
   void close(const std::vector<cudaStream_t>& streams, bool all_streams);
-  // Returns the microseconds that it first had to spin, until the first stream had done its work before the gate.
+  // Joins the streams, records the stop event, and releases the gate kernel. It first spins until that kernel is
+  // running, since earlier work in its stream may not be done, and returns the microseconds that this took.
   double open(const std::vector<cudaStream_t>& streams);
 
-  // After the device is idle. Throws PointError if the gate gave up.
+  // The microseconds between the two events. The device must be idle. Throws PointError if the gate timed out.
   [[nodiscard]] double elapsed() const;
 
  private:
@@ -35,7 +38,7 @@ class Gate {
   OwnedEvent start_, stop_, join_;
 };
 
-// The step of the events' timer, found from the intervals that it reads.
+// Measures the tick of the CUDA event timer, as the greatest common divisor of some short intervals.
 double measure_event_tick_us();
 
 }  // namespace runner::cuda

@@ -9,7 +9,7 @@ namespace runner::cuda {
 void fail(cudaError_t error, const char* call) {
   const bool too_big = error == cudaErrorMemoryAllocation || error == cudaErrorLaunchOutOfResources ||
                        error == cudaErrorCooperativeLaunchTooLarge || error == cudaErrorNoKernelImageForDevice;
-  // An error that outlives a wait for the device is sticky: the context is lost.
+  // An error that is still there after a synchronize is sticky: the context is lost.
   static_cast<void>(cudaGetLastError());
   const cudaError_t lasting = cudaDeviceSynchronize();
   Status status = too_big ? Status::skipped : Status::failed;
@@ -63,7 +63,7 @@ int current_device() {
 double elapsed_us(cudaEvent_t from, cudaEvent_t to) {
   float milliseconds = 0;
   check(cudaEventElapsedTime(&milliseconds, from, to), "cudaEventElapsedTime");
-  // Events hold whole nanoseconds; the digits below those come from the float.
+  // Events count whole nanoseconds, so any further digits are rounding noise from the float.
   return std::round(static_cast<double>(milliseconds) * 1e6) / 1e3;
 }
 

@@ -1,4 +1,4 @@
-// Checked CUDA calls, and owners of what they create.
+// Error checking for CUDA calls, and move-only owners of streams, events, graphs and memory.
 #pragma once
 
 #include <memory>
@@ -8,7 +8,8 @@
 
 namespace runner::cuda {
 
-// Throws PointError, with the status that the error means for a point.
+// Throws PointError for a CUDA error. The status is `crashed` if the context is lost, `skipped` if the GPU lacks the
+// resources or the code, and otherwise `failed`.
 [[noreturn]] void fail(cudaError_t error, const char* call);
 
 inline void check(cudaError_t error, const char* call) {
@@ -17,7 +18,8 @@ inline void check(cudaError_t error, const char* call) {
   }
 }
 
-// Teardown can't throw. It fails only in a context that is lost, which the next checked call reports.
+// A deleter that ignores errors, since teardown can't throw. It fails only if the context is lost, which the next
+// checked call reports.
 template <auto destroy>
 struct Destroyer {
   template <class Handle>
@@ -43,17 +45,19 @@ int current_device();
 double elapsed_us(cudaEvent_t from, cudaEvent_t to);
 inline void synchronize() { check(cudaDeviceSynchronize(), "cudaDeviceSynchronize"); }
 
-// A function of the driver's that the runtime has no twin of, by its name and in its form of CUDA 12.5.
+// Looks up a driver API function that has no runtime equivalent, with the signature that it had in CUDA 12.5.
 void* driver_entry(const char* name);
+// Calls a function from driver_entry(), and checks its result.
 template <class... Arguments>
 void call_driver(void* entry, const char* name, Arguments... arguments) {
-  // The driver's errors have the runtime's numbers.
+  // The driver's error codes have the same numbers as the runtime's.
   check(reinterpret_cast<cudaError_t (*)(Arguments...)>(entry)(arguments...), name);
 }
 // The driver's handle of the current context.
 void* current_context();
 
-// Kernels are loaded on first use, which waits for the device and so would deadlock behind the gate.
+// Loads a kernel now. CUDA would otherwise load it at its first launch, which waits for the device and so would
+// deadlock behind the gate.
 void load_kernel(const void* kernel);
 
 }  // namespace runner::cuda

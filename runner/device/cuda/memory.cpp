@@ -24,12 +24,13 @@ double available_host_bytes() {
 OwnedMemory allocate_to_keep(const Buffer& buffer) {
   if (buffer.memory != Memory::device) require_host_room(static_cast<double>(buffer.bytes));
   OwnedMemory memory = allocate(buffer);
-  // Touched now, so that the next buffer's question counts it.
+  // Touch the pages now, so that the check for the next buffer sees them as used.
   if (buffer.memory == Memory::pageable) explicit_bzero(memory.get(), static_cast<size_t>(buffer.bytes));
   return memory;
 }
 
-// CUDA grants more managed memory than the device has, and then pages, which can hang it.
+// Checks that there is room for managed and transient buffers. CUDA grants more managed memory than the device has, and
+// then pages it in and out, which can hang the device.
 void require_room_for_the_rest(const Plan& plan) {
   double managed = 0;
   double on_device = 0;
@@ -116,7 +117,7 @@ void reset_stream_pool(uint64_t release_threshold) {
 }
 
 void* MemoryPool::take(Buffer buffer, bool guarded) {
-  // Managed memory moves in aligned blocks of up to 2 MiB, so a large buffer starts where one does.
+  // Managed memory migrates in aligned blocks of up to 2 MiB, so a large buffer must start on such a boundary.
   constexpr int64_t managed_block = 2 << 20;
   const int64_t after = guarded ? guard_bytes : 0;
   const int64_t before =
@@ -137,7 +138,7 @@ void* MemoryPool::take(Buffer buffer, bool guarded) {
 }
 
 std::vector<void*> MemoryPool::assign(const Plan& plan) {
-  // The driver remembers how managed pages have moved, so they are never used again.
+  // Managed memory is never reused, since the driver remembers how its pages have migrated.
   std::erase_if(blocks_, [&](const Block& block) { return block.memory == Memory::managed || plan.method.once; });
   for (Block& block : blocks_) block.taken = false;
   const size_t kept = blocks_.size();
@@ -149,13 +150,14 @@ std::vector<void*> MemoryPool::assign(const Plan& plan) {
     if (!plan.buffers[i].transient) pointers[i] = take(plan.buffers[i], !plan.method.once);
   }
 
-  // What a new block has outgrown is let go, or a rising sweep would keep one of every size.
+  // If a new block was needed, free the unused ones of its kind, or a sweep of rising sizes would keep one of every
+  // size.
   for (size_t added = kept; added < blocks_.size(); ++added) {
     for (Block& block : blocks_) {
       if (!block.taken && block.memory == blocks_[added].memory) block.pointer.reset();
     }
   }
-  // Nor is spare device memory kept from steps that allocate.
+  // Also free unused device memory if the steps will allocate some themselves.
   const bool allocates = std::ranges::any_of(plan.buffers, &Buffer::transient);
   std::erase_if(blocks_, [&](const Block& block) {
     return !block.pointer || (allocates && !block.taken && block.memory == Memory::device);
@@ -164,7 +166,7 @@ std::vector<void*> MemoryPool::assign(const Plan& plan) {
   return pointers;
 }
 
-// What the pool holds may be what is missing, so the second try starts from nothing.
+// If memory runs short, the pool's own blocks may be the cause, so it frees them all and tries once more.
 std::vector<void*> MemoryPool::provide(const Plan& plan) {
   for (int attempt = 0; attempt < 2; ++attempt) {
     try {

@@ -1,3 +1,4 @@
+// Allocates the memory for a plan's buffers.
 #pragma once
 
 #include <vector>
@@ -7,26 +8,27 @@
 
 namespace runner::cuda {
 
-// Just the calls that this kind of memory takes. Throws PointError.
+// Allocates a buffer with only the calls that its kind of memory needs, so that it can be timed. Throws PointError.
 OwnedMemory allocate(const Buffer& buffer);
 
-// The address by which a kernel reaches memory, which for some host memory isn't the host's.
+// The address that a kernel must use for a buffer. For page-locked host memory, it may differ from the host's.
 void* device_view(const Buffer& buffer, void* pointer);
 
-// Empties the stream-ordered pool, and sets how much it keeps from then on.
+// Empties CUDA's stream-ordered pool, and sets how much freed memory it keeps from then on.
 void reset_stream_pool(uint64_t release_threshold);
 
-// Throws PointError if the host is short of memory, which Linux would only show by killing a process.
+// Throws PointError if the host can't spare this much memory. Linux would grant it, and later kill a process.
 void require_host_room(double bytes);
 
-// The room that the pool leaves on each side of a buffer.
+// The size of the guard zone that MemoryPool leaves on each side of a buffer.
 constexpr size_t guard_bytes = 64 << 10;
 
-// Keeps allocations from point to point, since pinning memory takes far longer than copying it.
+// Reuses allocations from point to point, since pinning memory takes far longer than copying it.
 class MemoryPool {
  public:
-  // One pointer for each of the plan's buffers, valid until the next call; null for a transient one. Throws PointError.
-  // For a plan that runs `once`, each has a new allocation of just its size, so that other tools know its bounds.
+  // Returns a pointer for each of the plan's buffers, or null for a transient one. They are valid until the next call.
+  // For a plan that runs `once`, each buffer is a new allocation of exactly its size, so that other tools know its
+  // bounds. Throws PointError.
   std::vector<void*> provide(const Plan& plan);
 
  private:

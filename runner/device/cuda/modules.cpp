@@ -19,7 +19,7 @@ namespace {
 
 constexpr size_t most_cached_cubins = 1024;
 
-// Puts the thread into another floating-point mode for a while.
+// Puts the thread into another floating-point mode until the end of the scope.
 class InMode {
  public:
   explicit InMode(const femode_t& mode) {
@@ -34,7 +34,8 @@ class InMode {
   femode_t ours_{};
 };
 
-// With no warm-up, the first sample has what a program's first pass has: CUDA loads each kernel at its first launch.
+// Whether to leave kernels unloaded. With no warm-up, the first sample should pay for loading them, as a program's
+// first pass does.
 bool loads_lazily(const Plan& plan) {
   return plan.method.warmup == 0 && !plan.method.gated() &&
          !equal_ignoring_case(environment_variable("CUDA_MODULE_LOADING"), "eager");
@@ -60,13 +61,14 @@ std::map<std::string, const void*> kernels_by_name(cudaLibrary_t library) {
   return named;
 }
 
-// The loader takes a library that is loaded for any that a later object asks for by its soname. So the user's go first.
+// Loads one of the user's libraries by path. This comes before loading their functions, since the loader then satisfies
+// any request for that soname with the library that is already loaded.
 void load_library(const SharedLibrary& library) {
   void* handle = dlopen(library.path.c_str(), RTLD_NOW);
   if (handle == nullptr) throw std::runtime_error(dlerror());
   if (library.soname.empty() || dlopen(library.soname.c_str(), RTLD_NOW | RTLD_NOLOAD) == handle) return;
   throw std::runtime_error(
-      fmt::format("another library that this point uses is called {} too, as {} is, and a process can have only one",
+      fmt::format("another library that this point uses is called {} too, like {}, and a process can load only one",
                   library.soname, library.path));
 }
 
@@ -90,12 +92,13 @@ void LoadedFunction::run(void** arguments, bool is_callback) {
   if (status != 0 && status_type != nullptr && error == 0 && status_type->is_error(status)) error = status;
 }
 
-// From memory, so that no folder has to allow execution. The descriptor stays open, since the loader would take another
-// object with its number for this one. Nor is an object ever unloaded, since threads of its own may still run in it.
+// Loads from an in-memory file, so that no folder has to allow execution. The descriptor stays open, or the loader
+// would mistake a later object with the same /proc path for this one. The object is never unloaded, since threads that
+// it started may still be running its code.
 Modules::Loaded Modules::load_shared_object(const Module& module) {
   Loaded loaded;
   try {
-    // An object that was built with -Ofast turns on the flushing of denormals as it is loaded.
+    // An object that was built with -Ofast turns on flush-to-zero as it is loaded.
     const InMode theirs(mode_);
     std::ranges::for_each(module.libraries, load_library);
     const std::string path = fmt::format("/proc/self/fd/{}", memfd_create("functions", MFD_CLOEXEC));
@@ -176,7 +179,7 @@ std::vector<std::span<char>> Modules::writable_variables(size_t module) const {
   for (const std::string& symbol : plan_.modules[module].writable_variables) {
     void* address = nullptr;
     size_t bytes = 0;
-    // The driver doesn't list some that the compiler makes for itself, such as tables of virtual functions.
+    // The driver doesn't list some variables that the compiler generates, such as virtual function tables.
     if (cudaLibraryGetGlobal(&address, &bytes, loaded_[module].device_code, symbol.c_str()) == cudaSuccess)
       variables.emplace_back(static_cast<char*>(address), bytes);
     static_cast<void>(cudaGetLastError());

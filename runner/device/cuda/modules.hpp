@@ -1,4 +1,4 @@
-// The user's code, loaded into this process. Everything here throws PointError.
+// Loads the user's compiled code into the worker. Everything here throws PointError.
 #pragma once
 
 #include <atomic>
@@ -17,18 +17,20 @@ namespace runner::cuda {
 // The cubins that stay loaded from point to point, by hash.
 using ModuleCache = std::map<std::string, OwnedLibrary>;
 
-// A host function, with the first error status that it has returned.
+// A loaded host function.
 struct LoadedFunction {
   int64_t (*call)(void** arguments) = nullptr;
-  femode_t* mode = nullptr;  // the point's rounding and flushing of denormals, which the runner's own code never sees
+  femode_t* mode = nullptr;  // the point's floating-point mode (rounding, denormals); only the user's code runs in it
   const StatusType* status_type = nullptr;
-  std::atomic<int64_t> error = 0;
+  std::atomic<int64_t> error = 0;  // the first error status that it returned, or 0
 
-  // A callback runs on another thread than the calls, so it doesn't change the point's mode.
+  // Calls the function in the point's floating-point mode, and keeps any change that it makes to the mode. A callback's
+  // change isn't kept, since callbacks run on another thread.
   void run(void** arguments, bool is_callback);
 };
 
-// One plan's. What has variables is loaded anew, so that they don't keep what the last point left in them.
+// The loaded code of one plan. A module with variables is loaded afresh, so that it doesn't keep the last point's
+// values.
 class Modules {
  public:
   Modules(const Plan& plan, ModuleCache& cache);
@@ -36,16 +38,17 @@ class Modules {
   Modules& operator=(const Modules&) = delete;
   ~Modules();
 
-  // It is loaded, and so safe behind the gate, unless the plan measures its own first pass.
+  // The handle of a kernel. The kernel is loaded, and so safe to launch behind the gate, unless the plan times its own
+  // first pass.
   [[nodiscard]] const void* kernel(const RoutineCall& invoked) const;
   [[nodiscard]] LoadedFunction& function(const RoutineCall& invoked);
   [[nodiscard]] void* variable(size_t module, const std::string& symbol) const;
   [[nodiscard]] std::vector<std::span<char>> writable_variables(size_t module) const;
 
-  // Raises a kernel's attribute from its present value, until this plan is done.
+  // Raises a kernel's attribute to `wanted`, if it is lower, until this plan is done.
   void raise(const void* kernel, cudaFuncAttribute attribute, int present, int wanted);
 
-  // Throws if a function has thrown, or has had an error from CUDA or a library, since the last call.
+  // Throws if, since the last call, a host function has thrown an exception or had an error from CUDA or a library.
   void check_functions();
 
  private:
@@ -64,10 +67,10 @@ class Modules {
   const Plan& plan_;
   bool lazy_;
   std::vector<OwnedLibrary> fresh_;
-  std::vector<Loaded> loaded_;                          // as in Plan::modules
-  std::vector<const void*> kernels_;                    // as in Plan::code
-  std::deque<LoadedFunction> functions_;                // as in Plan::code, and then the built-in one
-  std::map<std::string, const void*> unused_builtins_;  // for a plan that is lazy
+  std::vector<Loaded> loaded_;                          // parallel to Plan::modules
+  std::vector<const void*> kernels_;                    // parallel to Plan::code
+  std::deque<LoadedFunction> functions_;                // parallel to Plan::code, plus the built-in function
+  std::map<std::string, const void*> unused_builtins_;  // fresh, unloaded copies, used if `lazy_`
   std::vector<Raised> raised_;
   femode_t mode_{};
 };

@@ -1,4 +1,4 @@
-// From a plan's operations to calls. calls.cpp makes them.
+// Resolves a plan's operations into the calls that calls.hpp describes. calls.cpp issues them.
 #include <algorithm>
 #include <cstring>
 
@@ -14,8 +14,8 @@ dim3 dimensions(const Extents& extents) {
   return {static_cast<unsigned>(extents[0]), static_cast<unsigned>(extents[1]), static_cast<unsigned>(extents[2])};
 }
 
-// A kernel has to opt in to more than 48 KiB of shared memory, and to clusters of more than 8 blocks. Asking for its
-// attributes loads it, so that is done only then.
+// A kernel must opt in to more than 48 KiB of shared memory, and to clusters of more than 8 blocks. Its attributes are
+// read only in those cases, since reading them loads the kernel.
 void opt_in(const Plan& plan, const Launch& launch, const void* kernel, Modules& modules) {
   const bool much_shared = launch.shared_bytes + facts_of(plan, launch.kernel).shared_bytes > 48 << 10;
   const bool large_cluster = launch.cluster && volume(*launch.cluster) > 8;
@@ -56,7 +56,7 @@ void* place_of(const Plan& plan, const Handles& handles, const Address& address,
 
 }  // namespace
 
-// Relaxed, since a library may allocate on its first call.
+// Captures in relaxed mode, since a library may allocate memory on its first call.
 OwnedGraph capture(Calls& calls, cudaStream_t stream, Modules& modules) {
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "cudaStreamBeginCapture");
   std::string problem;
@@ -79,14 +79,15 @@ OwnedGraph capture(Calls& calls, cudaStream_t stream, Modules& modules) {
 
 namespace {
 
-// A kernel in a graph has the attributes of the stream that it was captured in, and not of the one that it runs in.
+// Copies a stream's L2 access policy. A kernel in a graph has the attributes of the stream that it was captured in, not
+// of the one that it runs in.
 void copy_access_policy(cudaStream_t from, cudaStream_t to) {
   cudaStreamAttrValue window{};
   check(cudaStreamGetAttribute(from, cudaStreamAttributeAccessPolicyWindow, &window), "cudaStreamGetAttribute");
   check(cudaStreamSetAttribute(to, cudaStreamAttributeAccessPolicyWindow, &window), "cudaStreamSetAttribute");
 }
 
-// Calls stay where they are put, so that an `alloc` can point at the places for its address.
+// Appends a call for each operation. The calls must never move in memory, since an `alloc` keeps pointers into them.
 class Resolver {
  public:
   Resolver(const Plan& plan, Handles& handles, std::vector<Call>& calls)

@@ -84,7 +84,7 @@ void Scratch::fill_on_host(const Buffer& buffer, void* pointer) const {
   }
 }
 
-// Managed memory is filled where that is quick, and then moved to the host.
+// Managed memory is filled on the device, which is faster, and then moved to the host.
 void Scratch::fill(const Buffer& buffer, void* pointer) {
   const auto bytes = static_cast<size_t>(buffer.bytes);
   const bool managed = buffer.memory == Memory::managed;

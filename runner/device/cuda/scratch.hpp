@@ -1,3 +1,4 @@
+// Fills buffers and flushes the L2 cache between passes.
 #pragma once
 
 #include <map>
@@ -8,18 +9,20 @@
 
 namespace runner::cuda {
 
-// Fills buffers and empties the cache, through device memory of the runner's own.
+// Owns the scratch device memory that both jobs need.
 class Scratch {
  public:
   explicit Scratch(const DeviceInfo& device);
 
-  // Works out the fills that come from the host, unless the last plan had them too. Throws PointError.
+  // Computes the plan's `each` and `file` fills on the host, reusing those that the last plan had too. Throws
+  // PointError.
   void load_contents(const Plan& plan);
 
-  // Both leave nothing of the user's in the L2 cache. The first leaves all of it dirty, and the second a share.
+  // Both push the user's data out of the L2 cache. overwrite_cache() leaves every line dirty, and evict_cache() the
+  // fraction `dirty_share`.
   void overwrite_cache(cudaStream_t stream);
   void evict_cache(double dirty_share, cudaStream_t stream);
-  // It queues its work in the legacy stream.
+  // Gives a buffer its initial contents. The work is queued in the legacy default stream.
   void fill(const Buffer& buffer, void* pointer);
 
  private:

@@ -15,8 +15,8 @@ void copy_bytes(void* to, const void* from, size_t bytes) {
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamLegacy), "cudaMemcpyAsync");
 }
 
-// The bytes of which two copies may be kept. The steps' own allocations, and libraries, need device memory too, and on
-// the host it is the time of copying that sets the limit.
+// How many bytes of state may be copied; up to two copies are kept. On the device, the steps' own allocations and
+// libraries need memory too. On the host, the limit is the time that copying takes.
 size_t room_for_copies(bool on_host) {
   constexpr size_t most_host_bytes = size_t{1} << 30;
   size_t free_bytes = 0;
@@ -30,7 +30,7 @@ size_t room_for_copies(bool on_host) {
 SavedState::SavedState(const Plan& plan, const Footprint& footprint, const Handles& handles, ChangeCounter& counter)
     : counter_(counter), restores_all_(plan.method.state == State::fresh) {
   const Method& method = plan.method;
-  // A cold cache compares with the copies, to see how much a pass writes.
+  // Even with kept state, a cold cache needs the copies, to find out how much a pass writes.
   if ((method.state == State::kept && method.cache != Cache::cold) || method.once || method.has_one_pass()) return;
   const InPhase phase(Phase::fill);
   const bool saves_data = method.state == State::fresh || time_follows_data(plan);
@@ -81,7 +81,8 @@ OwnedMemory SavedState::copy_of(const Region& region) {
   return copy;
 }
 
-// A fill leaves all pages on the host. After `setup`, the system tells which are still there.
+// Records where managed pages are. A fill leaves them all on the host. If `setup` may have moved some, mincore() tells
+// which are still there.
 void SavedState::note_pages(std::span<char> memory, bool may_have_moved) {
   const auto page = static_cast<size_t>(getpagesize());
   std::vector<unsigned char> on_host((memory.size() + page - 1) / page, 1);

@@ -14,11 +14,12 @@
 namespace runner::cuda {
 namespace {
 
-// Libraries keep some memory for their code and handles. A point that runs short because of it is tried again.
+// Some loss is tolerated, since libraries keep memory for their code and handles. A point that runs short because of it
+// is tried again in a new worker.
 constexpr double most_lost_bytes = 512 << 20;
 constexpr int64_t most_loaded_objects = 200;
 
-// Adds what `ask` tells to the text, as bytes. A setting that this GPU lacks stays zero.
+// Appends the raw bytes of the setting that `ask` reads. A setting that this GPU lacks stays zero.
 template <class Value, class Ask>
 void note(std::string& settings, const Ask& ask) {
   std::array<char, sizeof(Value)> bytes alignas(Value){};
@@ -54,7 +55,8 @@ std::string first_word_of(const std::filesystem::path& file) {
   return word;
 }
 
-// A thread has its parent's name unless it is given another, as the driver's are. OpenMP's pool shows here.
+// Counts the threads that still have the process's name. That includes OpenMP's pool, but not the driver's threads,
+// which are renamed.
 int64_t unnamed_threads() {
   const std::string ours = first_word_of("/proc/self/comm");
   return std::ranges::count_if(std::filesystem::directory_iterator("/proc/self/task"),
@@ -77,13 +79,13 @@ bool has_callbacks(const Plan& plan) {
   });
 }
 
-// The driver starts it on first use, and gives it no name.
+// The driver starts its callback thread on first use and doesn't rename it, so it would otherwise count as wear.
 void start_callback_thread() {
   check(cudaLaunchHostFunc(cudaStreamLegacy, [](void* /*nothing*/) {}, nullptr), "cudaLaunchHostFunc");
   synchronize();
 }
 
-// What is resident, less what is mapped from files.
+// The process's resident memory, without what is mapped from files.
 double private_host_bytes() {
   double size = 0;
   double resident = 0;
@@ -121,7 +123,8 @@ WearWatch::Reading WearWatch::read() const {
   return reading;
 }
 
-// The device's heap, and the static variables of the user's shared libraries, can't be looked into.
+// Whether the worker must be replaced. It always must after a plan that uses the device's heap or the user's shared
+// libraries, since their state can't be inspected.
 bool WearWatch::is_spent() {
   if (plan_.code.empty()) return false;
   static_cast<void>(cudaCtxResetPersistingL2Cache());

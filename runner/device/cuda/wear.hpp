@@ -1,5 +1,6 @@
-// Nothing that one point sets may reach another. A function can set too much to undo it item by item, so the process is
-// only watched, and is replaced if it has changed.
+// Keeps one point from affecting the next. A user's host function can change too many things to undo one by one, such
+// as device limits, the environment and threads. So the worker only detects such changes, which are called "wear", and
+// is replaced if it finds any.
 #pragma once
 
 #include <string>
@@ -9,6 +10,7 @@
 
 namespace runner::cuda {
 
+// The wear that has built up in this process over all its points.
 struct WearLog {
   Wear wear = Wear::none;
   int64_t loaded_objects = 0;
@@ -16,7 +18,8 @@ struct WearLog {
   double lost_host_bytes = 0;
 };
 
-// Compares the process before a plan's code is loaded with the process after all of the plan is gone.
+// Compares the process before a plan's code is loaded with the process after the plan is destroyed. The destructor
+// records the result in the log.
 class WearWatch {
  public:
   WearWatch(const Plan& plan, std::vector<void*> buffers, WearLog& log);
@@ -37,7 +40,7 @@ class WearWatch {
   const Plan& plan_;
   std::vector<void*> buffers_;
   WearLog& log_;
-  std::optional<Reading> before_;  // only for a plan with functions
+  std::optional<Reading> before_;  // only for a plan with host functions
 };
 
 }  // namespace runner::cuda

@@ -10,9 +10,9 @@
 namespace runner {
 namespace {
 
-// What a built-in kernel's arguments ask of it.
+// The work that a built-in kernel's arguments ask for.
 struct Work {
-  double active = 1;  // the part of its blocks that are within `n`
+  double active = 1;  // the fraction of its blocks that have an element below `n`
   double bytes = 0;
   double rounds = 0;
   double seconds = 0;
@@ -36,7 +36,7 @@ Work builtin_work(const Launch& launch) {
   return work;
 }
 
-// Along straight lines between the calibrated numbers of warps.
+// The time of one round with this many warps on an SM, interpolated linearly between the calibrated counts.
 double round_ns_with(const RoundTimes& times, double warps) {
   size_t upper = 1;
   while (upper + 1 < times.size() && static_cast<double>(calibrated_warps.at(upper)) < warps) ++upper;

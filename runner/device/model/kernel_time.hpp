@@ -1,3 +1,4 @@
+// Predicts the duration of a built-in kernel from a model's figures.
 #pragma once
 
 #include "runner/device/model/model.hpp"
@@ -5,11 +6,11 @@
 namespace runner {
 
 struct KernelTime {
-  double busy_us = 0;  // on top of an empty kernel's
-  double load = 0;     // as in Cost
+  double busy_us = 0;  // the time beyond that of an empty kernel
+  double load = 0;     // the fraction of the GPU's throughput that it uses, as in Cost
 };
 
-// The slowest of starting its blocks, moving its bytes, and its waves of blocks in turn.
+// The time is the longest of three: starting the blocks, moving the bytes, and running the waves of blocks in turn.
 KernelTime builtin_time(const Plan& plan, const Launch& launch, const Model& model);
 
 }  // namespace runner

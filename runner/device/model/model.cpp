@@ -24,7 +24,7 @@ double positive(const nlohmann::json& value, std::string_view key) {
   throw std::invalid_argument(fmt::format("'{}' must be a number from 1e-9 to 1e15", key));
 }
 
-// Counts get multiplied with each other.
+// The upper limits keep products of these counts from overflowing.
 int64_t whole_property(const nlohmann::json& value, std::string_view key) {
   const double most = key.ends_with("_bytes") ? 1e15 : 1e9;
   const double number = value.is_number() ? value.get<double>() : 0;

@@ -1,4 +1,5 @@
-// The figures from which times are predicted. h100.json shows the file format.
+// A model of a GPU: the measured figures from which times are predicted without one. h100.json shows the file format,
+// and `runner calibrate` writes such files.
 #pragma once
 
 #include <map>
@@ -8,21 +9,22 @@
 
 namespace runner {
 
-// A round is one turn of a built-in kernel's loop. Its time is known with so many warps on every SM.
+// A round is one iteration of a built-in kernel's loop. Its time is measured with each of these numbers of warps per
+// SM.
 constexpr std::array<int64_t, 7> calibrated_warps{1, 2, 4, 8, 16, 32, 64};
 using RoundTimes = std::array<double, calibrated_warps.size()>;
 constexpr std::array<const char*, 4> kernels_with_rounds{"trig", "chase", "iterate", "add"};
 
 struct Model {
   DeviceInfo device;
-  double call_us = 0;           // the host's time in a launch, copy or set
-  double event_call_us = 0;     // and in a record or wait
+  double call_us = 0;           // the host's time in a launch, copy or set call
+  double event_call_us = 0;     // the host's time in a record or wait call
   double start_us = 0;          // from a call until an idle device starts it
   double sync_us = 0;           // from the end of work until a spinning wait returns
-  double blocking_sync_us = 0;  // and a blocking one
+  double blocking_sync_us = 0;  // the same for a blocking wait
   double gpu_clock_us = 0;      // what `clock: gpu` reads around no work
   double kernel_us = 0;         // an empty kernel
-  double copy_us = 0;           // a copy of no size
+  double copy_us = 0;           // the fixed cost of a copy
   double blocks_per_us = 0;     // how fast the device starts blocks
   double graph_node_us = 0;     // an empty kernel in a graph
   double callback_us = 0;       // an empty callback
@@ -31,17 +33,17 @@ struct Model {
   double migrate_gb_per_s = 0;  // prefetching managed memory
   double pinned_upload_gb_per_s = 0;
   double pinned_download_gb_per_s = 0;
-  double duplex_gb_per_s = 0;  // both at once, together
+  double duplex_gb_per_s = 0;  // an upload and a download at once, added up
   double pageable_upload_gb_per_s = 0;
   double pageable_download_gb_per_s = 0;
   double host_copy_gb_per_s = 0;
-  double memory_gb_per_s = 0;  // bytes read plus bytes written, by a copy
-  double kernel_gb_per_s = 0;  // and by a kernel with an element for each thread
-  double cpu_adds_per_ns = 0;  // of add_cpu
-  std::map<std::string, RoundTimes> round_ns;
+  double memory_gb_per_s = 0;                  // bytes read plus bytes written, by a copy
+  double kernel_gb_per_s = 0;                  // the same, by a kernel with one element for each thread
+  double cpu_adds_per_ns = 0;                  // of add_cpu
+  std::map<std::string, RoundTimes> round_ns;  // by kernel name
 };
 
-// By their names in a model file.
+// Each figure's name in a model file.
 constexpr std::array<std::pair<std::string_view, double Model::*>, 23> model_figures{{
     {"call_us", &Model::call_us},
     {"event_call_us", &Model::event_call_us},
@@ -68,11 +70,13 @@ constexpr std::array<std::pair<std::string_view, double Model::*>, 23> model_fig
     {"cpu_adds_per_ns", &Model::cpu_adds_per_ns},
 }};
 
-// "h100", or the path of a model file. Throws UsageError.
+// Loads the built-in model "h100", or a model file by its path. Throws UsageError.
 Model load_model(const std::string& name);
+// A model as the JSON text of a model file.
 std::string model_file_text(const Model& model);
 
-// The experiment whose metrics are a GPU's figures, and `KERNEL_round_ns` for each value of its axis `warps`.
+// The YAML of the experiment that `runner calibrate` runs. Its metrics are named after the model's figures, and it has
+// a metric `KERNEL_round_ns` for each value of its axis `warps`.
 std::string_view calibration_text();
 
 }  // namespace runner
