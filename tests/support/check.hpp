@@ -1,3 +1,4 @@
+// Assertions about substrings, for doctest.
 #pragma once
 
 #include <ostream>
@@ -7,7 +8,7 @@
 
 namespace runner::test {
 
-// Text that compares equal to any text that holds it, so that a failure shows both.
+// Compares equal to any text that contains it, so that a failed check prints both.
 struct Part {
   std::string text;
   friend bool operator==(const std::string& whole, const Part& part) {

@@ -1,3 +1,4 @@
+// Helpers for end-to-end tests, which run a built binary in a temporary folder and query its store.
 #pragma once
 
 #include <filesystem>
@@ -11,11 +12,13 @@
 
 namespace runner::test {
 
+// The exit code and output of a command.
 struct Finished {
-  int code = 0;  // 128 more than the signal, if one ended it
+  int code = 0;  // 128 plus the signal's number, if a signal ended it
   std::string out, err;
 };
 
+// A running command, and the files that its output goes to.
 struct Started {
   pid_t id = 0;
   std::filesystem::path out, err;
@@ -23,7 +26,7 @@ struct Started {
   [[nodiscard]] Finished wait() const;
 };
 
-// A temporary folder in which a program of the build is run as a user would run it.
+// A temporary folder in which a built program is run as a user would run it.
 class Workspace {
  public:
   explicit Workspace(const std::string& program = "runner");
@@ -36,31 +39,32 @@ class Workspace {
   void write(const std::string& name, const std::string& text) const;
   [[nodiscard]] std::string read(const std::string& name) const;
 
-  // NAME=VALUE, for every later command.
+  // Sets an environment variable, given as NAME=VALUE, for every later command.
   void set_variable(const std::string& assignment) { variables_.push_back(assignment); }
 
   Started start(const Words& arguments);
   Finished run(const Words& arguments) { return start(arguments).wait(); }
+  // Runs another program in the folder.
   Finished run_other(const Words& command) { return start_command(command).wait(); }
 
-  // As a user who is bound by files' permissions, which root isn't.
+  // Runs the program as a user to whom file permissions apply, which they don't to root.
   Finished run_unprivileged(const Words& arguments);
-  // A shell script that may mount things, unseen by others. It finds the program in $0.
+  // Runs a shell script in its own mount namespace. The script finds the program in $0.
   Finished run_mounting(const std::string& script) {
     return run_other({"unshare", "-rm", "sh", "-ec", script, program_});
   }
-  // Some systems let only root do that. Says so, if this is one.
+  // Whether run_mounting() works, which on some systems needs root. Prints a message if it doesn't.
   bool can_mount();
 
-  // Runs the text as test.yaml; `predict` does so on the model.
+  // Writes the text to test.yaml and runs it. predict() runs it on the model.
   Finished run_text(const std::string& text, const Words& options = {});
   Finished predict(const std::string& text, Words options = {});
 
-  // As the sqlite3 shell prints it, without the last newline.
+  // A query's result as the sqlite3 shell prints it, without the last newline.
   [[nodiscard]] std::string query(const std::string& sql, const std::string& store = "results.db") const;
   [[nodiscard]] double number(const std::string& sql) const { return std::stod(query(sql)); }
 
-  // Fails the test after half a minute.
+  // Waits until a query returns rows. Fails the test after half a minute.
   void wait_for_rows(const std::string& sql) const;
 
  private:
