@@ -1,1 +1,1 @@
-"""Reports on a runner store. They read its public views, and start the binary for anything that writes."""
+"""Reports on a runner store. They read its public views, and start the runner binary for anything that writes."""

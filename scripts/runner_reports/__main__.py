@@ -1,4 +1,7 @@
-"""What `runner report|compare|regressions|nightly` start. The module of that name has `main(arguments) -> int`."""
+"""The entry point for `runner report`, `compare`, `regressions` and `nightly`.
+
+Each command is a module of the same name, with a function `main(arguments) -> int`.
+"""
 
 import importlib
 import os
@@ -15,7 +18,7 @@ def flush_output() -> None:
     try:
         sys.stdout.flush()
     except OSError as error:
-        # Otherwise Python tries again as it exits, and then ends with a code of its own.
+        # Discard the output. Otherwise Python would flush again as it exits, and change the exit code.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise CommandError(f"the output can't be written: {error.strerror}") from error
 

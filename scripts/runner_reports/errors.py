@@ -1,4 +1,4 @@
-"""Failures that end a command with a message, and with the exit code that the binary has for the same cause."""
+"""Failures that end a command with a message. Their exit codes are the binary's for the same causes."""
 
 
 class CommandError(Exception):

@@ -14,6 +14,7 @@ FLOCK = struct.Struct("hhqqi4x")  # type, whence, start, length, pid
 
 
 def byte_of_this_host() -> int:
+    """The offset of this host's lock byte. It must match byte_of_this_host() in runner/store/store_file.cpp."""
     identity = os.fsencode(os.uname().nodename)
     with suppress(OSError):
         identity = Path("/proc/sys/kernel/random/boot_id").read_bytes().strip()
@@ -24,14 +25,17 @@ def byte_of_this_host() -> int:
 
 
 def is_locked_by_others(descriptor: int, first: int, count: int) -> bool:
-    """A count of 0 means all bytes from the first on."""
+    """Whether another process has a lock in this range. A count of 0 means all bytes from `first` on."""
     answer = fcntl.fcntl(descriptor, fcntl.F_OFD_GETLK, FLOCK.pack(fcntl.F_WRLCK, 0, first, count, 0))
     return bool(FLOCK.unpack(answer)[0] != fcntl.F_UNLCK)
 
 
 @contextmanager
 def only_this_host(path: Path) -> Iterator[None]:
-    """Leave it only after closing the store: closing any descriptor of a file drops SQLite's locks on it."""
+    """Holds this host's lock on the store, and raises CommandError if another host has the store open.
+
+    Close the store before leaving the context: closing any descriptor of a file drops SQLite's locks on it.
+    """
     own = byte_of_this_host()
     with path.open("rb") as file:
         # Some file systems have no such locks.

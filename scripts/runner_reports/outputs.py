@@ -1,4 +1,4 @@
-"""Writes a command's files. Each replaces only a file of its own kind, and is written whole or not at all."""
+"""Writes a command's output files. Each may replace only a file of its own kind, and is written atomically."""
 
 import os
 import re
@@ -24,12 +24,15 @@ NIGHTLY_JUNIT = Kind("a nightly's JUnit file", rb"<\?xml[^>]*>\s*<testsuites nam
 
 
 def check_output(path: Path, kind: Kind, option: str) -> None:
-    """Call it before the store is opened, since closing a file drops SQLite's locks on it."""
+    """Raises UsageError if writing to the path would overwrite anything but an empty file or one of this kind.
+
+    Call it before the store is opened, since closing a file drops SQLite's locks on it.
+    """
     start = b""
     if path.is_file():
         with path.open("rb") as file:
             start = file.read(BYTES_LOOKED_AT)
-    # SQLite's files beside a store come and go, and may be empty while it is in use.
+    # A store's -wal and -shm files come and go, and may be empty while the store is in use.
     is_beside_store = path.name.endswith(("-wal", "-shm")) and Path(str(path).rpartition("-")[0]).exists()
     if is_beside_store or start.startswith(b"SQLite format 3\0"):
         raise UsageError(f"{option} would overwrite the database {path}; name the store with --db")
@@ -38,7 +41,7 @@ def check_output(path: Path, kind: Kind, option: str) -> None:
 
 
 def replace_file(path: Path, data: bytes) -> None:
-    """A link is followed, the old file's permissions are kept, and a pipe or device is simply written to."""
+    """Writes a file atomically. It follows links, keeps permissions, and writes directly to a pipe or a device."""
     target = path.resolve()
     unfinished = target.with_name(f".runner-{secrets.token_hex(4)}")
     try:

@@ -27,7 +27,7 @@ def add_store_option(parser: argparse.ArgumentParser) -> None:
 
 
 def store_arguments(path: Path) -> list[str]:
-    """For a command that is printed. It may be pasted into another shell, with or without this $RUNNER_DB."""
+    """The --db option for a command that is printed, unless the path is the default with or without $RUNNER_DB."""
     defaults = DEFAULT_STORE, Path(os.environ.get("RUNNER_DB") or DEFAULT_STORE)
     return [] if all(path.resolve() == default.resolve() for default in defaults) else ["--db", str(path.absolute())]
 
@@ -55,19 +55,19 @@ def connect(path: Path, options: str) -> Iterator[sqlite3.Connection]:
         # Other programs can write to a store too, in any encoding.
         store.text_factory = lambda text: text.decode(errors="replace")
         wait_until_readable(store, path)
-        # Sorting in memory works on a full disk too.
+        # Sort in memory, so that queries work on a full disk too.
         store.executescript("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY")
         yield store
 
 
 def read_only_options(path: Path) -> str:
-    """To open a store without making or growing any file, as the binary does."""
+    """The URI options that open a store without creating or growing any file, as the binary does."""
     wal = Path(f"{path}-wal")
     return "mode=ro&readonly_shm=1" if wal.exists() and wal.stat().st_size > 0 else "immutable=1"
 
 
 def connect_as_possible(path: Path, held: ExitStack) -> sqlite3.Connection:
-    """For writing where that works, since otherwise SQLite leaves its -wal and -shm files behind."""
+    """Connects in read-write mode if possible, since a read-only connection leaves -wal and -shm files behind."""
     if os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
         held.enter_context(only_this_host(path))
         try:
@@ -86,20 +86,20 @@ def may_be_out_of_date(store: sqlite3.Connection) -> bool:
 
 
 def ask_binary(binary: str, *arguments: str | Path) -> None:
-    """Its progress and its errors go to our standard error."""
+    """Runs the runner binary to update the store. Its progress and errors go to our standard error."""
     if subprocess.run([binary, *arguments], stdout=subprocess.DEVNULL, check=False).returncode != 0:
         raise CommandError("the store couldn't be brought up to date")
 
 
 @contextmanager
 def open_store(path: Path) -> Iterator[sqlite3.Connection]:
-    """Rows are sqlite3.Row. Any statement that would write fails."""
+    """Opens a store for reading, upgrading an older one if it can. Rows are sqlite3.Row, and writes fail."""
     if not path.is_file():
         raise CommandError(f"there is no store at {path}; run an experiment first, or name one with --db")
     with ExitStack() as held:
         store = connect_as_possible(path.resolve(), held)
         if (binary := os.environ.get("RUNNER_BINARY")) and may_be_out_of_date(store):
-            # When the binary opens a store, it upgrades it if it can, and marks the runs that were killed.
+            # Opening a store makes the binary upgrade it if it can, and mark killed runs as interrupted.
             ask_binary(binary, "runs", "--db", path.resolve())
             if identify(store)[1] < VERSION:
                 copy = Path(held.enter_context(tempfile.TemporaryDirectory(prefix="runner-"))) / "copy.db"

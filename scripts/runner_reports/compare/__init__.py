@@ -11,7 +11,7 @@ from .output import as_json, as_text
 from .pairs import pair_up
 
 EXAMPLES = """\
-A tag stands for the latest run of each experiment that has it. A shard stands for its whole sweep.
+A tag selects the latest run of each experiment that has it. A shard's run selects its whole sweep.
 The exit code is 1 if a point is slower in B, or fails there and didn't in A.
 
 examples:
@@ -22,7 +22,7 @@ examples:
 
 
 def percentage(text: str) -> float:
-    # The sign is required, since 0.05 could mean 5% or 0.05%.
+    # The % sign is required, since 0.05 could mean 5% or 0.05%.
     if not re.fullmatch(r"\d{1,6}(\.\d+)?%", text):
         raise argparse.ArgumentTypeError(f"{text!r} isn't a percentage, such as 5% or 0.5%")
     return float(text[:-1]) / 100
@@ -36,9 +36,13 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("a", metavar="A", help="the reference: a run's number, or a tag as KEY=VALUE or VALUE")
-    parser.add_argument("b", metavar="B", help="what is judged against it")
+    parser.add_argument("b", metavar="B", help="the run or tag to judge against A")
     parser.add_argument(
-        "--threshold", type=percentage, default="3%", metavar="P%", help="the least change that counts (default: 3%%)"
+        "--threshold",
+        type=percentage,
+        default="3%",
+        metavar="P%",
+        help="the smallest change that counts (default: 3%%)",
     )
     parser.add_argument("--all", action="store_true", help="print every point, however many there are")
     parser.add_argument("--format", choices=("table", "markdown", "json"), default="table", help="default: table")

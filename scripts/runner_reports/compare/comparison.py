@@ -1,4 +1,4 @@
-"""Sets two sweeps side by side: what they ran with, and each point."""
+"""Compares two sweeps: what differed in how they ran, and how each shared point's time changed."""
 
 import sqlite3
 from collections import Counter
@@ -20,6 +20,8 @@ Hashes = dict[tuple[str, str], str]  # by `params` and the kernel's name
 
 @dataclass
 class Side:
+    """One of the two sweeps, with its repeats. Points are keyed by their `params` JSON."""
+
     sweep: Sweep
     space: Space
     points: dict[str, sqlite3.Row]
@@ -27,6 +29,7 @@ class Side:
     repeats: dict[Sweep, dict[str, sqlite3.Row]]
 
     def with_repeats(self, params: str) -> list[sqlite3.Row]:
+        """The point, followed by the same point in each repeat that used the same `state`."""
         point = self.points[params]
         repeats = (points[params] for points in self.repeats.values() if params in points)
         return [point, *(repeat for repeat in repeats if repeat["state"] == point["state"])]
@@ -37,6 +40,8 @@ class Side:
 
 @dataclass
 class Difference:
+    """Something that differs between the two sweeps, such as the driver, with its value in each."""
+
     what: str
     a: str
     b: str
@@ -44,6 +49,8 @@ class Difference:
 
 @dataclass
 class Comparison:
+    """The result of comparing sweep B with sweep A."""
+
     a: Side
     b: Side
     threshold: float
@@ -79,7 +86,7 @@ def read_hashes(store: sqlite3.Connection, sweep: Sweep) -> Hashes:
 
 
 def changed_code(a: Hashes, b: Hashes) -> list[Difference]:
-    """Point by point, since a sweep with more variants of a kernel hasn't changed it."""
+    """The kernels whose code differs. Only shared points are compared, so that extra variants aren't a change."""
     changed = grouped((key for key in b if key in a and a[key] != b[key]), lambda key: key[1])
     return [
         Difference(
@@ -92,7 +99,7 @@ def changed_code(a: Hashes, b: Hashes) -> list[Difference]:
 
 
 def changed_state(a: dict[str, sqlite3.Row], b: dict[str, sqlite3.Row]) -> list[Difference]:
-    """A point without a time has no state."""
+    """Counts the points whose `state` differs. Points without a time have no state, and are skipped."""
     states = Counter((a[params]["state"], b[params]["state"]) for params in b if params in a)
     return [
         Difference(f"state ({counted(count, 'point')})", before, after)
@@ -102,7 +109,7 @@ def changed_state(a: dict[str, sqlite3.Row], b: dict[str, sqlite3.Row]) -> list[
 
 
 def read_side(store: sqlite3.Connection, sweep: Sweep, candidates: list[Sweep]) -> Side:
-    """A repeat is a sweep that nothing in the store tells from this one, tags included."""
+    """Reads a sweep and finds its repeats: candidates with the same setup, code and tags."""
     side = Side(sweep, read_space(store, sweep), read_points(store, sweep), read_hashes(store, sweep), {})
     setup = read_setup(store, sweep)
     for other in reversed(candidates):
@@ -117,6 +124,7 @@ def read_side(store: sqlite3.Connection, sweep: Sweep, candidates: list[Sweep]) 
 def compare(
     store: sqlite3.Connection, comparable: dict[Sweep, list[Sweep]], first: Sweep, second: Sweep, threshold: float
 ) -> Comparison:
+    """Compares two sweeps. `comparable` gives the sweeps in which to look for each one's repeats."""
     changes = changes_between(read_setup(store, first), read_setup(store, second))
     differences = [Difference(what, *values) for what, values in changes.items()]
     differences += changed_code(read_hashes(store, first), read_hashes(store, second))
@@ -125,7 +133,8 @@ def compare(
     if differences or first.tags != second.tags:
         a, b = read_side(store, first, others[first]), read_side(store, second, others[second])
     else:
-        # Something unrecorded may have changed between them. Only what came before both is surely on one side of it.
+        # The two look identical, so any change between them wasn't recorded. Only sweeps from before both are surely on
+        # one side of that change, so only those count as repeats.
         earlier = min(first, second, key=lambda sweep: sweep.order)
         before = [sweep for sweep in others[earlier] if sweep.order < earlier.order]
         a, b = (read_side(store, sweep, before if sweep is earlier else []) for sweep in (first, second))
@@ -137,7 +146,7 @@ def compare(
 
 
 def require_shared_points(comparisons: list[Comparison]) -> None:
-    """Otherwise "nothing is slower" would be said of nothing."""
+    """Raises UsageError if no point was compared, since "nothing is slower" would then be misleading."""
     if any(comparison.judgements for comparison in comparisons):
         return
     has = [

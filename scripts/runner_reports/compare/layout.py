@@ -1,4 +1,4 @@
-"""Lines and tables for a terminal or for Markdown, in which users' text stays text."""
+"""Formats lines and tables for a terminal or as Markdown, escaping the user's text so that it can't act as markup."""
 
 import re
 from dataclasses import dataclass
@@ -15,11 +15,11 @@ class Layout:
     def text(self, text: str) -> str:
         if not self.markdown:
             return printable(text)
-        # An underscore within a word has no meaning, and names are full of them.
+        # An underscore within a word isn't markup, and names are full of them, so it isn't escaped.
         return re.sub(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
 
     def line(self, text: str) -> str:
-        """For text that starts a line or an item, where spaces, "- " or "1. " would begin a block of another kind."""
+        """Escapes text that starts a line or a list item, where spaces, "- " or "1. " would start another block."""
         if not self.markdown:
             return self.text(text)
         return re.sub(r"^(\d+(?=[.)]( |$))|(?=[-+=]))", r"\1\\", self.text(text).lstrip())
@@ -34,7 +34,7 @@ class Layout:
         return self.line(title) + ("\n\n" if self.markdown else "\n") + block
 
     def table(self, rows: list[list[str]], right: list[bool]) -> str:
-        """The first row is the head. `right` says which columns align to the right."""
+        """Formats a table whose first row is the headings. `right` says which columns are aligned to the right."""
         cells = [[self.text(cell) for cell in row] for row in rows]
         if self.markdown:
             cells.insert(1, ["---:" if to_right else "---" for to_right in right])

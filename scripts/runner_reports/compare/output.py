@@ -1,4 +1,4 @@
-"""What `runner compare` prints."""
+"""Formats the result of `runner compare` as text, Markdown or JSON."""
 
 import json
 import sqlite3
@@ -33,7 +33,8 @@ def summary(comparison: Comparison) -> str:
 
 
 def caveat(comparison: Comparison) -> str:
-    rule = f"A change counts from {comparison.threshold * 100:g}%."
+    """The closing note, which gives the threshold and says what noise the intervals cover."""
+    rule = f"Only changes of over {comparison.threshold * 100:g}% count."
     if comparison.b.sweep.predicted:
         return f"{rule} Predictions have no intervals."
     sides = {"A": comparison.a, "B": comparison.b}
@@ -46,12 +47,15 @@ def caveat(comparison: Comparison) -> str:
         return f"{rule} The intervals cover the noise within each run, and the drift among {' and '.join(covered)}."
     return (
         f"{rule} The intervals cover the noise within each run, but not drift between runs, which can be far larger"
-        " for copies and very short kernels. Repeat A and B with the same tags to take it in."
+        " for copies and very short kernels. Repeat A and B with the same tags to include that drift."
     )
 
 
 def chosen_rows(comparison: Comparison, everything: bool) -> list[str]:
-    """All in the file's order, or the most telling: the slower, the faster and the unclear, largest change first."""
+    """The points to print: all of them in the file's order, if they fit.
+
+    Otherwise the slower, the faster and the unclear ones, each with the largest changes first.
+    """
     judgements = comparison.judgements
     if everything or len(judgements) <= MOST_ROWS:
         return list(judgements)

@@ -1,4 +1,4 @@
-"""Decides which sweeps two references set against each other."""
+"""Decides which sweeps to compare, given the two references (run numbers or tags) on the command line."""
 
 from ..errors import UsageError
 from ..reading.sweeps import Sweep, grouped, is_run_id, matching
@@ -9,7 +9,7 @@ Unpaired = tuple[str, Sweep]  # "A" or "B", and the sweep that only it has
 
 
 def latest_by_experiment(sweeps: list[Sweep], reference: str) -> dict[str, list[Sweep]]:
-    """A sweep for each GPU. Predictions count only where the tag has no measurement."""
+    """The latest matching sweeps of each experiment, one for each GPU. Predictions count only if none was measured."""
     latest = {}
     for name, found in grouped(matching(sweeps, reference), lambda sweep: sweep.experiment.lower()).items():
         usable = [sweep for sweep in found if not sweep.predicted] or found
@@ -35,6 +35,7 @@ def check(a: Sweep, b: Sweep) -> None:
 
 
 def pair_up(sweeps: list[Sweep], a: str, b: str) -> tuple[list[Pair], list[Unpaired]]:
+    """Returns the pairs of sweeps to compare, and the sweeps that have no partner. Raises UsageError if no pair."""
     first, second = latest_by_experiment(sweeps, a), latest_by_experiment(sweeps, b)
     if is_run_id(a) and is_run_id(b):
         # Their experiments may differ, as when a file was copied and changed.

@@ -1,4 +1,4 @@
-"""Judges one point's two times."""
+"""Judges whether one point became faster or slower between two sweeps."""
 
 import sqlite3
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ class Judgement:
 
 
 def bounds(point: sqlite3.Row, repeats: list[sqlite3.Row]) -> tuple[float, float] | None:
-    """The point's interval, stretched over those of its repeats. Nothing else shows how far it drifts between runs."""
+    """The point's interval, widened to cover those of its repeats, which are the only evidence of drift."""
     if point["ci_low_us"] is None:
         return None
     timed = [each for each in [point, *repeats] if each["status"] == "ok"]
@@ -25,7 +25,7 @@ def bounds(point: sqlite3.Row, repeats: list[sqlite3.Row]) -> tuple[float, float
 
 
 def verdict_of(low: float, high: float, threshold: float) -> str:
-    """The limits are reciprocal, so that swapping A and B only swaps faster and slower."""
+    """The verdict for a ratio's interval. The limits are reciprocal, so swapping A and B swaps faster and slower."""
     slow, fast = 1 + threshold, 1 / (1 + threshold)
     if low > slow:
         return "slower"
@@ -35,6 +35,7 @@ def verdict_of(low: float, high: float, threshold: float) -> str:
 
 
 def obstacle(a: sqlite3.Row, b: sqlite3.Row) -> str | None:
+    """Why the two times can't be compared, or None if they can."""
     if a["status"] != "ok" or b["status"] != "ok":
         return f"{a['status']} in A, {b['status']} in B"
     for setting in ("clock", "cache"):
@@ -44,7 +45,7 @@ def obstacle(a: sqlite3.Row, b: sqlite3.Row) -> str | None:
 
 
 def judge(a: list[sqlite3.Row], b: list[sqlite3.Row], threshold: float) -> Judgement:
-    """Each side is the point, and then its repeats."""
+    """Judges one point. Each list has the point in that sweep, followed by the same point in its repeats."""
     if reason := obstacle(a[0], b[0]):
         return Judgement(
             "unclear", reason=reason, newly_fails=b[0]["status"] in FAULTS and a[0]["status"] not in FAULTS

@@ -1,4 +1,4 @@
-"""A sweep's parameters: their order, their values, and how to write those."""
+"""Rebuilds a sweep's axes from its stored points: the order of the parameters, their values, and their labels."""
 
 import json
 import sqlite3
@@ -15,18 +15,22 @@ Value = bool | int | float | str
 
 @dataclass
 class Axis:
+    """One parameter, with the labels of its values in order."""
+
     name: str
     labels: list[str]
-    numbers: list[float] | None  # rising, if every value is a number
+    numbers: list[float] | None  # in rising order, if every value is a number
 
 
 @dataclass
 class Space:
+    """A sweep's axes, and where each of its points lies on them."""
+
     axes: list[Axis]
-    places: dict[str, tuple[int, ...]]  # for each `params`, in the file's order: which value of each axis it has
+    places: dict[str, tuple[int, ...]]  # for each `params`, in the file's order: its index on each axis
 
     def describe(self, params: str) -> str:
-        """Leaves out what never varies, unless that is everything."""
+        """A point as "n=1024, block=64". Constant parameters are left out, unless all are constant."""
         axes = list(zip(self.axes, self.places[params], strict=True))
         shown = [(axis, index) for axis, index in axes if len(axis.labels) > 1] or axes
         return ", ".join(f"{axis.name}={axis.labels[index]}" for axis, index in shown) or "the only point"
@@ -43,14 +47,17 @@ def label(value: Value, unit: str | None) -> str:
 
 
 def in_file_order(store: sqlite3.Connection, sweep: Sweep, names: Iterable[str]) -> list[str]:
-    """`params` has sorted keys, but the view's columns follow the file."""
+    """Sorts parameter names as the file has them. `params` has sorted keys, so this uses the history view."""
     view = store.execute("SELECT lower(name) FROM pragma_table_info(?)", (f"{sweep.experiment}_history",))
     position = {column: index for index, (column,) in enumerate(view)}
     return sorted(names, key=lambda name: (name == "case", position.get(name.lower(), len(position)), name))
 
 
 def ordered_words(runs: list[list[tuple[str, ...]]], axis: int) -> list[str]:
-    """`where` and shards leave points out, so no one run need show the whole order. Each shows part of it."""
+    """The values of a non-numeric axis, in the file's order.
+
+    `where` and shards leave points out, so each run may show only part of the order. This combines those parts.
+    """
     words = list(dict.fromkeys(point[axis] for points in runs for point in points))
     order: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(words, ()))
     for points in runs:
@@ -60,7 +67,7 @@ def ordered_words(runs: list[list[tuple[str, ...]]], axis: int) -> list[str]:
     try:
         return list(order.static_order())
     except CycleError:
-        # A lockstep parameter can come back to a value.
+        # A lockstep parameter can repeat an earlier value, so there may be no consistent order.
         return words
 
 

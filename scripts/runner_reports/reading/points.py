@@ -8,7 +8,7 @@ FAULTS = ("failed", "wrong", "crashed", "timeout")
 
 
 def read_points(store: sqlite3.Connection, sweep: Sweep, columns: str = "*") -> dict[str, sqlite3.Row]:
-    """By `params`. Of a baseline that several shards measured, the first is kept, unless another went wrong."""
+    """A sweep's points by `params`. If several shards measured one, a fault wins, then `ok`, then the first."""
 
     def weight(point: sqlite3.Row) -> tuple[bool, bool]:
         return point["status"] in FAULTS, point["status"] == "ok"
@@ -23,11 +23,11 @@ def read_points(store: sqlite3.Connection, sweep: Sweep, columns: str = "*") -> 
 
 
 def measured_id(point: sqlite3.Row) -> int:
-    """The point that has this one's samples and operations."""
+    """The id of the point that holds this one's samples and operations: its own, unless it shares a measurement."""
     return int(point["same_as"] or point["point_id"])
 
 
 def rows_of_points(store: sqlite3.Connection, sweep: Sweep, table: str) -> list[sqlite3.Row]:
-    """Each row comes with its point's `params`."""
+    """A table's rows for all of a sweep's points, each with its point's `params` added."""
     query = f"SELECT t.*, params FROM results JOIN {table} AS t USING (point_id) WHERE run_id = ?"
     return [row for run_id in sweep.run_ids for row in store.execute(query, (run_id,))]

@@ -1,4 +1,4 @@
-"""What a sweep ran on and with. Whatever differs here between two sweeps may explain a change in their times."""
+"""The machine, software and inputs that a sweep ran with. A difference here may explain a change in times."""
 
 import hashlib
 import json
@@ -19,14 +19,14 @@ def short_hash(text: str) -> str:
 
 
 def code_of(store: sqlite3.Connection, sweep: Sweep) -> str:
-    """One hash for the user's files, whichever folder they were in."""
+    """One hash of all the user's source files, which ignores their paths."""
     query = "SELECT hash FROM sources WHERE run_id = ?"
     hashes = sorted({row["hash"] for run_id in sweep.run_ids for row in store.execute(query, (run_id,))})
     return short_hash(" ".join(hashes)) if hashes else ""
 
 
 def inputs_of(store: sqlite3.Connection, run_ids: list[int]) -> Setup:
-    """The hash of each data file, model and library. They go by name, whichever folder they were in."""
+    """The hash of each data file, model and library, keyed by file name without the folder."""
     query = "SELECT path, hash FROM runner_inputs WHERE run_id = ? ORDER BY path"
     rows = [row for run_id in run_ids for row in store.execute(query, (run_id,))]
     by_name = grouped(rows, lambda row: INPUT + row["path"].rpartition("/")[2])
@@ -34,7 +34,7 @@ def inputs_of(store: sqlite3.Connection, run_ids: list[int]) -> Setup:
 
 
 def changes_between(before: Setup, after: Setup) -> dict[str, tuple[str, str]]:
-    """What only one of them has is "" in the other."""
+    """The entries that differ, as (before, after). An entry that one side lacks is "" there."""
     pairs = {what: (before.get(what, ""), after.get(what, "")) for what in before | after}
     return {what: pair for what, pair in pairs.items() if pair[0] != pair[1]}
 

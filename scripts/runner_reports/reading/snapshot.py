@@ -1,4 +1,4 @@
-"""The store as it is at one moment."""
+"""Opens the store for a consistent read."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from ..store import open_store
 
 @contextmanager
 def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
-    """All queries see the same rows, even while a sweep writes."""
+    """Opens the store in one read transaction, so that all queries see the same rows even while a sweep writes."""
     with open_store(path) as store:
         store.execute("BEGIN")
         yield store

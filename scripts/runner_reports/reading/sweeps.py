@@ -1,4 +1,7 @@
-"""A sweep is one pass over an experiment's points: a run, or the shards that a batch split it into."""
+"""Groups stored runs into sweeps, and finds sweeps by run number or tag.
+
+A sweep covers an experiment's points once. It is a single run, or the runs of its shards in one batch.
+"""
 
 import json
 import sqlite3
@@ -24,7 +27,7 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    runs: list[sqlite3.Row]  # by shard
+    runs: list[sqlite3.Row]  # one for each shard, in order
     replaced: list[sqlite3.Row]  # other attempts at those shards
 
     @property
@@ -47,6 +50,7 @@ class Sweep:
     def name(self) -> str:
         return f"run{'s' if len(self.runs) > 1 else ''} {listed(sorted(self.run_ids))}"
 
+    # A key for sorting by age. The date comes first, since merged runs are numbered in the order of merging.
     @cached_property
     def order(self) -> tuple[str, int]:
         """Merged runs are numbered as they arrive, so the date comes first."""
@@ -58,6 +62,7 @@ class Sweep:
 
     @property
     def is_confirmation(self) -> bool:
+        """Whether this is a nightly job's re-measurement of points that looked slow."""
         return self.tags.get("nightly") == "confirm"
 
     @property
@@ -67,10 +72,11 @@ class Sweep:
         return [f"{index}/{count}" for index in range(1, count + 1) if index not in present]
 
     def values(self, column: str) -> list[str]:
+        """The distinct values that its runs have in a column of `runs`."""
         return sorted({str(run[column]) for run in self.runs if run[column]})
 
     def gaps(self) -> list[str]:
-        """Why it may lack some of its file's points."""
+        """A sentence for each reason why the sweep may lack some of its file's points."""
         endings = {"running": "is still running, or was killed", "interrupted": "was interrupted"}
         gaps = [
             f"Run {run['run_id']} {endings.get(run['status'], 'was aborted')}, so points may be missing."
@@ -79,18 +85,19 @@ class Sweep:
         ]
         if missing := self.missing_shards:
             shards = f"Shard {missing[0]} is" if len(missing) == 1 else f"Shards {listed(missing)} are"
-            gaps.append(f"{shards} missing from {self.name}, so points are too.")
+            gaps.append(f"{shards} missing from {self.name}, so some points are missing too.")
         if self.first["filtered"]:
             gaps.append(f"The points of {self.name} were chosen with --set or --only.")
         return gaps
 
 
 def series_of(run: sqlite3.Row) -> tuple[str, str, int]:
+    """What runs must share for their times to be comparable: the experiment, the GPU's name and `predicted`."""
     return run["experiment"].lower(), run["gpu"], run["predicted"]
 
 
 def comparable_sweeps(sweeps: list[Sweep]) -> dict[Sweep, list[Sweep]]:
-    """For each sweep, those whose equal points lie in the same series: itself and others, in their given order."""
+    """Maps each sweep to all the sweeps of its series, itself included, in the given order."""
     groups = grouped(sweeps, lambda sweep: series_of(sweep.first)).values()
     return {sweep: group for group in groups for sweep in group}
 
@@ -101,6 +108,7 @@ def shard_of(run: sqlite3.Row) -> tuple[int, int]:
 
 
 def joined(shards: list[sqlite3.Row]) -> Sweep:
+    """Joins shards into a sweep. Of several attempts at a shard, it keeps the latest, preferring complete ones."""
     attempts = grouped(shards, shard_of)
     kept = [
         max(attempts[shard], key=lambda run: (run["status"] == "complete", run["started_at"])) for shard in attempts
@@ -110,7 +118,11 @@ def joined(shards: list[sqlite3.Row]) -> Sweep:
 
 
 def sweeps_of_shards(shards: list[sqlite3.Row]) -> list[Sweep]:
-    """A cluster gives each shard any GPU. A shard that several GPUs completed means that each had its own sweep."""
+    """Joins a batch's shards into sweeps.
+
+    A cluster may give each shard a different GPU, so that is still one sweep. But if several GPUs completed the same
+    shard, each GPU ran a sweep of its own.
+    """
     done = {(run["shard"], run["gpu_uuid"]) for run in shards if run["status"] == "complete"}
     if len(done) == len({shard for shard, _ in done}):
         return [joined(shards)]
@@ -118,7 +130,7 @@ def sweeps_of_shards(shards: list[sqlite3.Row]) -> list[Sweep]:
 
 
 def read_sweeps(store: sqlite3.Connection) -> list[Sweep]:
-    """All of the store's, oldest first."""
+    """All the sweeps in the store, oldest first."""
     runs = store.execute("SELECT * FROM runs").fetchall()
     sweeps = [Sweep([run], []) for run in runs if not run["shard"]]
     split = grouped(
@@ -151,7 +163,10 @@ def with_tag(sweeps: list[Sweep], reference: str) -> list[Sweep]:
 
 
 def matching(sweeps: list[Sweep], reference: str | None) -> list[Sweep]:
-    """The sweep of a run's number, those with a tag, or all. A nightly's re-measurements come only by name."""
+    """The sweeps that a reference selects: one for a run's number, several for a tag, or all for None.
+
+    A nightly job's re-measurements are included only if the reference names them.
+    """
     if reference is None:
         if found := [sweep for sweep in sweeps if not sweep.is_confirmation]:
             return found

@@ -1,9 +1,9 @@
-"""Numbers and counts, written as the binary writes them."""
+"""Formats numbers, times and counts as the binary does."""
 
 import math
 from collections.abc import Iterable
 
-# What rounds up to 1000 at three digits belongs to the next unit.
+# A value from here up rounds to 1000 at three digits, so it is shown in the next unit.
 NEXT_UNIT = 999.5
 DOUBT_MARK = "?"
 DOUBT_LEGEND = f"{DOUBT_MARK} marks a doubtful time, or a ratio that rests on one. 'runner show RUN' has its findings."
@@ -50,7 +50,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(items: Iterable[object], limit: int = 8) -> str:
-    """Each once, in their order."""
+    """Joins the distinct items with commas, in their order, and counts those past `limit` as "and N more"."""
     texts = list(dict.fromkeys(map(str, items)))
     rest = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
     return ", ".join(texts[:limit]) + rest

@@ -1,4 +1,4 @@
-"""`runner report [RUN]`: a batch as one HTML file that needs no network."""
+"""`runner report [RUN]`: writes a batch as one HTML file that needs no network."""
 
 import argparse
 from pathlib import Path

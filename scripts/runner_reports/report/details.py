@@ -1,4 +1,4 @@
-"""Each point's samples and timeline, cut down so that a page of many points still opens."""
+"""Reads each point's samples and timeline, and reduces them so that a page with many points still opens."""
 
 import math
 import sqlite3
@@ -6,17 +6,17 @@ import sqlite3
 import numpy as np
 from numpy.typing import NDArray
 
-# For a whole section. A point gets its share, within the bounds beside it.
+# Each line has the budget for a whole section, and then the bounds on one point's share of it.
 OPERATIONS, FEWEST_OPERATIONS, MOST_OPERATIONS = 400_000, 40, 2000
 BLOCKS, FEWEST_BLOCKS, MOST_BLOCKS = 400_000, 40, 300
 MOST_BINS = 40
-FINEST_BIN = 1e-4  # of the time
+FINEST_BIN = 1e-4  # as a fraction of the time
 
 Data = dict[str, object]
 
 
 def rounded(value: float | None) -> float | None:
-    """JSON has no infinity."""
+    """Rounds to ten digits for JSON. Infinities and NaN, which JSON lacks, become None."""
     return float(f"{value:.10g}") if value is not None and math.isfinite(value) else None
 
 
@@ -25,13 +25,13 @@ def all_rounded(values: NDArray[np.float64]) -> list[float | None]:
 
 
 def histogram(rising: NDArray[np.float64]) -> Data:
-    """One slow sample would squeeze the rest into a single bin. So a far tail is counted apart."""
+    """Bins sorted samples. Far outliers are only counted, since they would squeeze the rest into one bin."""
     count = len(rising)
     low, first_quartile, third_quartile = rising[0], rising[count // 4], rising[count * 3 // 4]
     reach = max(third_quartile + 6 * (third_quartile - first_quartile), rising[int(0.95 * (count - 1))])
     near = rising[rising <= reach]
     steps = np.diff(near)
-    # Bins that aren't a whole number of timer ticks would show a comb that isn't there.
+    # Make each bin a whole number of timer ticks wide, or the histogram would show a false comb pattern.
     finest = max(abs(float(low)) * FINEST_BIN, 1e-4)
     gaps = steps[steps > 1e-6]
     tick = float(gaps.min()) if len(gaps) else finest
@@ -43,7 +43,7 @@ def histogram(rising: NDArray[np.float64]) -> Data:
 
 
 def sequence(values: NDArray[np.float64], most: int) -> Data:
-    """In the order taken. Where there are too many, the least and the most of each block, so no spike is lost."""
+    """The samples in the order taken. If there are too many, each block's minimum and maximum, to keep spikes."""
     block = math.ceil(len(values) / most)
     if block == 1:
         return {"block": 1, "most": all_rounded(values)}
@@ -77,7 +77,7 @@ def read_timeline(store: sqlite3.Connection, point_id: int, most: int) -> Data |
 
 
 def read_details(store: sqlite3.Connection, clocks: dict[int, str]) -> dict[int, Data]:
-    """`clocks` names the clock of each measured point."""
+    """The samples and timeline of each point. `clocks` maps each measured point's id to the name of its clock."""
     points = max(len(clocks), 1)
     blocks = min(max(BLOCKS // points, FEWEST_BLOCKS), MOST_BLOCKS)
     operations = min(max(OPERATIONS // points, FEWEST_OPERATIONS), MOST_OPERATIONS)

@@ -1,4 +1,4 @@
-"""How a sweep's points fared in the sweeps before it, and what changed in between."""
+"""The history of a sweep's points in earlier sweeps, and what changed in the setup between them."""
 
 import sqlite3
 
@@ -14,23 +14,23 @@ MOST_VALUES = 1_500_000
 FEWEST_SWEEPS = 30
 WATCHED = ("driver", "toolkit", "commit", "code text", "file text", "GPU UUID", "host")
 
-Cell = float | str | None  # a time, how it went wrong, or nothing
+Cell = float | str | None  # a time, the status of a fault, or None if there is nothing to show
 
 
 def earlier_sweeps(comparable: list[Sweep], current: Sweep) -> list[Sweep]:
-    """Re-measurements are left out: they were chosen for being slow."""
+    """The sweeps to show as history. Re-measurements are left out, since their points were chosen for being slow."""
     alike = [sweep for sweep in comparable if sweep.order < current.order and not sweep.is_confirmation]
     uuids = current.values("gpu_uuid")
     kept = []
     for name, batch in grouped(alike, lambda sweep: sweep.first["batch"]).items():
-        # Of a batch on several GPUs, the line follows one: this one, if it took part.
+        # If a batch ran on several GPUs, show only one: the current sweep's GPU, if it took part.
         own = [sweep for sweep in batch if sweep.values("gpu_uuid") == uuids]
         kept += own or ([] if name == current.first["batch"] else batch[:1])
     return sorted(kept, key=lambda sweep: sweep.order)
 
 
 def cells_of(store: sqlite3.Connection, sweep: Sweep, points: list[sqlite3.Row]) -> tuple[list[Cell], list[int]]:
-    """A cell for each point, and the places of the doubtful times among them."""
+    """An earlier sweep's result for each of `points`, and the indices of those whose times are doubtful."""
     then = read_points(store, sweep, "params, status, median_us, clock, cache, doubtful")
     cells: list[Cell] = []
     doubtful = []
@@ -48,7 +48,7 @@ def cells_of(store: sqlite3.Connection, sweep: Sweep, points: list[sqlite3.Row])
 
 
 def spread(cells: list[Cell], latest: dict[int, float]) -> Data:
-    """Over the points that both have, of the time then over the time now."""
+    """The 10th, 50th and 90th percentiles of the earlier time divided by the latest, over the shared points."""
     ratios = [cell / now for i, now in latest.items() if isinstance(cell := cells[i], float)]
     low, middle, high = np.percentile(ratios, [10, 50, 90]).tolist() if ratios else (None, None, None)
     return {"points": len(ratios), "low": rounded(low), "middle": rounded(middle), "high": rounded(high)}

@@ -1,4 +1,4 @@
-"""Where a sweep ran: the machine, the state of its GPU, and the code."""
+"""The report's facts about where a sweep ran: the machine, the state of its GPU, and the code."""
 
 import json
 import shlex

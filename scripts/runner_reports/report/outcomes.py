@@ -1,4 +1,4 @@
-"""What the page says in words: expectations, findings and failures, each gathered over its points."""
+"""The report's expectations, findings and failures, each grouped over the points that have it."""
 
 import sqlite3
 from dataclasses import dataclass
@@ -43,20 +43,20 @@ class Failure:
 
 
 def comment_above(source: str, line: int) -> str:
-    """The author's own words for an expectation."""
+    """The YAML comment just above a line, which is the author's own description of an expectation."""
     above = [text.strip() for text in source.split("\n")[: max(line - 1, 0)]]
     comments = list(takewhile(lambda text: text.startswith("#"), reversed(above)))
     return " ".join(text.lstrip("# ") for text in reversed(comments))
 
 
 def read_expectations(store: sqlite3.Connection, sweep: Sweep) -> list[Expectation]:
-    # For a LEFT JOIN with this view, SQLite would first copy all the points of the store.
+    # Use a subquery: for a LEFT JOIN with this view, SQLite would first copy all the points in the store.
     params = "SELECT params FROM results WHERE point_id = e.point_id"
     query = f"SELECT e.*, ({params}) AS params FROM expectations AS e WHERE run_id = ?"
     rows = [row for run_id in sweep.run_ids for row in store.execute(query, (run_id,))]
     expectations = []
     for _, found in sorted(grouped(rows, lambda row: row["number"]).items()):
-        # Several shards can try it on one baseline. That point counts once, and a failure stands.
+        # Several shards may evaluate it at the same baseline. That point counts once, as failed if any try failed.
         tries = grouped((row for row in found if row["params"] is not None), lambda row: row["params"]).values()
         decisive = [max(each, key=lambda row: (row["outcome"] == "failed", row["outcome"] == "held")) for each in tries]
         outcomes = grouped(decisive, lambda row: row["outcome"])
@@ -77,7 +77,10 @@ def read_expectations(store: sqlite3.Connection, sweep: Sweep) -> list[Expectati
 
 
 def gather_findings(rows: list[sqlite3.Row]) -> list[Finding]:
-    """As the binary prints them: by code and line, the costliest first, each at its most telling point."""
+    """Groups findings by code and line, costliest first, as the binary does.
+
+    Each is shown at its costliest point, preferring points that have a control run.
+    """
     findings = [
         Finding(
             shown=max(found, key=lambda row: (bool(row["control"]), row["cost_us"] or 0)),

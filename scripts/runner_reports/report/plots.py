@@ -1,4 +1,4 @@
-"""Chooses an experiment's plots from its axes. The page draws them."""
+"""Chooses which plots to show for an experiment, given its axes. The page's scripts draw them."""
 
 import math
 from dataclasses import dataclass
@@ -16,14 +16,16 @@ Place = tuple[int, ...]
 
 @dataclass
 class Plot:
+    """One plot. It shows a slice of the points: those with one chosen value on each selector axis."""
+
     kind: str  # bars, lines or heat
-    along: int | None  # an axis, as an index; None where there is just one point
+    along: int | None  # the index of the main axis; None if each point simply gets a bar
     across: int | None  # the axis of the colours, or of a heat map's rows
     companions: list[int]  # axes that move in lockstep with `along`
-    selectors: list[int]
+    selectors: list[int]  # the other varying axes, whose values the reader picks
     start: Place  # a point of the slice that is shown first
     width: int  # how many values of `along` that slice has
-    size: int  # and how many measurements
+    size: int  # how many measurements that slice has
 
 
 def is_logarithmic(numbers: list[float] | None) -> bool:
@@ -37,7 +39,7 @@ def is_logarithmic(numbers: list[float] | None) -> bool:
 
 class Chooser:
     def __init__(self, axes: list[Axis], measurements: dict[Place, int | None]) -> None:
-        """`measurements` is equal for points that share one, and None for points without a time."""
+        """`measurements` maps each point to the id of its measurement, or to None if it has no time."""
         self.axes = axes
         self.measurements = measurements
         self.varying = [i for i, axis in enumerate(axes) if len(axis.labels) > 1]
@@ -46,16 +48,17 @@ class Chooser:
         self.companions = {i: [j for j in self.varying if j != i and self.decides(i, j)] for i in self.varying}
 
     def decides(self, axis: int, other: int) -> bool:
+        """Whether the value on `axis` determines the value on `other`, as it does in lockstep."""
         return len({(place[axis], place[other]) for place in self.measurements}) == len(self.axes[axis].labels)
 
     def plot(self, kind: str, along: int, across: int | None) -> Plot:
-        """Starts at the fullest slice, since `where` can leave most of them nearly empty."""
+        """Makes a plot that opens at its fullest slice, since `where` can leave most slices nearly empty."""
         companions = [i for i in self.companions[along] if i != across]
         selectors = [i for i in self.varying if i not in (along, across, *companions)]
 
         def fullness(places: list[Place]) -> tuple[int, int, list[int]]:
             timed = [place for place in places if self.measurements[place] is not None]
-            # Among equals: the largest numbers, where overheads hide least, and the first words.
+            # Break ties by the largest numbers, where overheads matter least, and by the first words.
             preference = [places[0][i] if i in self.numeric else -places[0][i] for i in selectors]
             return len({self.measurements[place] for place in timed}), len({p[along] for p in timed}), preference
 
@@ -65,7 +68,7 @@ class Chooser:
         return Plot(kind, along, across, companions, selectors, fullest[0], width, size)
 
     def coloured(self, kind: str, along: int, candidates: list[int], most: int) -> Plot:
-        """Takes the first axis that adds measurements to the plot."""
+        """A plot coloured by the first candidate axis that adds measurements to it, if any does."""
         plain = self.plot(kind, along, None)
         plots = (self.plot(kind, along, i) for i in candidates if i != along and len(self.axes[i].labels) <= most)
         return next((plot for plot in plots if plot.size > plain.size), plain)
@@ -85,7 +88,7 @@ class Chooser:
         return sorted((plot for plot in plots if self.is_grid(plot)), key=lambda plot: -plot.size)[:1]
 
     def is_grid(self, plot: Plot) -> bool:
-        """`where` or lockstep can leave just a diagonal, or one row and one column, which lines show better."""
+        """Whether a heat map is full enough. A diagonal, or one row and one column, is better shown as lines."""
         assert plot.across is not None
         shown = [place for place in self.measurements if all(place[i] == plot.start[i] for i in plot.selectors)]
         return plot.size >= plot.width + len({place[plot.across] for place in shown})
@@ -96,7 +99,7 @@ def choose_plots(axes: list[Axis], measurements: dict[Place, int | None]) -> lis
         return []
     chooser = Chooser(axes, measurements)
     bars, lines = chooser.bars(), chooser.lines()
-    # Two bars say less than a line through them and their neighbours.
+    # If there would be only two bars, show the line plots first, since they say more.
     plots = (lines + bars if bars and bars[0].size <= 2 else bars + lines) + chooser.heat()
     if plots and (max(plot.size for plot in plots) > 1 or len(measurements) == 1):
         return plots

@@ -1,4 +1,4 @@
-"""Puts the sections, their data, the scripts and Plotly into one page."""
+"""Assembles the sections, their data, the scripts and Plotly into one HTML page."""
 
 import base64
 import gzip
@@ -18,7 +18,7 @@ SCRIPTS = ("text.js", "drawing.js", "plots.js", "point.js", "table.js", "history
 
 
 def packed(data: object) -> str:
-    """Small enough to mail. And nothing in base64 can end the element that holds it."""
+    """Data as gzipped JSON in base64, which is small enough to mail and can't close the element that holds it."""
     text = json.dumps(data, separators=(",", ":"), allow_nan=False)
     return base64.b64encode(gzip.compress(text.encode(), compresslevel=4, mtime=0)).decode()
 

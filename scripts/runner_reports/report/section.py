@@ -1,4 +1,4 @@
-"""Everything that the page shows of one sweep."""
+"""Gathers everything that the report shows for one sweep."""
 
 import sqlite3
 from collections import Counter
@@ -19,7 +19,7 @@ from .plots import choose_plots, is_logarithmic
 @dataclass
 class Section:
     sweep: Sweep
-    label: str  # tells it from the batch's other sweeps of its experiment
+    label: str  # distinguishes it from the batch's other sweeps of the same experiment
     space: Space
     points: list[sqlite3.Row]
     expectations: list[Expectation]
@@ -27,7 +27,7 @@ class Section:
     failures: list[Failure]
     facts: dict[str, str]
     kernels: list[dict[str, str]]
-    data: Data  # for the scripts
+    data: Data  # for the page's scripts
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -61,7 +61,9 @@ class Section:
             for run in self.sweep.replaced
         ]
         if pruned := self.sweep.values("pruned_at"):
-            notices.append(f"Samples and timelines were pruned on {minute(pruned[-1])} UTC. The results are whole.")
+            notices.append(
+                f"Samples and timelines were pruned on {minute(pruned[-1])} UTC. The results are still complete."
+            )
         return notices
 
 
@@ -82,7 +84,7 @@ def point_data(
     found = grouped(findings, lambda row: row["point_id"])
     index = {point["params"]: i for i, point in enumerate(points)}
     query = "SELECT point_id, params, doubtful FROM results WHERE run_id = ?"
-    # Unlike `points`, these have each shard's own baseline.
+    # Read all rows again, since `points` keeps only one copy of a baseline that several shards measured.
     rows = [row for run_id in sweep.run_ids for row in store.execute(query, (run_id,))]
     index_of_id = {row["point_id"]: index[row["params"]] for row in rows}
     doubtful = {row["point_id"] for row in rows if row["doubtful"]}
@@ -110,7 +112,7 @@ def point_data(
 
 
 def first_shown(points: list[sqlite3.Row], findings: list[Finding]) -> int:
-    """The point of the costliest finding, else the one that gains most on its baseline."""
+    """The point to show first: that of the costliest finding, or else the one with the largest speed-up."""
     if findings:
         return [point["params"] for point in points].index(findings[0].shown["params"])
     return max(range(len(points)), key=lambda i: (points[i]["status"] == "ok", points[i]["speedup"] or 0), default=0)
