@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../schema/experiment.schema.json
 
-# Upload, compute, download. In chunks, one chunk's copies can hide behind another's, and behind the kernels.
+# Upload, compute, download. In chunks, one chunk's copies can overlap the other chunks' copies and kernels.
 question: Do chunks on streams beat one big launch, or chunks with blocking copies?
 
 sweep:
@@ -26,7 +26,7 @@ cases:
     - {copy: input, to: x, blocking: true}
     - {launch: iterate, threads: n, block: 256, args: [x, y, n, 1000]}
     - {copy: y, to: output, blocking: true}
-    # A host timer that stops without a sync sees only the issuing. Events in the default stream see it all.
+    # A host timer that stops without a sync times only the calls. Events in the default stream time all the work.
     - &stop [mark: host_no_sync, record: stop, {elapsed: events, from: start, to: stop}]
   blocking_chunks:
     - *start
@@ -37,7 +37,7 @@ cases:
         - &kernel {launch: iterate, threads: m, block: 256, args: [x + i*m, y + i*m, m, 1000]}
         - {copy: y + i*m, to: output + i*m, count: m, blocking: true}
     - *stop
-  # The mistake: the copies have streams, but the kernel is left in the default one, which waits for them all.
+  # The mistake: the copies have streams, but the kernel is in the default stream, which waits for all other streams.
   default_kernel:
     - *start
     - for: i

@@ -1,13 +1,13 @@
 # yaml-language-server: $schema=../schema/experiment.schema.json
 
 # Eight small kernels on eight streams take as long as one, and so seem to give no speed-up. But they do eight times
-# the work: the fair comparison is with the same eight in turn.
+# the work: the fair comparison is with the same eight kernels in one stream (the case in_turn).
 question: Do kernels in separate streams run at the same time?
 
 sweep:
   connections: [8, 32]       # the driver's hardware queues; 8 is its default
   grid: [small, whole_gpu]
-  count: [1, 2, 8, 32, 128]  # of streams
+  count: [1, 2, 8, 32, 128]  # the number of streams
   depth: [1, 2]              # kernels in each stream
 where:
   - grid == 'small' or (count == 8 and depth == 1 and case != 'default_event')
@@ -27,7 +27,7 @@ process:
   env: {CUDA_DEVICE_MAX_CONNECTIONS: connections}
 
 cases:
-  # The mistake: this does less work than the others.
+  # The mistake is to compare with this case, which does less work than the others.
   one_kernel:
     - &kernel {launch: trig, grid: blocks, block: 64, args: [out, 20_000]}
   in_turn:
@@ -40,7 +40,7 @@ cases:
       do:
         repeat: depth
         do: &on_stream {<<: *own_part, stream: "pool[i]"}
-  # A kernel that waits for its stream blocks those behind it in its hardware queue. In this order none is behind it.
+  # A kernel that waits for its stream delays all later launches in its hardware queue. This order avoids that.
   round_by_round:
     - repeat: depth
       do: {for: i, in: count, do: *on_stream}
@@ -54,7 +54,7 @@ metrics:
   vs_one_kernel: at(time, case='one_kernel') / time
 
 expect:
-  # Against one kernel there is "no speed-up". Against the same kernels in turn it is nearly their number.
+  # Against one kernel there is "no speed-up". Against N kernels in one stream, the speed-up is nearly N.
   - that: 0.85 < vs_one_kernel < 1.05 and speedup > 0.85 * count and concurrency == count
     if: case == 'stream_by_stream' and grid == 'small' and count <= 8
   - that: speedup > 0.4 * count
@@ -64,6 +64,6 @@ expect:
     if: case == 'stream_by_stream' and grid == 'whole_gpu'
   - that: speedup < 1.05 and concurrency == 1
     if: case == 'default_event'
-  # With more streams than queues, the order of issue matters. Another order cures that, and so do more queues.
+  # With more streams than queues, the launch order matters. Launching round by round helps, and so do more queues.
   - that: at(speedup, case='round_by_round') > 1.3 * speedup and at(speedup, connections=32) > 1.3 * speedup
     if: case == 'stream_by_stream' and depth == 2 and connections == 8

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../schema/experiment.schema.json
 
-# 65,530 integers are added on the CPU and on the GPU, `rounds` times over to give them more to do.
+# 65,530 integers are added on the CPU and on the GPU, and the addition is repeated `rounds` times to add work.
 question: Why does the GPU barely beat the CPU, and where does it start to win?
 
 sweep:
@@ -47,7 +47,7 @@ baseline: {case: cpu}
 verify: {buffer: sum}
 
 expect:
-  # One round is too little work to pay for the copies. From 100 on, full warps win even with them.
+  # One round is too little work to pay for the copies. From 100 rounds on, full warps win even counting the copies.
   - that: speedup < 1
     if: case == 'gpu_with_copies' and rounds == 1
   - that: speedup > 3

@@ -5,7 +5,7 @@ question: Why does my kernel reach so little of the GPU's peak?
 
 sweep:
   block: [32, 64, 256, 1024]
-  cohorts: [1, 15, 150, 1500]  # launches that 15 million threads are split into
+  cohorts: [1, 15, 150, 1500]  # how many launches the 15 million threads are split into
 where:
   - cohorts == 1 or (case == 'large' and block == 256)
   - block == 256 or case in ['launches', 'large']
@@ -24,13 +24,13 @@ cases:
     - {repeat: launches, do: {launch: scale, grid: [n / block, block], block: block, args: [x, y, n, 0.5]}}
   launches: &launches
     - {repeat: launches, do: &kernel {launch: scale, threads: n, block: block, args: [x, y, n, 0.5]}}
-  # Another: the stream keeps the order by itself, and the GPU idles while the host wakes up.
+  # Another mistake: the stream already orders the launches, and each sync leaves the GPU idle until the next launch.
   sync_each:
     - {repeat: launches, do: [*kernel, sync: device]}
-  # A kernel this small is done before the next launch is made. A graph makes them all at once.
+  # A kernel this small is done before the next launch is made. A graph submits all the launches at once.
   graph:
     - graph: *launches
-  # Enough work for one launch. The GPU takes blocks as it has room, so nothing needs splitting into cohorts.
+  # Enough work for one launch. The GPU starts blocks as it has room, so splitting the launch gains nothing.
   large:
     - for: i
       in: cohorts
@@ -54,7 +54,7 @@ expect:
   # Launching is what takes the time, so the block size hardly matters.
   - that: bytes_of_peak < 0.1 and 0.6 < time / at(time, block=256) < 1.6
     if: case == 'launches'
-  # With 8 bytes for each multiply, memory is the limit: the kernel can near that peak, and never the other.
+  # With 8 bytes for each multiply, the kernel can approach the peak bandwidth, but never the peak GFLOP/s.
   - that: bytes_of_peak > 0.3 and flops_of_peak < 0.01
     if: case == 'large' and cohorts == 1 and block == 256
   - that: time > 2 * at(time, block=256)

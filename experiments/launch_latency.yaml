@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../schema/experiment.schema.json
 
-# Each case does one thing 100 times, with a kernel that does nothing. `each_us` is the cost of one.
+# Each case does one thing 100 times, with a kernel that does nothing. `each_us` is the cost of one repetition.
 question: What do a launch, a wait, a callback and an allocation cost?
 
 functions:
@@ -37,7 +37,7 @@ metrics:
 expect:
   - that: time < 0.75 * at(time, case='launch')
     if: case == 'graph'
-  # Any wait costs more than the launch, and one that wakes a thread costs more than one that spins.
+  # Waiting after a launch costs more than the launch alone. A wait that wakes a thread costs more than a spinning wait.
   - that: time > 1.3 * at(time, case='launch')
     if: case in ['device_sync', 'stream_sync', 'stream_poll', 'event_sync']
   - that: time > at(time, case='stream_sync')

@@ -36,7 +36,7 @@ cases:
     - {<<: *copy, stream: compute}
     - *kernel
 
-  # Each mark keeps the time at which the wait before it returned.
+  # Each mark records the time at which the wait before it returned.
   device_sync:
     - *copy
     - *kernel
@@ -62,7 +62,7 @@ cases:
     - mark: kernel_done
   blocking_event: *with_events
 
-  # A copy into pageable memory holds the host until it is done, so only what was launched before it can overlap it.
+  # A copy into pageable memory blocks the host, so only kernels that were launched before the copy can overlap it.
   kernel_first:
     - *kernel
     - *copy
@@ -71,18 +71,18 @@ cases:
 measure: {max_time: 200ms}
 baseline: {case: one_stream}
 metrics:
-  # 1 means that both together take as long as the longer one alone.
+  # 1 means that the kernel and the copy together take as long as the longer of the two alone.
   vs_longer: time / max(at(time, case='kernel_alone'), at(time, case='copy_alone'))
   cpu_share: cpu / wall
 
 expect:
-  # With pinned memory, both together take about as long as the longer one, whichever way the host waits.
+  # With pinned memory, kernel and copy together take about as long as the longer of the two, however the host waits.
   - that: vs_longer < 1.15 and overlap > 1.02
     if: memory == 'pinned' and two_streams and case != 'blocking_event'
-  # A blocking event overlaps them too and frees the core, for the price of waking up.
+  # They also overlap with a blocking event, which frees the CPU core but takes time to wake the thread.
   - that: cpu_share < 0.3 and vs_longer < 1.3 and overlap > 1.02
     if: memory == 'pinned' and case == 'blocking_event' and size >= 200MB
-  # Spinning takes a core, and so does yielding while nothing else wants it. Blocking frees it, and wakes up later.
+  # Spinning uses a core, as does yielding if no other thread wants it. Blocking frees the core, but returns later.
   - that: cpu_share > 0.9
     if: memory == 'pinned' and case == 'stream_sync' and schedule != 'blocking'
   - that: cpu_share < 0.3 and at(time, schedule='spin') < time < at(time, schedule='spin') + 2ms
@@ -90,6 +90,6 @@ expect:
   # A pageable copy that is issued first loses the overlap.
   - that: overlap < 1.01
     if: memory == 'pageable' and two_streams
-  # Launching the kernel first gets it back.
+  # Launching the kernel first restores the overlap.
   - that: overlap > 1.1 and speedup > 1.1
     if: memory == 'pageable' and case == 'kernel_first' and hops >= 20_000

@@ -28,7 +28,7 @@ cases:
 
 measure: {clock: gpu}
 baseline: {case: cublas}
-# The two add in different orders, so they round differently.
+# The kernel and cuBLAS add in different orders, so their results are rounded differently.
 verify: {buffer: c, rtol: 1e-4}
 
 expect:

@@ -4,7 +4,7 @@
 question: How soon does an urgent kernel run on a busy GPU?
 
 sweep:
-  block_time: [20us, 200us, 2ms]  # of each background block
+  block_time: [20us, 200us, 2ms]  # how long each background block runs
   priority: [low, high]
 let:
   wave: gpu.sms * gpu.max_threads_per_sm // 256
@@ -28,9 +28,9 @@ measure: {clock: latency, max_time: 300ms}
 baseline: {priority: low}
 
 expect:
-  # At the same priority it waits until all the background's blocks have started.
+  # At the same priority, the urgent kernel waits until all the background blocks have started.
   - that: latency > 7ms
     if: case == 'busy' and priority == 'low'
-  # At a higher one it takes the next free place. No running block is stopped for it, so keep those short.
+  # At a higher priority, it starts as soon as a block ends. Running blocks aren't stopped, so keep them short.
   - that: 0.5 * block_time < latency < block_time + 50us
     if: case == 'busy' and priority == 'high'

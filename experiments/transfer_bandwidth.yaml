@@ -13,7 +13,7 @@ let:
   n: size / sizeof(f32)
 
 buffers:
-  # `reset` sends managed pages back to the host before each sample. Without it only the first would move them.
+  # `reset` sends managed pages back to the host before each sample. Otherwise only the first pass would move them.
   source: {type: f32, count: n, memory: memory, reset: memory == 'managed'}
   target: {type: f32, count: n, memory: memory, reset: memory == 'managed'}
   x: {type: f32, count: n}
@@ -33,13 +33,13 @@ metrics:
   gb_per_s: size * (2 if case == 'both' else 1) / time / 1e9
 
 expect:
-  # A pageable copy goes through a pinned buffer of the driver's. All the page-locked kinds skip that.
+  # A pageable copy goes through a pinned buffer of the driver's. Page-locked memory needs no such staging.
   - that: gb_per_s > 1.5 * at(gb_per_s, memory='pageable')
     if: size == 64MiB and case in ['upload', 'download'] and memory in ['pinned', 'registered', 'mapped', 'write_combined']
   # A small copy is all latency.
   - that: gb_per_s < 0.1 * at(gb_per_s, size=64MiB)
     if: size == 4KiB and memory == 'pinned'
-  # The two directions have an engine each.
+  # Each direction has its own copy engine.
   - that: overlap > 1.5
     if: size == 64MiB and case == 'both' and memory == 'pinned'
   - that: time < at(time, case='kernel_reads')

@@ -5,7 +5,7 @@ sweep:
   n: [2^20, 2^24]
   block: [32, 128, 512]
 
-# They are on the device, unless `memory` says pinned, pageable, managed...
+# Buffers are in device memory, unless you add `memory: pinned`, `pageable`, `managed` or another kind.
 buffers:
   x: {type: f32, count: n, fill: {random: [0, 1]}}
   y: {type: f32, count: n}
@@ -14,13 +14,13 @@ buffers:
 #   kernels:
 #     mine: {file: my_kernels.cu, name: my_kernel}
 
-# What is timed. With `bytes`, the table has GB/s.
+# The steps to time. `bytes` is what the kernel reads and writes, and adds a column of GB/s to the table.
 steps:
   - {launch: scale, threads: n, block: block, args: [x, y, n, 0.5], bytes: 8 * n}
 
-# The kernel's own time. Leave this out for the time that a program would see.
+# Time the kernel alone. Without this line, the time includes launching and waiting, as it would in a program.
 measure: {clock: gpu}
 
-# Speed-ups are against the same point with this block size, whose result must also be the same.
+# Speed-ups are against the point with the same n and a block of 32. Every point must compute the same y as that one.
 baseline: {block: 32}
 verify: {buffer: y}
