@@ -1,6 +1,6 @@
 #include <regex>
 
-#include "runner/diagnose/finding.hpp"
+#include "runner/diagnose/diagnose.hpp"
 #include "runner/support/files.hpp"
 #include "runner/support/json.hpp"
 #include "tests/support/experiments.hpp"
@@ -56,8 +56,9 @@ TEST_CASE("a finding that only says why a point is slow casts no doubt") {
   CHECK_HAS(out, "partial_warp");
   CHECK_LACKS(out, "doubtful");
   CHECK(folder.query("SELECT doubtful FROM test") == "0");
-  for (const char* code : {"two_modes", "noisy", "throttled", "gpu_shared", "no_work"}) CHECK(casts_doubt(code));
-  CHECK_FALSE(casts_doubt("state_drift"));
+  for (const char* code : {"two_modes", "noisy", "throttled", "gpu_shared", "no_work"})
+    CHECK(find_rule(code)->kind == Rule::Kind::doubt);
+  CHECK(find_rule("state_drift")->kind != Rule::Kind::doubt);
 }
 
 TEST_CASE("a user's parameter or metric keeps a name that is now a column") {
@@ -113,7 +114,7 @@ TEST_CASE("--fail-on knows every finding in the manual") {
   const std::regex row(R"(\n\| `([a-z_]+)` \|)");
   int rows = 0;
   for (std::sregex_iterator match(page.begin(), page.end(), row); match != std::sregex_iterator(); ++match, ++rows)
-    CHECK_MESSAGE(contains(finding_codes(), match->str(1)), match->str(1));
+    CHECK_MESSAGE(find_rule(match->str(1)) != nullptr, match->str(1));
   CHECK(rows >= 20);
 }
 

@@ -55,7 +55,7 @@ TEST_CASE("default_stream_barrier needs work that could have overlapped") {
     return from_plan("default_stream_barrier", "[" + first + ", " + second + "]");
   };
   CHECK_HAS(after_upload("{copy: locked, to: z, stream: a}", scaling("threads: n, block: 256")),
-            "So it waits for the copy from 'locked' to 'z'");
+            "So 'scale' (line 12) waits for the copy from 'locked' to 'z'");
   CHECK(after_upload("{copy: locked, to: x, stream: a}", scaling("threads: n, block: 256")).empty());
   CHECK(after_upload("{copy: locked, to: z, stream: free}", scaling("threads: n, block: 256")).empty());
   CHECK(after_upload("{copy: locked, to: z, stream: a}", "{copy: locked, to: x}").empty());
@@ -66,10 +66,11 @@ TEST_CASE("pageable_copy needs an asynchronous copy across the bus") {
   CHECK_HAS(from_plan("pageable_copy", "[{copy: x, to: paged, stream: a}, {set: y, stream: b}]"),
             "'paged' is pageable");
   CHECK_HAS(from_trace("pageable_copy", "[{copy: x, to: paged, stream: a}, {set: y, stream: b}]"),
-            "s, and the set of 'y' (line 12) is issued only after that");
+            "s. So the set of 'y' (line 12) is issued late.");
   CHECK(from_plan("pageable_copy",
                   "[{copy: x, to: paged, blocking: true}, {copy: x, to: locked}, {copy: locked, to: paged}]")
             .empty());
+  CHECK_HAS(from_trace("pageable_copy", "{copy: x, to: paged, blocking: true}"), "which is slower: 16.0 MiB in");
 }
 
 TEST_CASE("sync_in_loop needs a host that uses nothing") {
@@ -91,8 +92,8 @@ TEST_CASE("race needs shared bytes and a write and no order") {
             "in 'a' writes 'x' from element 99 to 99, the copy from 'x' to 'y' (line 12) in 'b' reads it");
   CHECK(beside_upload("{copy: x + 100, to: y, stream: b}").empty());
   CHECK(beside_upload("{copy: locked, to: y, stream: b}").empty());
-  for (const std::string order :
-       {"sync: a", "record: e", "{record: e, stream: a}, {wait: e, stream: b}", "{copy: z, to: paged, stream: a}"}) {
+  for (const std::string order : {"sync: a", "record: e", "{record: e, stream: a}, {wait: e, stream: b}",
+                                  "{copy: z, to: paged, blocking: true}"}) {
     CHECK(beside_upload(order + ", {set: x, stream: b}").empty());
   }
   CHECK_HAS(beside_upload("record: e, {set: x, stream: free}"), "nothing orders them");
@@ -100,11 +101,64 @@ TEST_CASE("race needs shared bytes and a write and no order") {
   CHECK_HAS(from_plan("race",
                       "[{copy: ints, to: host_ints}, {call: add_cpu, args: [host_ints, host_ints, host_ints, 1, 1]}]"),
             "on the host");
-  CHECK_HAS(from_plan("race", "[{copy: paged, to: x, stream: a}, {copy: x, to: y, stream: b}]"), "nothing orders them");
-  CHECK(from_plan("race", "[{copy: paged, to: x, stream: a}, {copy: y, to: paged, stream: b}, set: x]").empty());
+  CHECK_HAS(from_plan("race", "[{copy: paged, to: x, stream: a}, {copy: x, to: y, stream: b}]"), "doesn't promise");
   const std::string rows = "rows: 9, width: 4, to_pitch: 8";
   CHECK(from_plan("race", "[{copy: y, to: x, " + rows + ", stream: a}, {copy: y, to: x + 4, " + rows + ", stream: b}]")
             .empty());
+}
+
+TEST_CASE("race goes by what CUDA promises of pageable copies") {
+  const std::string upload = "[{copy: paged, to: x, blocking: true}, ";
+  CHECK_HAS(from_plan("race", upload + "{copy: x, to: y, stream: free}]"),
+            "CUDA doesn't promise that the first is done");
+  CHECK(from_plan("race", upload + "{copy: x, to: y, stream: a}]").empty());
+  CHECK(from_plan("race", upload + "{copy: y, to: paged, stream: free}]").empty());
+  CHECK(from_plan("race", "[set: y, " + upload + "{copy: y, to: z, stream: free}]]").empty());
+  CHECK(from_plan("race", "[{copy: locked, to: x, blocking: true}, {copy: x, to: y, stream: free}]").empty());
+  const auto read_at_once = [](const std::string& how) {
+    const Plan plan = plan_of(
+        "buffers: {d: {type: i32, count: 9}, h: {type: i32, count: 9, memory: pageable}}\n"
+        "steps: [{copy: d, to: h" +
+        how + ", {call: add_cpu, args: [h, h, h, 9, 1]}]");
+    return messages_of(diagnosis_of(plan), "race");
+  };
+  CHECK_HAS(read_at_once("}"), "on the host reads it, and CUDA doesn't promise");
+  CHECK(read_at_once("}, sync: device").empty());
+  CHECK(read_at_once(", blocking: true}").empty());
+}
+
+TEST_CASE("only a free that CUDA says waits orders two streams") {
+  const auto races = [](const std::string& memory, const std::string& alloc) {
+    const Plan plan = plan_of("buffers: {x: {bytes: 9}, note: {bytes: 9, memory: " + memory +
+                              "}}\nstreams: [a, b]\nsteps: [{alloc: note" + alloc +
+                              "}, sync: device, {set: x, stream: a}, free: note, {set: x, stream: b}]");
+    return !findings_of(plan, "race").empty();
+  };
+  CHECK(races("pageable", ""));
+  CHECK(races("pinned", ""));
+  CHECK(races("device", ", stream: a"));
+  CHECK_FALSE(races("device", ""));
+}
+
+TEST_CASE("races and the ideal time are found among many streams and many steps, or that is said") {
+  const auto among_streams = [](const std::string& count, const std::string& offset) {
+    return diagnosis_of(plan_of("buffers: {x: {bytes: 99999}}\nstreams: {p: {count: " + count +
+                                "}}\nsteps: [{for: i, in: " + count + ", do: {set: x + " + offset +
+                                ", bytes: 2, stream: 'p[i]'}}]"));
+  };
+  const Diagnosis streams = among_streams("4500", "i");
+  CHECK_HAS(messages_of(streams, "race"), "nothing orders them");
+  CHECK(streams.ideal_us.has_value());
+  const Diagnosis steps =
+      diagnosis_of(plan_with("[{for: i, in: 20000, do: [{set: x + i, count: 1, stream: 'pool[i % 4]'}, {copy: x + i, "
+                             "to: y + i, count: 1, stream: 'pool[i % 4]'}]}, {set: y, stream: a}]"));
+  CHECK_HAS(messages_of(steps, "race"), "nothing orders them");
+  CHECK(steps.ideal_us.has_value());
+  CHECK(messages_of(steps, "order_unchecked").empty());
+  const Plan tangled = plan_of(
+      "buffers: {x: {bytes: 99999}}\nstreams: {p: {count: 4000}}\nsteps: {repeat: 3, do: [{for: i, in: 4000, do: {set: "
+      "x + i, bytes: 1, stream: 'p[i]'}}, sync: device]}");
+  CHECK_HAS(messages_of(diagnose(Evidence(tangled, modelled_gpu().info())), "order_unchecked"), "weren't worked out");
 }
 
 TEST_CASE("race goes by const for the user's kernels and is silent where their extent is unknown") {
@@ -130,33 +184,85 @@ std::string spinning(const std::string& shape, const std::string& time = "1ms") 
   return "{launch: spin, args: [" + time + "], " + shape + "}";
 }
 
-TEST_CASE("small_grid needs empty SMs that cost time") {
-  CHECK_HAS(from_trace("small_grid", spinning("grid: 4, block: 64")),
-            "at least 128 of the 132 SMs stay empty for 1.00 ms");
-  CHECK_HAS(from_trace("small_grid", "{graph: " + spinning("grid: 4, block: 64") + "}"), "stay empty");
-  CHECK(from_trace("small_grid", spinning("grid: 126, block: 64")).empty());
-  CHECK(from_trace("small_grid", spinning("grid: 4, block: 64", "3us")).empty());
-  CHECK(from_trace("small_grid",
-                   "[" + spinning("grid: 4, block: 64") + ", " + spinning("grid: 132, block: 64", "9ms") + "]")
-            .empty());
-  CHECK(from_trace("small_grid", "{for: i, in: 32, do: " + spinning("grid: 4, block: 64, stream: 'pool[i]'") + "}")
-            .empty());
+// A kernel of the user's that takes this long.
+std::string busy_kernel(const std::string& shape, const std::string& time = "1ms") {
+  return "{launch: k, args: [x], estimate: " + time + ", " + shape + "}";
 }
 
-TEST_CASE("tail_wave needs a mostly empty wave among few") {
-  CHECK_HAS(from_trace("tail_wave", spinning("grid: 265, block: 1024")),
-            "holds 264 at once, so the last of its 2 waves is 99% empty");
-  CHECK(from_trace("tail_wave", spinning("grid: 500, block: 1024")).empty());
-  CHECK(from_trace("tail_wave", spinning("grid: 2641, block: 1024")).empty());
+std::string with_kernel(const std::string& steps, const std::string& body = "*x *= x[1];") {
+  return steps + "\nkernels: {k: {source: '__global__ void k(float* x) { " + body + " }'}}";
 }
 
-TEST_CASE("low_occupancy names its limit and needs blocks that wait") {
-  CHECK_HAS(from_trace("low_occupancy", spinning("grid: 1000, block: 128, shared: 100KB")),
-            "of shared memory leave room for 2 blocks");
-  CHECK_HAS(from_trace("low_occupancy", spinning("grid: 10000, block: 32")), "no more than 32 blocks");
-  CHECK(from_trace("low_occupancy", spinning("grid: 200, block: 128, shared: 100KB")).empty());
-  CHECK(from_trace("low_occupancy", spinning("grid: 1000, block: 128, shared: 100KB, bytes: 12GB")).empty());
-  CHECK(from_trace("low_occupancy", spinning("grid: 10000, block: 64")).empty());
+TEST_CASE("small_grid needs empty SMs that cost time and advice that can help") {
+  const auto found = [](const std::string& steps) { return from_trace("small_grid", with_kernel(steps)); };
+  CHECK_HAS(found(busy_kernel("grid: 4, block: 64")), "at least 128 of the 132 SMs stay empty for 1.00 ms");
+  CHECK_HAS(found("{graph: " + busy_kernel("grid: 4, block: 64") + "}"), "stay empty");
+  CHECK(found(busy_kernel("grid: 126, block: 64")).empty());
+  CHECK(found(busy_kernel("grid: 4, block: 64", "3us")).empty());
+  CHECK(
+      found("[" + busy_kernel("grid: 4, block: 64") + ", " + busy_kernel("grid: 132, block: 64", "9ms") + "]").empty());
+  CHECK(found("{for: i, in: 32, do: " + busy_kernel("grid: 4, block: 64, stream: 'pool[i]'") + "}").empty());
+  CHECK(from_trace("small_grid", spinning("grid: 4, block: 64")).empty());
+  CHECK(from_trace("small_grid", "{launch: trig, grid: 4, block: 1024, args: [x, 9999]}").empty());
+  const std::string adding = "{launch: add, threads: 65536, block: 1024, args: [ints, ints, ints, 65536, 9999]}";
+  CHECK(findings_of(plan_with(adding), "small_grid").at(0).remedy == "Try blocks of 128, which spread over more SMs.");
+}
+
+TEST_CASE("tail_wave needs SMs with unequal work") {
+  const auto found = [](const std::string& shape) { return from_trace("tail_wave", with_kernel(busy_kernel(shape))); };
+  CHECK_HAS(found("grid: 265, block: 1024"), "holds 264 at once. So some SMs run 3 blocks, while the average is 2.01");
+  CHECK(found("grid: 500, block: 1024").empty());
+  CHECK(found("grid: 2641, block: 1024").empty());
+  CHECK(found("grid: 9 * 132, block: 256").empty());
+  CHECK(from_trace("tail_wave", spinning("grid: 265, block: 1024")).empty());
+}
+
+TEST_CASE("low_occupancy names its limit and advises no trade that could harm") {
+  const auto found = [](const std::string& shape) {
+    return from_trace("low_occupancy", with_kernel(busy_kernel(shape), "extern __shared__ float s[]; *x = s[1];"));
+  };
+  CHECK_HAS(found("grid: 10000, block: 32, shared: 8"), "no more than 32 blocks");
+  CHECK(found("grid: 10000, block: 64, shared: 8").empty());
+  CHECK_HAS(found("grid: 1000, block: 128, shared: 100KB, bytes: 100MB"), "of shared memory leave room for 2 blocks");
+  CHECK(found("grid: 1000, block: 128, shared: 100KB").empty());
+  CHECK(found("grid: 200, block: 128, shared: 100KB, bytes: 100MB").empty());
+  CHECK(found("grid: 1000, block: 128, shared: 100KB, bytes: 3GB").empty());
+
+  const std::string unused = busy_kernel("grid: 1000, block: 128, shared: 100KB, flops: 33e9");
+  const Plan plan = plan_with(with_kernel(unused));
+  CHECK_LACKS(steps_of(remedy_of(plan, findings_of(plan, "low_occupancy").at(0)).value_or(plan)), "100000");
+  CHECK(from_trace("low_occupancy", with_kernel(unused, "*(double*)x *= x[2];")).empty());
+}
+
+TEST_CASE("spills are named, and fewer registers are never advised") {
+  const auto tile = [](const std::string& blocks) {
+    return diagnosis_of(plan_with(own_launch("__global__ void __launch_bounds__(256, " + blocks +
+                                                 ") k(float* x, int n) { float c[144] = {};"
+                                                 " for (int r = 0; r < n; ++r) { _Pragma(\"unroll\") for (int i = 0; i "
+                                                 "< 144; ++i) c[i] += x[r] * (c[143 - i] + i); }"
+                                                 " _Pragma(\"unroll\") for (int i = 0; i < 144; ++i) x[i] = c[i]; }",
+                                             "grid: 1056, block: 256, args: [x, 64], estimate: 1ms")));
+  };
+  CHECK(tile("1").findings.empty());
+  const Diagnosis bounded = tile("4");
+  CHECK(bounded.findings.size() == 1);
+  CHECK_HAS(messages_of(bounded, "local_memory"),
+            "needs more than the 64 registers that each thread has, so it spills");
+}
+
+TEST_CASE("launch_queue_full needs one long call with much work waiting") {
+  const auto with_stall = [](const std::string& first_kernel) {
+    const Plan plan = plan_with("[" + spinning("grid: 1, block: 1", first_kernel) +
+                                ", {repeat: 2000, do: {launch: empty, grid: 1, block: 1}}]");
+    const Measurement measurement = measure(modelled_gpu(), plan);
+    Traced traced = trace_plan(modelled_gpu(), plan);
+    CHECK(messages_of(diagnose(Evidence(plan, modelled_gpu().info(), &measurement, &traced)), "launch_queue_full")
+              .empty());
+    traced.typical.steps[1025].end_us += 9000;
+    return messages_of(diagnose(Evidence(plan, modelled_gpu().info(), &measurement, &traced)), "launch_queue_full");
+  };
+  CHECK_HAS(with_stall("20ms"), "the host waits 9.00 ms in 'empty' (line 12), because the launch queue is full: 1024");
+  CHECK(with_stall("1us").empty());
 }
 
 TEST_CASE("device_full needs a second kernel that could have started") {
@@ -164,12 +270,14 @@ TEST_CASE("device_full needs a second kernel that could have started") {
     return "[" + spinning("block: 1024, stream: a, grid: " + grid) + ", " + before +
            spinning("grid: 1, block: 32, stream: " + stream) + "]";
   };
-  CHECK_HAS(from_plan("device_full", second("264", "", "b")), "the GPU holds 264, so it fills it");
+  CHECK_HAS(from_plan("device_full", second("264", "", "b")), "the GPU holds 264, so it fills the GPU");
   CHECK_HAS(from_trace("device_full", second("264", "", "b")), "s for room");
   CHECK(from_plan("device_full", replaced(second("264", "", "b"), "1024", "768")).empty());
   CHECK(from_plan("device_full", second("200", "", "b")).empty());
   CHECK(from_plan("device_full", second("264", "", "a")).empty());
   CHECK(from_plan("device_full", second("264", "", "urgent")).empty());
+  const std::string low_first = "streams: {a: {priority: low}, b: }\nsteps: " + second("264", "", "b");
+  CHECK(findings_of(plan_of(low_first), "device_full").size() == 1);
   CHECK(from_plan("device_full", second("264", "{copy: locked, to: x, stream: b}, ", "b")).empty());
 }
 
@@ -184,20 +292,22 @@ TEST_CASE("queue_sharing needs streams that block each other's queue") {
 
 TEST_CASE("launch_bound needs a GPU that waits for many calls") {
   const std::string launches = "{repeat: 100, do: " + spinning("grid: 1, block: 32", "0") + "}";
-  CHECK_HAS(from_trace("launch_bound", launches), "100 in all");
+  CHECK_HAS(from_trace("launch_bound", launches), "100 calls");
   CHECK(from_trace("launch_bound", replaced(launches, "[0]", "[10us]")).empty());
   CHECK_HAS(from_trace("launch_bound", "[{copy: locked, to: x, count: 9, blocking: true}, " + launches + "]"),
-            "100 in all");
+            "100 calls");
+  CHECK(from_trace("launch_bound", "{repeat: 100, do: [{launch: empty, grid: 1, block: 32}, sync: device]}").empty());
   CHECK(from_trace("launch_bound", "{graph: " + launches + "}").empty());
   CHECK(from_trace("launch_bound", launches + "\nmeasure: {clock: gpu}").empty());
 }
 
 TEST_CASE("transfer_bound needs copies that no kernel hides") {
-  const auto with_kernel = [](const std::string& time) {
+  const auto beside_kernel = [](const std::string& time) {
     return from_trace("transfer_bound", "[{copy: locked, to: x}, " + spinning("grid: 1, block: 32", time) + "]");
   };
-  CHECK_HAS(with_kernel("10us"), "16.0 MiB cross the bus");
-  CHECK(with_kernel("1ms").empty());
+  CHECK_HAS(beside_kernel("10us"), "16.0 MiB cross the bus");
+  CHECK(beside_kernel("200us").empty());
+  CHECK(beside_kernel("1ms").empty());
   CHECK(from_trace("transfer_bound", "[{copy: locked, to: paged}, {launch: empty, grid: 1, block: 1}]").empty());
   CHECK(from_trace("transfer_bound", "{copy: locked, to: x}").empty());
 }
@@ -249,6 +359,14 @@ TEST_CASE("no_work needs a rate past the peak that no cache explains") {
   CHECK_HAS(with("bytes: 1GB"), "would reach 10000 GB/s");
   CHECK_HAS(with("flops: 1e10"), "would reach 100000 GFLOP/s");
   CHECK(with("bytes: 300MB, flops: 6e9").empty());
+  const auto own = [](const std::string& type, const std::string& value, const std::string& flops) {
+    const std::string source = "__global__ void k(" + type + "* x) { *x = " + value + "; }";
+    return doubts("no_work", own_launch(source, "grid: 1, block: 1, args: [{ptr: 0}], flops: " + flops),
+                  [](Measurement&, Telemetry&) {});
+  };
+  CHECK(own("int", "__dp4a(x[1], x[2], x[3])", "1.3e10").empty());
+  CHECK_HAS(own("double", "x[1] * x[2]", "6e9"), "peak for such work is 33454");
+  CHECK(own("double", "x[1] * x[2]", "3.3e9").empty());
   CHECK(doubts("no_work", "{repeat: 100, do: " + scaling("threads: n, block: 256, bytes: 8 * n") + "}",
                [](Measurement&, Telemetry&) {})
             .empty());

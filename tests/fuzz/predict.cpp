@@ -32,10 +32,17 @@ void predict(const Plan& plan, const Model& model) {
   diagnose(Evidence(plan, model.device));
   const auto device = open_model_device(model);
   try {
-    const double time_us = measure(*device, plan).median_us.value_or(-1);
+    const Measurement measurement = measure(*device, plan);
+    const Traced traced = trace_plan(*device, plan);
+    const double time_us = measurement.median_us.value_or(-1);
     ensure(std::isfinite(time_us) && time_us >= 0, "a predicted time is finite, and not negative");
-    for (const TracedOperation& traced : device->prepare(plan)->trace(false))
-      ensure(traced.start_us >= 0 && traced.start_us <= traced.end_us, "an operation starts before it ends");
+    for (const DeviceWork& work : traced.typical.work)
+      ensure(work.time.start_us >= 0 && work.time.length_us() >= 0, "an operation starts before it ends");
+    const Evidence evidence(plan, model.device, &measurement, &traced);
+    for (const Finding& finding : diagnose(evidence).findings) {
+      ensure(std::isfinite(finding.cost_us.value_or(0)), "a finding's cost is finite");
+      if (finding.rule->remedy != nullptr) finding.rule->remedy(evidence, finding.step);
+    }
   } catch (const PointError& error) {
     ensure(error.status != Status::ok, "a point without a time isn't ok");
   }

@@ -12,6 +12,7 @@ TEST_CASE("the shipped mistakes get their findings and their remedies help") {
     double least_speedup;
   };
   const std::vector<Mistake> mistakes{
+      {"concurrent_kernels", "case == 'in_turn' and count == 8 and grid == 'small'", "small_grid", 4},
       {"concurrent_kernels", "case == 'default_event'", "default_stream_barrier", 4},
       {"concurrent_kernels", "case == 'stream_by_stream' and depth == 2 and connections == 8", "queue_sharing", 1.5},
       {"concurrent_kernels", "case == 'stream_by_stream' and grid == 'whole_gpu'", "device_full", 0},
@@ -24,6 +25,8 @@ TEST_CASE("the shipped mistakes get their findings and their remedies help") {
        1.05},
       {"chunked_pipeline", "case == 'blocking_chunks' and memory == 'pinned' and chunks == 8", "sync_in_loop", 1.1},
       {"cpu_vs_gpu", "case == 'gpu' and block == 1 and rounds == 1000", "partial_warp", 5},
+      {"cpu_vs_gpu", "case == 'gpu' and block == 1024", "small_grid", 1.3},
+      {"grid_shapes", "case == 'large' and block == 32", "low_occupancy", 2},
       {"cpu_vs_gpu", "case == 'cpu_folded' and block == 128 and rounds in [1, 1000]", "no_work", 0},
   };
   for (const Mistake& mistake : mistakes) {
@@ -36,6 +39,97 @@ TEST_CASE("the shipped mistakes get their findings and their remedies help") {
     MESSAGE(mistake.code, " in ", mistake.experiment, ": ", speedup);
     CHECK((!speedup.empty() && std::stod(speedup) >= mistake.least_speedup));
   }
+}
+
+// Runs an experiment and explains it. Returns "code:speed-up" for each printed finding, with the speed-up rounded down.
+std::string causes_in(Workspace& folder, const std::string& text) {
+  const Finished run = folder.run_text(text);
+  const Finished explained = folder.run({"explain"});
+  MESSAGE(run.err, explained.out, explained.err);
+  CHECK(run.code == 0);
+  return folder.query(
+      "SELECT code || ':' || coalesce(min(CAST(control_speedup * 2 AS INTEGER) / 2.0, 2), '') FROM findings "
+      "WHERE NOT minor AND code != 'noisy' ORDER BY 1");
+}
+
+TEST_CASE("a second buffer is proved to help a pipeline, and the ideal time allows for it") {
+  Workspace folder;
+  CHECK(causes_in(folder, R"(let: {m: 2^20}
+buffers:
+  h: {type: f32, count: 32 * m, memory: pinned, fill: {random: [0, 1]}}
+  x: {type: f32, count: m}
+  y: {type: f32, count: 32 * m}
+streams: [up, run]
+events: [uploaded, used]
+steps:
+  for: i
+  in: 32
+  do:
+    - [{wait: used, stream: up, if: i > 0}, {copy: h + i * m, to: x, count: m, stream: up}, {record: uploaded, stream: up}]
+    - [{wait: uploaded, stream: run}, {launch: iterate, threads: m, block: 256, args: [x, y + i * m, m, 1500], stream: run}]
+    - {record: used, stream: run}
+measure: {max_time: 200ms}
+)") == "buffer_reuse:1.5");
+  CHECK(folder.number("SELECT ideal_us / median_us FROM results") < 0.7);
+}
+
+TEST_CASE("rows copied one by one, a sleeping wait and a full launch queue are told apart") {
+  Workspace rows;
+  CHECK(causes_in(rows, R"(buffers: {h: {bytes: 8MiB, memory: pinned, fill: {random: [0, 256]}}, x: {bytes: 4MiB}}
+steps: {for: i, in: 1024, do: {copy: h + i * 8KiB, to: x + i * 4KiB, bytes: 4KiB}}
+measure: {max_time: 100ms})") == "small_copies:2");
+  Workspace asleep;
+  const std::string waits = causes_in(asleep, R"(events: {done: {blocking: true}}
+steps: {repeat: 10, do: [{launch: spin, grid: 1, block: 32, args: [20us]}, record: done, sync: done]}
+measure: {max_time: 100ms})");
+  CHECK_HAS(waits, "sleeping_wait:");
+  CHECK_LACKS(waits, "launch_bound");
+  Workspace queued;
+  CHECK(causes_in(queued, R"(steps:
+  - {launch: spin, grid: 132, block: 32, args: [50ms]}
+  - {repeat: 5000, do: {launch: empty, grid: 1, block: 32}}
+measure: {samples: 6})") == "launch_queue_full:");
+}
+
+TEST_CASE("work from another thread is traced, and belongs to the step that it ran in") {
+  Workspace folder;
+  CHECK(causes_in(folder, R"(functions:
+  start:
+    source: |
+      #include <thread>
+      __global__ void pause(int*) { for (int i = 0; i < 1000; ++i) __nanosleep(1000); }
+      void start(cudaStream_t s, int* x) { std::thread([=] { pause<<<1, 32, 0, s>>>(x); }).join(); }
+buffers: {x: {type: i32, count: 1}}
+streams: [a, b]
+cases:
+  beside: [{launch: spin, grid: 1, block: 32, args: [2ms], stream: a}, {call: start, args: [b, x]}]
+  alone: {call: start, args: [b, x]}
+expect: concurrency == (2 if case == 'beside' else 1)
+measure: {samples: 10})")
+            .empty());
+  CHECK(folder.query("SELECT DISTINCT stream, step_line FROM operations WHERE name = 'pause' ORDER BY 2") ==
+        "b|10\nb|11");
+}
+
+TEST_CASE("a graph's nodes are matched with its steps") {
+  Workspace folder;
+  folder.run_text(R"(buffers: {h: {bytes: 1MB, memory: pinned}, x: {bytes: 1MB}}
+streams: [s, t]
+events: [fork, join]
+steps:
+  stream: s
+  graph:
+    - [record: fork, {wait: fork, stream: t}]
+    - {launch: spin, grid: 1, block: 32, args: [3ms]}
+    - {launch: spin, grid: 1, block: 32, args: [1ms]}
+    - {copy: h, to: x, stream: t}
+    - {launch: spin, grid: 1, block: 32, args: [2ms], stream: t}
+    - {set: x, stream: t}
+    - [{record: join, stream: t}, wait: join]
+measure: {samples: 6})");
+  CHECK(folder.query("SELECT step_line, stream, name, CAST(round((end_us - start_us) / 1000) AS INTEGER) FROM "
+                     "operations ORDER BY 1") == "8|s|spin|3\n9|s|spin|1\n10|t|h -> x|0\n11|t|spin|2\n12|t|x|0");
+  CHECK(folder.number("SELECT ideal_us FROM results") == doctest::Approx(3000).epsilon(0.01));
 }
 
 TEST_CASE("a remedy that alters the results isn't timed") {

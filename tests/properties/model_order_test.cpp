@@ -108,7 +108,7 @@ TEST_CASE("the model starts no work before all that CUDA puts ahead of it has en
     const Plan plan = plan_of(text);
     const auto device = open_model_device(model);
     const auto prediction = device->prepare(plan);
-    const Trace trace = prediction->trace(false);
+    const Timeline timeline = prediction->trace(false);
 
     std::vector<double> done_us(calls.size());
     for (size_t step = 0; step < calls.size(); ++step) {
@@ -117,11 +117,11 @@ TEST_CASE("the model starts no work before all that CUDA puts ahead of it has en
       }
       bool traced = false;
       // The parts of a graph follow each other here.
-      for (const TracedOperation& operation : trace) {
+      for (const DeviceWork& operation : timeline.work) {
         if (operation.step != step) continue;
-        RC_ASSERT(operation.start_us + rounding_us >= done_us[step]);
-        RC_ASSERT(operation.end_us > operation.start_us);
-        done_us[step] = operation.end_us;
+        RC_ASSERT(operation.time.start_us + rounding_us >= done_us[step]);
+        RC_ASSERT(operation.time.length_us() > 0);
+        done_us[step] = operation.time.end_us;
         traced = true;
       }
       RC_ASSERT(traced == calls[step].is_work());

@@ -89,7 +89,9 @@ class ScriptedPlan final : public PreparedPlan {
   [[nodiscard]] Carried carried() const override { return {fault_ == Fault::drift, false}; }
   bool save_state() override { return true; }
 
-  Trace trace(bool in_turn) override { return fault_ == Fault::lose_record ? Trace() : prediction_->trace(in_turn); }
+  Timeline trace(bool in_turn) override {
+    return fault_ == Fault::lose_record ? Timeline() : prediction_->trace(in_turn);
+  }
 
   void run_for_outputs() override {
     note('v');

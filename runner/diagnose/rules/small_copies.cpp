@@ -21,16 +21,22 @@ struct Run {
   Rows rows;
 };
 
-// Whether the later copy may move up to the earlier one: only a few copies of other buffers lie between them.
+// Whether the later copy may move up to the earlier one. Only a few copies of other buffers may lie between them, and
+// only ones that order other steps in just the same way.
 bool can_move_up(const Plan& plan, size_t earlier, size_t later) {
   const Copy& copy = std::get<Copy>(plan.steps[earlier].action);
   const auto is_ours = [&](const Address& address) {
     return address.buffer == copy.from.buffer || address.buffer == copy.to.buffer;
   };
+  const auto ordering = [&](size_t step) {
+    const Operation::Action& action = plan.steps[step].action;
+    return std::tuple(stream_of(action), blocks_host(plan, action), waits_without_promise(plan, action));
+  };
   if (later - earlier > fewest_copies) return false;
   for (size_t step = earlier + 1; step < later; ++step) {
     const auto* other = std::get_if<Copy>(&plan.steps[step].action);
-    if (other == nullptr || is_ours(other->from) || is_ours(other->to)) return false;
+    if (other == nullptr || is_ours(other->from) || is_ours(other->to) || ordering(step) != ordering(earlier))
+      return false;
   }
   return true;
 }

@@ -76,15 +76,23 @@ def read_timeline(store: sqlite3.Connection, point_id: int, most: int) -> Data |
     return {"count": count, "end": end_us, "operations": list(map(tuple, operations))}
 
 
-def read_details(store: sqlite3.Connection, clocks: dict[int, str]) -> dict[int, Data]:
-    """The samples and timeline of each point. `clocks` maps each measured point's id to the name of its clock."""
-    points = max(len(clocks), 1)
-    blocks = min(max(BLOCKS // points, FEWEST_BLOCKS), MOST_BLOCKS)
-    operations = min(max(OPERATIONS // points, FEWEST_OPERATIONS), MOST_OPERATIONS)
+def details_id(store: sqlite3.Connection, point: sqlite3.Row) -> int:
+    """The point whose timeline this one shows. A point that shares a measurement may have its steps on other lines."""
+    query = "SELECT 1 FROM operations WHERE point_id = ? LIMIT 1"
+    has_its_own = point["same_as"] is None or store.execute(query, (point["point_id"],)).fetchone()
+    return int(point["point_id"] if has_its_own else point["same_as"])
+
+
+def read_details(store: sqlite3.Connection, points: list[sqlite3.Row]) -> dict[int, Data]:
+    """The samples and timelines of these points, by `details_id`."""
+    distinct = {details_id(store, point): point for point in points}
+    count = max(len(distinct), 1)
+    blocks = min(max(BLOCKS // count, FEWEST_BLOCKS), MOST_BLOCKS)
+    operations = min(max(OPERATIONS // count, FEWEST_OPERATIONS), MOST_OPERATIONS)
     return {
         point_id: {
-            "samples": read_samples(store, point_id, clock, blocks),
+            "samples": read_samples(store, point["same_as"] or point_id, point["clock"], blocks),
             "timeline": read_timeline(store, point_id, operations),
         }
-        for point_id, clock in clocks.items()
+        for point_id, point in distinct.items()
     }

@@ -33,6 +33,8 @@ class Finding:
     shown: sqlite3.Row
     points: int
     cost_us: float
+    other_steps: int
+    other_lines: list[int]
 
 
 @dataclass
@@ -77,18 +79,27 @@ def read_expectations(store: sqlite3.Connection, sweep: Sweep) -> list[Expectati
 
 
 def gather_findings(rows: list[sqlite3.Row]) -> list[Finding]:
-    """Groups findings by code and line, costliest first, as the binary does.
+    """Groups findings by cause as the binary does, the costliest first, each shown at its most telling point."""
 
-    Each is shown at its costliest point, preferring points that have a control run.
-    """
-    findings = [
-        Finding(
-            shown=max(found, key=lambda row: (bool(row["control"]), row["cost_us"] or 0)),
-            points=len({row["params"] for row in found}),
-            cost_us=max(row["cost_us"] or 0 for row in found),
+    def step(row: sqlite3.Row) -> tuple[int | None, int | None]:
+        return row["line"], row["step_id"]
+
+    def cause(row: sqlite3.Row) -> tuple[object, ...]:
+        return row["code"], None if row["kind"] == "cost" else step(row)
+
+    findings = []
+    for found in grouped(rows, cause).values():
+        shown = max(found, key=lambda row: (bool(row["control"]), row["cost_us"] or 0))
+        others = {step(row) for row in found} - {step(shown)}
+        findings.append(
+            Finding(
+                shown=shown,
+                points=len({row["params"] for row in found}),
+                cost_us=max(row["cost_us"] or 0 for row in found),
+                other_steps=len(others),
+                other_lines=sorted({line for line, _ in others if line}),
+            )
         )
-        for found in grouped(rows, lambda row: (row["code"], row["line"])).values()
-    ]
     return sorted(findings, key=lambda finding: -finding.cost_us)
 
 

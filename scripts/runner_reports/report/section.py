@@ -9,7 +9,7 @@ from ..reading.axes import Space, read_space
 from ..reading.points import FAULTS, measured_id, read_points, rows_of_points
 from ..reading.sweeps import Sweep, comparable_sweeps, grouped
 from ..reading.words import listed, minute
-from .details import Data, read_details, rounded
+from .details import Data, details_id, read_details, rounded
 from .history import read_history
 from .machine import read_facts, read_kernels
 from .outcomes import Expectation, Failure, Finding, gather_failures, gather_findings, read_expectations
@@ -93,6 +93,7 @@ def point_data(
         {
             "place": space.places[point["params"]],
             "measurement": measured_id(point),
+            "details": details_id(store, point),
             "baseline": index_of_id.get(point["baseline_id"]),
             "doubtful": bool(point["doubtful"]),
             "doubtful_baseline": point["baseline_id"] in doubtful,
@@ -123,7 +124,9 @@ def read_section(store: sqlite3.Connection, comparable: list[Sweep], sweep: Swee
     by_params = read_points(store, sweep)
     points = [by_params[params] for params in space.places]
     kept = {point["point_id"] for point in points}
-    finding_rows = [row for row in rows_of_points(store, sweep, "findings") if row["point_id"] in kept]
+    finding_rows = [
+        row for row in rows_of_points(store, sweep, "findings") if row["point_id"] in kept and not row["minor"]
+    ]
     findings = gather_findings(finding_rows)
     measurements = {space.places[p["params"]]: measured_id(p) if p["status"] == "ok" else None for p in points}
     data: Data = {
@@ -133,7 +136,7 @@ def read_section(store: sqlite3.Connection, comparable: list[Sweep], sweep: Swee
         "plots": [asdict(plot) for plot in choose_plots(space.axes, measurements)],
         "points": point_data(store, sweep, space, points, finding_rows),
         "first": first_shown(points, findings),
-        "details": read_details(store, {measured_id(p): p["clock"] for p in points if p["status"] == "ok"}),
+        "details": read_details(store, [point for point in points if point["status"] == "ok"]),
         "history": read_history(store, comparable, sweep, points),
     }
     return Section(

@@ -220,7 +220,7 @@ function showPoint(data, section, point) {
   );
   part(".figures").replaceChildren(...figures);
   part(".remarks").replaceChildren(...remarksOf(data, point));
-  const details = point.status === "ok" && data.details[point.measurement];
+  const details = point.status === "ok" && data.details[point.details];
   const nothing = {title: ""};
   return Promise.all([
     draw(data, part(".timeline"), details ? timelinePlot(data, point, details.timeline) : nothing),
