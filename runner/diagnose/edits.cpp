@@ -77,10 +77,11 @@ std::optional<Plan> with_launches_changed(const Plan& plan, StepId step, const s
   return any ? std::optional(std::move(changed)) : std::nullopt;
 }
 
-// A built-in without an `n` ties its results, or its time, to the shape of its launch.
+// A built-in that has data but no `n` writes one element for each thread of a block, so its results would change.
 bool can_take_block(const Plan& plan, const Launch& launch, const Extents& block) {
   const auto bound = static_cast<double>(facts_of(plan, launch.kernel).max_threads);
-  return launch.threads && (launch.kernel.own || coverage_of(launch)) && (bound == 0 || volume(block) <= bound);
+  return launch.threads && (launch.kernel.own || coverage_of(launch) || !has_data(launch.kernel)) &&
+         (bound == 0 || volume(block) <= bound);
 }
 
 bool set_block(const Plan& plan, const Extents& block, Launch& launch) {

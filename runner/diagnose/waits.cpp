@@ -31,9 +31,16 @@ class Attribution {
     std::ranges::sort(by_end_, {}, [&](size_t step) { return at(step).end_us; });
   }
 
-  // `holder` is a step that has blocked the host since the last traced one, and `stream_free_us` is when the last
-  // traced work in this step's stream ended.
-  [[nodiscard]] Delay of(size_t step, std::optional<size_t> holder, double stream_free_us) const {
+  // What came before a step: when the host last issued traced work, when the last traced work in the step's own stream
+  // ended, and the step that has blocked the host for longest since it issued that work.
+  struct Before {
+    double issued_us = 0;
+    double stream_free_us = 0;
+    std::optional<size_t> blocker;
+  };
+
+  [[nodiscard]] Delay of(size_t step, const Before& before) const {
+    const double stream_free_us = before.stream_free_us;
     const StepTimes own = at(step);
     std::optional<size_t> last;
     std::optional<size_t> untraced;
@@ -53,9 +60,10 @@ class Attribution {
     }
     const bool same_stream = last && stream_of(plan_.steps[*last].action) == stream_of(plan_.steps[step].action);
     if (!last || own.issued_us + least_latency_us >= allowed_us) {
-      const double wait_us =
-          own.start_us - (same_stream || !holder ? allowed_us : std::max(issued_before(*holder), stream_free_us));
-      return wait_us > 0 ? Delay{Cause::host, holder, wait_us} : Delay();
+      const double since_us = same_stream || !before.blocker ? allowed_us : stream_free_us;
+      const double wait_us = own.start_us - std::max(since_us, before.issued_us);
+      const bool was_blocked = before.blocker && evidence_.on_host(*before.blocker).length_us() > 0.2 * wait_us;
+      return wait_us > 0 ? Delay{Cause::host, was_blocked ? before.blocker : std::nullopt, wait_us} : Delay();
     }
     // The time that it spent queued behind still earlier work isn't the fault of the last step.
     const double since_us = std::max({issued_us, at(*last).start_us, same_stream ? 0 : stream_free_us});
@@ -65,12 +73,6 @@ class Attribution {
 
  private:
   [[nodiscard]] StepTimes at(size_t step) const { return evidence_.times[step].value_or(StepTimes()); }
-
-  // When the host last issued work before this step blocked it.
-  [[nodiscard]] double issued_before(size_t holder) const {
-    while (holder > 0 && !evidence_.times[holder]) --holder;
-    return std::max(at(holder).issued_us, 0.0);
-  }
 
   // The step was free to start, so the device or the driver kept it waiting. What ran just before its start tells why.
   [[nodiscard]] Delay held_back(size_t step, double start_us, double wait_us) const {
@@ -107,15 +109,18 @@ std::vector<Delay> delays_of(const Evidence& evidence) {
   if (dependencies == nullptr) return {};
   const Attribution attribution(evidence, dependencies->order.observed);
   std::vector<Delay> delays(plan.steps.size());
-  std::optional<size_t> holder;
+  Attribution::Before before;
   std::map<std::optional<size_t>, double> stream_free_us;
   for (size_t step = 0; step < plan.steps.size(); ++step) {
     const Operation::Action& action = plan.steps[step].action;
     if (const std::optional<StepTimes>& times = evidence.times[step]) {
-      double& free_us = stream_free_us[stream_of(action)];
-      delays[step] = attribution.of(step, std::exchange(holder, std::nullopt), std::exchange(free_us, times->end_us));
+      before.stream_free_us = std::exchange(stream_free_us[stream_of(action)], times->end_us);
+      delays[step] = attribution.of(step, before);
+      before = {std::max(times->issued_us, 0.0), 0, std::nullopt};
     }
-    if (blocks_host(plan, action) && (is_work(action) || std::holds_alternative<Sync>(action))) holder = step;
+    const bool is_longest =
+        !before.blocker || evidence.on_host(step).length_us() > evidence.on_host(*before.blocker).length_us();
+    if (blocks_host(plan, action) && is_longest) before.blocker = step;
   }
   return delays;
 }

@@ -230,6 +230,10 @@ TEST_CASE("a wait counts only the time that its cause added") {
   const Traced traced = trace_plan(modelled_gpu(), plan);
   const std::vector<Delay> delays = delays_of(Evidence(plan, modelled_gpu().info(), nullptr, &traced));
   CHECK(std::ranges::max(delays, {}, &Delay::wait_us).wait_us == doctest::Approx(1000));
+
+  const Plan many = plan_with("{for: i, in: 32, do: {launch: empty, grid: 1, block: 1, stream: 'pool[i]'}}");
+  const Traced issued = trace_plan(modelled_gpu(), many);
+  CHECK(delays_of(Evidence(many, modelled_gpu().info(), nullptr, &issued)).back().wait_us < 10);
 }
 
 }  // namespace

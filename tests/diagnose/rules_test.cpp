@@ -70,6 +70,8 @@ TEST_CASE("pageable_copy needs an asynchronous copy across the bus") {
   CHECK(from_plan("pageable_copy",
                   "[{copy: x, to: paged, blocking: true}, {copy: x, to: locked}, {copy: locked, to: paged}]")
             .empty());
+  CHECK(from_trace("pageable_copy", "{copy: paged, to: x, count: 999, blocking: true}").empty());
+  CHECK(findings_of(plan_with("{copy: paged, to: x, count: 999}"), "pageable_copy").at(0).minor);
   CHECK_HAS(from_trace("pageable_copy", "{copy: x, to: paged, blocking: true}"), "which is slower: 16.0 MiB in");
 }
 
@@ -202,7 +204,7 @@ TEST_CASE("small_grid needs empty SMs that cost time and advice that can help") 
   CHECK(
       found("[" + busy_kernel("grid: 4, block: 64") + ", " + busy_kernel("grid: 132, block: 64", "9ms") + "]").empty());
   CHECK(found("{for: i, in: 32, do: " + busy_kernel("grid: 4, block: 64, stream: 'pool[i]'") + "}").empty());
-  CHECK(from_trace("small_grid", spinning("grid: 4, block: 64")).empty());
+  CHECK(from_trace("small_grid", spinning("threads: 4096, block: 1024")).empty());
   CHECK(from_trace("small_grid", "{launch: trig, grid: 4, block: 1024, args: [x, 9999]}").empty());
   const std::string adding = "{launch: add, threads: 65536, block: 1024, args: [ints, ints, ints, 65536, 9999]}";
   CHECK(findings_of(plan_with(adding), "small_grid").at(0).remedy == "Try blocks of 128, which spread over more SMs.");
@@ -214,7 +216,6 @@ TEST_CASE("tail_wave needs SMs with unequal work") {
   CHECK(found("grid: 500, block: 1024").empty());
   CHECK(found("grid: 2641, block: 1024").empty());
   CHECK(found("grid: 9 * 132, block: 256").empty());
-  CHECK(from_trace("tail_wave", spinning("grid: 265, block: 1024")).empty());
 }
 
 TEST_CASE("low_occupancy names its limit and advises no trade that could harm") {

@@ -14,7 +14,7 @@ namespace {
 
 // Buffers have eight parts, and a step uses one of them: the same in each turn of its loop, or the turn's own.
 std::string any_part(const Words& buffers) {
-  return pick_from(buffers) + pick_from(Words{"", " + i % 8 * m", " + i % 2 * m"});
+  return pick_from(buffers) + pick_from(Words{"", " + i % 8 * m", " + i % 8 * m", " + i % 2 * m"});
 }
 
 std::string any_step(const std::string& stream) {
@@ -133,7 +133,7 @@ TEST_CASE("each remedy keeps the order that data needs, and the ideal time is no
   model.graph_node_us = model.kernel_us;
   const auto device = open_model_device(model);
   std::map<std::string_view, int> tried;
-  check_property(600, [&] {
+  check_property(1500, [&] {
     const std::string text = any_file();
     RC_LOG(text);
     const Plan plan = plan_of(text);

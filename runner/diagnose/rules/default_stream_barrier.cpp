@@ -87,9 +87,12 @@ void examine(const Evidence& evidence, Findings& findings) {
   if (barriers.empty()) return;
   std::vector<size_t> positions;
   for (const auto& [id, barrier] : barriers) positions.push_back(barrier.position);
+  const bool uses_results =
+      std::ranges::any_of(positions, [&](size_t step) { return !evidence.dependencies()->flow[step].empty(); });
   const std::string advice =
-      fmt::format("Try giving {} a stream. If it uses another step's result, give it that step's stream.",
-                  barriers.size() > 1 ? "each of the steps on " + lines_of(plan.steps, positions) : "that step");
+      fmt::format("Try giving {} a stream.{}",
+                  barriers.size() > 1 ? "each of the steps on " + lines_of(plan.steps, positions) : "that step",
+                  uses_results ? " If it uses another step's result, give it that step's stream." : "");
   const auto saving_us = estimated_saving_us(evidence, [&] { return without_barriers(evidence, barriers); });
   for (const auto& [id, barrier] : barriers) {
     const Operation& waiting = plan.steps[barrier.waiting];

@@ -12,12 +12,16 @@
 namespace runner::rules::pageable_copy {
 namespace {
 
+// Up to this size, the driver queues an upload without waiting, and a blocking copy is no faster from pinned memory.
+constexpr int64_t most_harmless_bytes = 64 << 10;
+
 // All the copies that one step makes of pageable memory.
 struct Copies {
   size_t first = 0;
   std::set<size_t> buffers;
   double bytes = 0;
   double traced_us = 0;  // of the host or of the GPU, whichever was longer
+  bool are_harmless = true;
 };
 
 std::map<StepId, Copies> copies_by_step(const Evidence& evidence) {
@@ -28,7 +32,9 @@ std::map<StepId, Copies> copies_by_step(const Evidence& evidence) {
     if (!buffer) continue;
     Copies& copies = by_step.try_emplace(plan.steps[step].id, Copies{step, {}}).first->second;
     copies.buffers.insert(*buffer);
-    copies.bytes += static_cast<double>(std::get<Copy>(plan.steps[step].action).bytes);
+    const Copy& copy = std::get<Copy>(plan.steps[step].action);
+    copies.bytes += static_cast<double>(copy.bytes);
+    if (copy.bytes > most_harmless_bytes || (!copy.blocking && copy.to.buffer == *buffer)) copies.are_harmless = false;
     copies.traced_us += std::max(evidence.traced_us(step), evidence.on_host(step).length_us());
   }
   return by_step;
@@ -82,7 +88,7 @@ void examine(const Evidence& evidence, Findings& findings) {
     const bool blocking = std::get<Copy>(step.action).blocking;
     const auto cost_us = costs.contains(id) ? std::optional(costs.at(id)) : std::nullopt;
     // A blocking copy of pageable memory is ordinary, so it is named only where it is seen to cost time.
-    if (blocking && (!cost_us || evidence.is_minor(*cost_us))) continue;
+    if (blocking && (copies.are_harmless || !cost_us || evidence.is_minor(*cost_us))) continue;
     Words names;
     for (const size_t buffer : copies.buffers) names.push_back(plan.buffers[buffer].name);
     const std::string buffers = joined(names, "' and '");
@@ -93,6 +99,7 @@ void examine(const Evidence& evidence, Findings& findings) {
                     cost_us ? " in " + format_time(evidence.within_whole(copies.traced_us)) : "",
                     blocking ? "" : what_it_delays(plan, copies.first)),
         fmt::format("Try 'memory: pinned' for '{}'.", buffers), cost_us));
+    findings.back().minor = copies.are_harmless;
   }
 }
 

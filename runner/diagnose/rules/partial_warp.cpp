@@ -16,7 +16,7 @@ std::optional<double> idle_share(const Launch& launch, const DeviceInfo& gpu) {
   const auto warp = static_cast<double>(gpu.warp_size);
   const double warps = std::ceil(volume(launch.block) / warp);
   const double idle = 1 - volume(launch.block) / (warps * warp);
-  if (!has_data(launch.kernel) || idle < 0.15 || idle * warps * volume(launch.grid) < 8) return std::nullopt;
+  if (idle < 0.15 || idle * warps * volume(launch.grid) < 8) return std::nullopt;
   return idle;
 }
 

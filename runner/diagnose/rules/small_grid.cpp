@@ -56,7 +56,7 @@ Plan side_by_side(const Plan& plan, const std::vector<size_t>& launches) {
 
 // An SM runs up to about eight warps as fast as one, so only larger blocks gain from being split.
 bool gains_from_smaller_blocks(const Plan& plan, const Launch& launch) {
-  return launch.block[0] >= 512 && launch.block[1] * launch.block[2] == 1 &&
+  return has_data(launch.kernel) && launch.block[0] >= 512 && launch.block[1] * launch.block[2] == 1 &&
          can_take_block(plan, launch, smaller_block);
 }
 

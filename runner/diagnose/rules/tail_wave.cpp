@@ -18,7 +18,7 @@ void examine(const Evidence& evidence, Findings& findings) {
     const double busiest = std::ceil(blocks / sms);
     const double idle = 1 - blocks / sms / busiest;
     const double waves = waves_of(evidence.plan, launch, evidence.device);
-    if (!has_data(launch.kernel) || waves <= 1 || idle < 0.15 || !is_worth_reshaping(evidence, site)) continue;
+    if (waves <= 1 || idle < 0.15 || !is_worth_reshaping(evidence, site)) continue;
     findings.push_back(finding_at(
         *site.operation,
         fmt::format("{} has {} blocks, and the GPU holds {:.0f} at once. So some SMs run {} blocks, while the average "
