@@ -31,7 +31,8 @@ void pin_buffers_of(const Copy& copy, Plan& plan) {
   }
 }
 
-std::optional<Plan> keeping_data_order(const Dependencies* needed, Plan changed, const std::set<size_t>& dropped) {
+std::optional<Plan> keeping_data_order(const Evidence& original, Plan changed, const std::set<size_t>& dropped) {
+  const Dependencies* needed = original.dependencies();
   if (needed == nullptr) return std::nullopt;
   Operations loose = std::exchange(changed.steps, {});
   // A mark orders nothing, and keeps the steps' positions.
@@ -39,13 +40,18 @@ std::optional<Plan> keeping_data_order(const Dependencies* needed, Plan changed,
   const auto order = StepOrder::of(changed, loose);
   if (!order) return std::nullopt;
 
+  const auto is_blocking_copy = [](const Operation& step) {
+    const auto* copy = std::get_if<Copy>(&step.action);
+    return copy != nullptr && copy->blocking;
+  };
   Edges lost(loose.size());
   std::map<size_t, size_t> event_after;
   for (size_t step = 0; step < loose.size(); ++step) {
     for (const size_t earlier : needed->data[step]) {
-      const bool is_kept = needed->order.is_promised(earlier, step) ? order->is_promised(earlier, step)
-                                                                    : order->observed.before(earlier, step);
-      if (is_kept) continue;
+      // A blocking upload promises to have read its source, which the order of the steps doesn't show.
+      const bool needs_promise = needed->order.is_promised(earlier, step) ||
+                                 (is_blocking_copy(original.plan.steps[earlier]) && !is_blocking_copy(loose[earlier]));
+      if (needs_promise ? order->is_promised(earlier, step) : order->observed.before(earlier, step)) continue;
       lost[step].push_back(earlier);
       if (!event_after.contains(earlier))
         event_after[earlier] = add_event(changed, fmt::format("after step {}", earlier));

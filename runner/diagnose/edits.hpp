@@ -22,9 +22,9 @@ void move_to(size_t stream, Operation& operation);
 void pin_buffers_of(const Copy& copy, Plan& plan);
 
 // Drops the steps at these positions, and adds events wherever steps that share data would lose their order. `changed`
-// has the same steps as the plan that `needed` describes, though perhaps in other streams or with other memory. The
-// result is empty if `needed` is null, or if the steps are too many.
-std::optional<Plan> keeping_data_order(const Dependencies* needed, Plan changed, const std::set<size_t>& dropped = {});
+// has the same steps as the original plan, though perhaps in other streams or with other memory. The result is empty if
+// the steps are too many.
+std::optional<Plan> keeping_data_order(const Evidence& original, Plan changed, const std::set<size_t>& dropped = {});
 
 // Calls `change` for each launch of this step, also inside graphs. It returns whether it changed that launch, and the
 // result is empty if it changed none. Launches whose blocks work together, in clusters or cooperatively, are left out.

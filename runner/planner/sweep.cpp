@@ -32,11 +32,8 @@ void summarise(const Plan& plan, uint32_t position, Sweep& sweep) {
   if (plan.steps.size() != 1 || !std::holds_alternative<Launch>(plan.steps[0].action))
     sweep.only_single_launches = false;
   uint32_t& steps_hash = sweep.points[position].steps_hash;
-  for (const Operations* operations : all_operations(plan)) {
-    for (const Operation& operation : *operations)
-      steps_hash = steps_hash * 1'000'003 + static_cast<uint32_t>(operation.id);
-  }
   for_each_timed(plan, [&](const Operation& operation) {
+    steps_hash = steps_hash * 1'000'003 + static_cast<uint32_t>(operation.id);
     const RoutineCall* invoked = routine_call_of(operation.action);
     if (invoked != nullptr && invoked->bytes > 0) sweep.declares_bytes = true;
     if (invoked != nullptr && invoked->flops > 0) sweep.declares_flops = true;

@@ -19,7 +19,7 @@ struct Point {
   uint32_t process = 0;      // in Sweep::processes
   uint32_t measured_at = 0;  // its own position, or that of the first point with an equal plan
   float device_bytes = 0;
-  uint32_t steps_hash = 0;  // of its steps' ids, which may differ between points with equal plans
+  uint32_t steps_hash = 0;  // of its timed steps' ids, which may differ between points with equal plans
 };
 
 // An experiment whose every point is known to have a valid plan. Plans aren't kept, since a million wouldn't fit.

@@ -54,6 +54,17 @@ TEST_CASE("a buffer that is pinned no longer holds the host so its reader waits"
             "wait for after step 0 in b");
 }
 
+TEST_CASE("an upload that no longer blocks is waited for before its source is overwritten") {
+  const Plan plan = plan_with(
+      "{repeat: 2, do: [{copy: paged, to: x, blocking: true}, {copy: y, to: paged, stream: free}, sync: free]}");
+  for (const Finding& finding : diagnosis_of(plan).findings)
+    CHECK(findings_of(remedy_of(plan, finding).value_or(plan), "race").empty());
+  const Plan barrier =
+      plan_with("[{set: z, stream: a}, {copy: paged, to: x, blocking: true}, {copy: y, to: paged, stream: free}]");
+  CHECK_HAS(steps_of(remedy_of(barrier, findings_of(barrier, "default_stream_barrier").at(0)).value_or(barrier)),
+            "wait for after step 1 in free");
+}
+
 TEST_CASE("launches go into a graph and queues are added and shapes are mended") {
   CHECK(remedied("launch_bound", "{repeat: 100, do: {launch: empty, grid: 1, block: 32}}").steps.size() == 1);
   CHECK(connections_of(remedied("queue_sharing",

@@ -119,8 +119,7 @@ std::optional<Doubled> doubled(const Evidence& evidence) {
     for (const size_t writer : steps) add_waits_ahead_of(writer, evidence.plan, dropped);
   }
   if (dropped.empty()) return std::nullopt;
-  const auto needed = dependencies_of(result.plan, result.plan.steps);
-  auto changed = keeping_data_order(needed ? &*needed : nullptr, std::move(result.plan), dropped);
+  auto changed = keeping_data_order(Evidence(result.plan, evidence.device), result.plan, dropped);
   if (!changed) return std::nullopt;
   return Doubled{std::move(*changed), std::move(result.buffers)};
 }

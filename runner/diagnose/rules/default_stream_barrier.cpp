@@ -78,7 +78,7 @@ std::optional<Plan> without_barriers(const Evidence& evidence, const Barriers& b
     move_to(is_in_legacy_stream(changed, source) ? own : stream_of(changed.steps[source].action).value_or(own),
             operation);
   }
-  return keeping_data_order(dependencies, std::move(changed));
+  return keeping_data_order(evidence, std::move(changed));
 }
 
 void examine(const Evidence& evidence, Findings& findings) {

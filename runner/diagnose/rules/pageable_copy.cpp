@@ -44,7 +44,7 @@ std::map<StepId, Copies> copies_by_step(const Evidence& evidence) {
 std::optional<Plan> with_pinned(const Evidence& evidence, const std::set<size_t>& buffers) {
   Plan changed = evidence.plan;
   for (const size_t buffer : buffers) changed.buffers[buffer].memory = Memory::pinned;
-  return keeping_data_order(evidence.dependencies(), std::move(changed));
+  return keeping_data_order(evidence, std::move(changed));
 }
 
 // The steps that copy the same buffers share what pinning those saves, in proportion to their times.

@@ -76,7 +76,7 @@ std::optional<Plan> without_waits(const Evidence& evidence, const Loop& loop) {
       pin_buffers_of(*copy, changed);
     }
   }
-  return keeping_data_order(evidence.dependencies(), std::move(changed), dropped);
+  return keeping_data_order(evidence, std::move(changed), dropped);
 }
 
 std::string advice_for(const Plan& plan, const Loop& loop) {
