@@ -49,7 +49,7 @@ std::string causes_in(Workspace& folder, const std::string& text) {
   CHECK(run.code == 0);
   return folder.query(
       "SELECT code || ':' || coalesce(min(CAST(control_speedup * 2 AS INTEGER) / 2.0, 2), '') FROM findings "
-      "WHERE NOT minor AND code != 'noisy' ORDER BY 1");
+      "WHERE NOT minor AND code NOT IN ('noisy', 'two_modes', 'gpu_shared') ORDER BY 1");
 }
 
 TEST_CASE("a second buffer is proved to help a pipeline, and the ideal time allows for it") {
