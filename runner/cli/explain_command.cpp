@@ -65,7 +65,7 @@ class Explainer {
 
   [[nodiscard]] std::vector<OperationRecord> operations(size_t point) const {
     // A point that shares a measurement has operations of its own only if its steps are on other lines.
-    std::vector<OperationRecord> own = read_operations(store_, run_.points[point].record.point_id);
+    const std::vector<OperationRecord> own = read_operations(store_, run_.points[point].record.point_id);
     return own.empty() ? read_operations(store_, measured_id(point)) : own;
   }
 
@@ -100,7 +100,7 @@ class Explainer {
     if (!control) return;
     finding.control_speedup = control->speedup;
     finding.control = control->outcome;
-    finding.minor = control->gains_nothing();
+    finding.minor = !run_.record.predicted && control->gains_nothing();
     if (store_.is_writable()) write_control(store_, run_.record.run_id, measured_id(point), finding);
   }
 

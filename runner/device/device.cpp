@@ -4,8 +4,10 @@
 
 namespace runner {
 
-DeviceWork work_of(const Plan& plan, const Operation::Action& action) {
-  DeviceWork work;
+void describe_as_planned(const Plan& plan, const Operation::Action& action, DeviceWork& work) {
+  work.kind = DeviceWork::Kind::kernel;
+  work.grid = work.block = {};
+  work.direction = DeviceWork::Direction::none;
   if (const auto* launch = std::get_if<Launch>(&action)) {
     work.name = launch->kernel.name;
     work.grid = launch->grid;
@@ -26,7 +28,6 @@ DeviceWork work_of(const Plan& plan, const Operation::Action& action) {
     work.name = plan.buffers[set.target.buffer].name;
     work.bytes = set.bytes;
   }
-  return work;
 }
 
 }  // namespace runner

@@ -37,13 +37,16 @@ struct Sample {
   std::vector<double> timers_us;  // as in Plan::timers
 };
 
-// Describes a launch, a copy or a set as the plan has it. Times, stream and origin are left for the caller.
-DeviceWork work_of(const Plan& plan, const Operation::Action& action);
+// Sets the work's kind, name, shape, bytes and direction to those of a launch, a copy or a set of the plan.
+void describe_as_planned(const Plan& plan, const Operation::Action& action, DeviceWork& work);
 
-// How fast large copies between pinned memory and the device are.
+// How long copies between pinned memory and the device take, in one direction.
+struct BusSpeed {
+  double latency_us = 0;
+  double gb_per_s = 0;
+};
 struct BusRates {
-  double upload_gb_per_s = 0;
-  double download_gb_per_s = 0;
+  BusSpeed upload, download;
 };
 
 // What a pass of the comparison between kept and fresh state starts from.

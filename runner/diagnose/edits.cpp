@@ -1,10 +1,37 @@
 #include "runner/diagnose/edits.hpp"
 
+#include <ranges>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "runner/support/overloaded.hpp"
+
 namespace runner {
+namespace {
+
+bool is_blocking_copy(const Operation& step) {
+  const auto* copy = std::get_if<Copy>(&step.action);
+  return copy != nullptr && copy->blocking;
+}
+
+// The dependencies of the steps `before` that the steps `after` no longer keep.
+Edges lost_edges(const Operations& before, const Dependencies& needed, const Operations& after,
+                 const StepOrder& order) {
+  Edges lost(after.size());
+  for (size_t step = 0; step < after.size(); ++step) {
+    for (const size_t earlier : needed.data[step]) {
+      // A blocking upload promises to have read its source, which the order of the steps doesn't show.
+      const bool needs_promise = needed.order.is_promised(earlier, step) ||
+                                 (is_blocking_copy(before[earlier]) && !is_blocking_copy(after[earlier]));
+      const bool is_kept = needs_promise ? order.is_promised(earlier, step) : order.observed.before(earlier, step);
+      if (!is_kept) lost[step].push_back(earlier);
+    }
+  }
+  return lost;
+}
+
+}  // namespace
 
 size_t add_stream(Plan& plan, const std::string& name, bool non_blocking) {
   plan.streams.push_back({name, Stream::Kind::created, non_blocking, 0});
@@ -40,22 +67,11 @@ std::optional<Plan> keeping_data_order(const Evidence& original, Plan changed, c
   const auto order = StepOrder::of(changed, loose);
   if (!order) return std::nullopt;
 
-  const auto is_blocking_copy = [](const Operation& step) {
-    const auto* copy = std::get_if<Copy>(&step.action);
-    return copy != nullptr && copy->blocking;
-  };
-  Edges lost(loose.size());
+  const Edges lost = lost_edges(original.plan.steps, *needed, loose, *order);
   std::map<size_t, size_t> event_after;
-  for (size_t step = 0; step < loose.size(); ++step) {
-    for (const size_t earlier : needed->data[step]) {
-      // A blocking upload promises to have read its source, which the order of the steps doesn't show.
-      const bool needs_promise = needed->order.is_promised(earlier, step) ||
-                                 (is_blocking_copy(original.plan.steps[earlier]) && !is_blocking_copy(loose[earlier]));
-      if (needs_promise ? order->is_promised(earlier, step) : order->observed.before(earlier, step)) continue;
-      lost[step].push_back(earlier);
-      if (!event_after.contains(earlier))
-        event_after[earlier] = add_event(changed, fmt::format("after step {}", earlier));
-    }
+  for (const size_t earlier : lost | std::views::join) {
+    if (!event_after.contains(earlier))
+      event_after[earlier] = add_event(changed, fmt::format("after step {}", earlier));
   }
   for (size_t step = 0; step < loose.size(); ++step) {
     const auto stream = stream_of(loose[step].action);
@@ -67,6 +83,37 @@ std::optional<Plan> keeping_data_order(const Evidence& original, Plan changed, c
     if (event_after.contains(step)) changed.steps.push_back(inserted(Record{event_after.at(step), stream.value_or(0)}));
   }
   return changed;
+}
+
+std::string advice_on_events(const Plan& changed) {
+  constexpr size_t most_named = 3;
+  std::map<size_t, const Operation*> recorded_after;
+  std::vector<size_t> awaited;
+  const Operation* last = nullptr;
+  Words pairs;
+  for (const Operation& step : changed.steps) {
+    if (step.id == 0) {
+      std::visit(Overloaded{[&](const Record& record) { recorded_after[record.event] = last; },
+                            [&](const Wait& wait) { awaited.push_back(wait.event); },
+                            [&](const Sync& sync) { awaited.push_back(sync.index); }, [](const auto&) {}},
+                 step.action);
+      continue;
+    }
+    last = &step;
+    for (const size_t event : std::exchange(awaited, {})) {
+      if (recorded_after[event] == nullptr) continue;
+      const std::string pair =
+          fmt::format("{} wait for {}", step_title(changed, step), step_title(changed, *recorded_after[event]));
+      if (pairs.size() <= most_named && !contains(pairs, pair)) pairs.push_back(pair);
+    }
+  }
+  if (pairs.size() > most_named) pairs.back() = "so on for the other steps that share data";
+  return pairs.empty() ? ""
+                       : fmt::format(" To keep the data in order, use events to make {}.", joined(pairs, ", and "));
+}
+
+const char* advice_on_own_block(const Launch& launch) {
+  return launch.kernel.own ? " Adapt the kernel first, if it assumes its present block size." : "";
 }
 
 std::optional<Plan> with_launches_changed(const Plan& plan, StepId step, const std::function<bool(Launch&)>& change) {

@@ -26,6 +26,12 @@ void pin_buffers_of(const Copy& copy, Plan& plan);
 // the steps are too many.
 std::optional<Plan> keeping_data_order(const Evidence& original, Plan changed, const std::set<size_t>& dropped = {});
 
+// A sentence, after a space, that names the events which keeping_data_order() added to this plan. Empty if it added
+// none.
+std::string advice_on_events(const Plan& changed);
+// A sentence, after a space, to go with advice on a block size. Empty for a built-in kernel, which works with any.
+const char* advice_on_own_block(const Launch& launch);
+
 // Calls `change` for each launch of this step, also inside graphs. It returns whether it changed that launch, and the
 // result is empty if it changed none. Launches whose blocks work together, in clusters or cooperatively, are left out.
 std::optional<Plan> with_launches_changed(const Plan& plan, StepId step, const std::function<bool(Launch&)>& change);

@@ -19,7 +19,7 @@ std::vector<std::optional<StepTimes>> times_by_step(const Timeline& timeline, si
     }
     step.work = {first, last};
     step.busy_us = step.work.size() == 1 ? first->time.length_us() : busy_us(step.work);
-    if (first->step) times.at(*first->step) = step;
+    if (const auto position = first->step) times.at(*position) = step;
   }
   return times;
 }
@@ -60,13 +60,20 @@ bool Evidence::is_minor(double us) const {
 
 Period Evidence::on_host(size_t step) const { return traced != nullptr ? traced->typical.steps.at(step) : Period(); }
 
+const DeviceWork* Evidence::stray_work(size_t step) const {
+  const auto* call = std::get_if<HostCall>(&plan.steps[step].action);
+  if (call == nullptr || !call->stream || plan.streams[*call->stream].kind == Stream::Kind::legacy) return nullptr;
+  const std::span<const DeviceWork> work = times[step].value_or(StepTimes()).work;
+  const auto found = std::ranges::find(work, "default", &DeviceWork::stream);
+  return found != work.end() ? &*found : nullptr;
+}
+
 std::optional<double> Evidence::pinned_us(const Operation::Action& action) const {
   const auto pageable = pageable_side(plan, action);
   if (!pageable || traced == nullptr || !traced->bus_rates) return std::nullopt;
   const Copy& copy = std::get<Copy>(action);
-  const BusRates& bus = *traced->bus_rates;
-  return static_cast<double>(copy.bytes) /
-         (pageable == copy.from.buffer ? bus.upload_gb_per_s : bus.download_gb_per_s) / 1e3;
+  const BusSpeed& bus = pageable == copy.from.buffer ? traced->bus_rates->upload : traced->bus_rates->download;
+  return bus.latency_us + static_cast<double>(copy.bytes) / bus.gb_per_s / 1e3;
 }
 
 Cost Evidence::demand_of(const Operation::Action& action, std::span<const DeviceWork> work) const {

@@ -45,6 +45,8 @@ class Evidence {
   // How long the step's work ran in the trace, and how long the host was in the step. Zero without a trace.
   [[nodiscard]] double traced_us(size_t step) const { return times[step].value_or(StepTimes()).busy_us; }
   [[nodiscard]] Period on_host(size_t step) const;
+  // Work that this step's function ran in the default stream, though the step gives it another. Null if there is none.
+  [[nodiscard]] const DeviceWork* stray_work(size_t step) const;
   // How long a copy between pageable memory and the device would take from pinned memory, if that is known.
   [[nodiscard]] std::optional<double> pinned_us(const Operation::Action& action) const;
   // The engine that an operation needs, and its share of it. `work` is what a function or a graph ran.

@@ -54,7 +54,8 @@ class Inlined {
   [[nodiscard]] std::optional<double> least_us() const {
     if (!evidence_.is_minor(shortened_us_) && shortened_us_ > 0) return std::nullopt;
     const auto own = copy_ ? dependencies_of(*copy_, copy_->steps) : std::nullopt;
-    const Dependencies* dependencies = copy_ ? (own ? &*own : nullptr) : evidence_.dependencies();
+    if (copy_ && !own) return std::nullopt;
+    const Dependencies* dependencies = own ? &*own : evidence_.dependencies();
     if (dependencies == nullptr) return std::nullopt;
     return least_time_us(dependencies->flow, costs_, evidence_.device.copy_engines);
   }
@@ -65,7 +66,10 @@ class Inlined {
     Cost& cost = costs_.emplace_back(evidence_.demand_of(operation.action, traced));
     cost.duration_us = std::min({busy_us(traced), alone.empty() ? HUGE_VAL : busy_us(alone),
                                  evidence_.pinned_us(operation.action).value_or(HUGE_VAL)});
-    if (shortened_.contains(operation.id)) shortened_us_ += std::exchange(cost.duration_us, 0);
+    if (shortened_.contains(operation.id)) {
+      shortened_us_ += busy_us(traced);
+      cost.duration_us = 0;
+    }
     // Other kernels can use what a kernel's last wave leaves.
     const auto* launch = std::get_if<Launch>(&operation.action);
     const double waves = launch != nullptr ? waves_of(evidence_.plan, *launch, evidence_.device) : 0;

@@ -42,14 +42,7 @@ class Attribution {
   [[nodiscard]] Delay of(size_t step, const Before& before) const {
     const double stream_free_us = before.stream_free_us;
     const StepTimes own = at(step);
-    std::optional<size_t> last;
-    std::optional<size_t> untraced;
-    for (const size_t earlier : order_.last_before(step)) {
-      const Operation::Action& action = plan_.steps[earlier].action;
-      const auto* call = std::get_if<HostCall>(&action);
-      if (std::holds_alternative<Prefetch>(action) || (call != nullptr && call->is_callback)) untraced = earlier;
-      if (evidence_.times[earlier] && (!last || at(earlier).end_us > at(*last).end_us)) last = earlier;
-    }
+    const auto [last, untraced] = awaited_by(step);
     const double allowed_us = std::max(last ? at(*last).end_us : 0, stream_free_us);
     const double issued_us = std::max(own.issued_us, 0.0);
     const double late_us = own.start_us - std::max(allowed_us, issued_us);
@@ -74,6 +67,19 @@ class Attribution {
  private:
   [[nodiscard]] StepTimes at(size_t step) const { return evidence_.times[step].value_or(StepTimes()); }
 
+  // Of the work that the step must follow: the traced work that ended last, and a callback or a prefetch.
+  [[nodiscard]] std::pair<std::optional<size_t>, std::optional<size_t>> awaited_by(size_t step) const {
+    std::optional<size_t> last;
+    std::optional<size_t> untraced;
+    for (const size_t earlier : order_.last_before(step)) {
+      const Operation::Action& action = plan_.steps[earlier].action;
+      const auto* call = std::get_if<HostCall>(&action);
+      if (std::holds_alternative<Prefetch>(action) || (call != nullptr && call->is_callback)) untraced = earlier;
+      if (evidence_.times[earlier] && (!last || at(earlier).end_us > at(*last).end_us)) last = earlier;
+    }
+    return {last, untraced};
+  }
+
   // The step was free to start, so the device or the driver kept it waiting. What ran just before its start tells why.
   [[nodiscard]] Delay held_back(size_t step, double start_us, double wait_us) const {
     constexpr int most_looked_at = 300;
@@ -82,6 +88,10 @@ class Attribution {
     double used = 0;
     std::optional<size_t> occupant;
     auto next = std::ranges::lower_bound(by_end_, moment_us, {}, [&](size_t other) { return at(other).end_us; });
+    const auto ended = std::ranges::upper_bound(by_end_, start_us, {}, [&](size_t other) { return at(other).end_us; });
+    if (ended != by_end_.begin() && at(*std::prev(ended)).end_us > start_us - prompt_us &&
+        (evidence_.stray_work(step) != nullptr || evidence_.stray_work(*std::prev(ended)) != nullptr))
+      return {Cause::barrier, *std::prev(ended), wait_us};
     for (int looked_at = 0; next != by_end_.end() && looked_at < most_looked_at; ++next, ++looked_at) {
       if (*next == step || demands_[*next].engine != engine || at(*next).start_us > moment_us) continue;
       used += demands_[*next].share;
@@ -120,7 +130,8 @@ std::vector<Delay> delays_of(const Evidence& evidence) {
     }
     const bool is_longest =
         !before.blocker || evidence.on_host(step).length_us() > evidence.on_host(*before.blocker).length_us();
-    if (blocks_host(plan, action) && is_longest) before.blocker = step;
+    const auto* call = std::get_if<HostCall>(&action);
+    if ((blocks_host(plan, action) || (call != nullptr && !call->is_callback)) && is_longest) before.blocker = step;
   }
   return delays;
 }

@@ -93,6 +93,10 @@ double WhatIf::saving_for(double changed_us) const {
   return (1 - changed_us / unchanged_us_) * evidence_.within_whole(unchanged_us_);
 }
 
+double WhatIf::unexplained_us() const {
+  return std::max(evidence_.within_whole(evidence_.traced->typical.end_us()) - unchanged_us_, 0.0);
+}
+
 double WhatIf::saving_us(const std::function<void(size_t, Cost&)>& change) const {
   std::vector<Cost> costs = costs_;
   for (size_t step = 0; step < costs.size(); ++step) change(step, costs[step]);
@@ -116,7 +120,7 @@ double WhatIf::saving_us(const Plan& changed) const {
     if (!std::holds_alternative<Copy>(before)) continue;
     const auto pinned_us = pageable_side(changed, operation.action) ? std::nullopt : evidence_.pinned_us(before);
     if (pinned_us) {
-      cost.duration_us = std::min(cost.duration_us, *pinned_us + latency_us);
+      cost.duration_us = std::min(cost.duration_us, *pinned_us);
       cost.issue_us = std::min(cost.issue_us, call_us);
       cost.return_us = std::min(cost.return_us, call_us);
     }
@@ -125,10 +129,9 @@ double WhatIf::saving_us(const Plan& changed) const {
   return saving_for(time_us(predecessors(changed, changed.steps), std::move(costs)));
 }
 
-std::optional<double> estimated_saving_us(const Evidence& evidence,
-                                          const std::function<std::optional<Plan>()>& remedy) {
-  const auto changed = evidence.traced != nullptr && evidence.whole_time_us() ? remedy() : std::nullopt;
-  return changed ? std::optional(WhatIf(evidence).saving_us(*changed)) : std::nullopt;
+std::optional<double> estimated_saving_us(const Evidence& evidence, const std::optional<Plan>& changed) {
+  if (!changed || evidence.traced == nullptr || !evidence.whole_time_us()) return std::nullopt;
+  return WhatIf(evidence).saving_us(*changed);
 }
 
 }  // namespace runner

@@ -22,6 +22,9 @@ class WhatIf {
   // The time saved if `change`, which is called with each step's position, altered the steps' costs.
   [[nodiscard]] double saving_us(const std::function<void(size_t, Cost&)>& change) const;
 
+  // How much longer the traced pass was than the simulation of the plan's own order.
+  [[nodiscard]] double unexplained_us() const;
+
  private:
   [[nodiscard]] Cost traced_cost(size_t step, double free_at_us) const;
   [[nodiscard]] double time_us(const Edges& order, std::vector<Cost> costs) const;
@@ -33,8 +36,7 @@ class WhatIf {
   double unchanged_us_ = 0;
 };
 
-// The time that a remedy would save. Empty without a trace, in which case `remedy` isn't called, or if it gives no
-// plan.
-std::optional<double> estimated_saving_us(const Evidence& evidence, const std::function<std::optional<Plan>()>& remedy);
+// The time that a remedy's plan would save. Empty without a trace, or without that plan.
+std::optional<double> estimated_saving_us(const Evidence& evidence, const std::optional<Plan>& changed);
 
 }  // namespace runner

@@ -7,8 +7,8 @@
 
 namespace runner {
 
-// Gives the work the plan's names for kernels, buffers and streams, finds which step of a graph each node is, and
-// joins the pieces into which the driver splits a copy. Throws PointError if a step's work is missing.
+// Gives the work the plan's names for kernels, buffers and streams, and joins the pieces into which the driver splits a
+// copy. Throws PointError if a step's work is missing.
 void label_with_steps(const Plan& plan, Timeline& timeline);
 
 // The launch, copy, set or call that this work comes from, inside its graph if that is known. Null if it has no step.

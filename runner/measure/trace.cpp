@@ -34,7 +34,7 @@ Traced trace_passes(Device& device, const Plan& plan) {
   return traced;
 }
 
-// Traces a few pinned copies each way, and takes the fastest. Subtracting a copy of one byte leaves out the latency.
+// Traces a few pinned copies each way, and takes the fastest. A copy of one byte gives the latency.
 BusRates measure_bus(Device& device) {
   constexpr int64_t bytes = 16 << 20;
   Plan plan;
@@ -52,8 +52,11 @@ BusRates measure_bus(Device& device) {
     double& least = least_us.at(work.step.value_or(0) % 4);
     least = std::min(least, work.time.length_us());
   }
-  const auto rate = [&](size_t from) { return bytes / std::max(least_us.at(from) - least_us.at(from + 2), 1.0) / 1e3; };
-  return {rate(0), rate(1)};
+  const auto speed = [&](size_t from) {
+    const double latency_us = least_us.at(from + 2);
+    return BusSpeed{latency_us, bytes / std::max(least_us.at(from) - latency_us, 1.0) / 1e3};
+  };
+  return {speed(0), speed(1)};
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ bool is_plainly_equal(ElementType type, const std::string& actual, const std::st
 }
 
 bool agrees(Exact actual, Exact expected, const Check& check) {
-  if (std::isnan(actual) && std::isnan(expected)) return check.nan_matches_nan;
+  if (std::isnan(actual) && std::isnan(expected)) return check.is_for_control;
   return actual == expected ||
          (std::isfinite(expected) && std::abs(actual - expected) <= check.atol + check.rtol * std::abs(expected));
 }
@@ -108,7 +108,7 @@ class Differences {
     if (not_finite_ > 0) {
       text += fmt::format(". No tolerance would pass, since {} NaN or infinite on one side",
                           not_finite_ == 1 ? "1 is" : fmt::format("{} are", not_finite_));
-    } else if (traits_of(actual_type_).is_float || traits_of(expected_type_).is_float) {
+    } else if (!check_.is_for_control && (traits_of(actual_type_).is_float || traits_of(expected_type_).is_float)) {
       text += fmt::format(". It would pass with atol: {}", tolerance_text(passing_atol_));
       if (passing_rtol_ < 1) text += fmt::format(", or with rtol: {}", tolerance_text(passing_rtol_));
     }

@@ -228,7 +228,7 @@ struct Check {
   std::string expected_name;
   double rtol = 0;
   double atol = 0;
-  bool nan_matches_nan = false;  // in a control run, which asks only whether anything changed
+  bool is_for_control = false;  // it asks only whether anything changed, so NaN matches NaN
 };
 
 // Settings that CUDA reads only when it starts, so changing one takes a new worker process.

@@ -74,7 +74,8 @@ void add_waits(const std::vector<OperationRecord>& operations, double length_us,
   std::ranges::stable_sort(late, std::greater(), &Waits::total_us);
   for (size_t i = 0; i < std::min(late.size(), most_waits); ++i) {
     const OperationRecord& operation = *late[i].longest;
-    lines.push_back(fmt::format("{} (line {}) waited {}{} for {}.", operation.name, operation.step_line,
+    lines.push_back(fmt::format("{}{} (line {}) waited {}{} for {}.", operation.kind == "set" ? "the set of " : "",
+                                operation.name, operation.step_line,
                                 late[i].count > 1 ? fmt::format("{} times, up to ", late[i].count) : "",
                                 format_time(operation.waited_us.value_or(0)), operation.waited_for));
   }

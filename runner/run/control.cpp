@@ -36,6 +36,17 @@ Control failure_of(const char* version, const Measurement& measurement) {
                                     status_name(measurement.status), measurement.error)};
 }
 
+// The shapes of the launches whose time the model takes from the file, and so can't tie to their shape.
+std::set<std::tuple<StepId, Extents, Extents, int64_t>> unmodelled_shapes(const Plan& plan) {
+  std::set<std::tuple<StepId, Extents, Extents, int64_t>> shapes;
+  for_each_timed(plan, [&](const Operation& operation) {
+    const auto* launch = std::get_if<Launch>(&operation.action);
+    if (launch != nullptr && (launch->kernel.own || launch->kernel.estimate_us))
+      shapes.emplace(operation.id, launch->grid, launch->block, launch->shared_bytes);
+  });
+  return shapes;
+}
+
 // A gain or a loss counts only if every round shows it.
 Control verdict_of(const std::vector<double>& before_us, const std::vector<double>& after_us, bool predicted) {
   std::vector<double> ratios;
@@ -54,6 +65,8 @@ Control verdict_of(const std::vector<double>& before_us, const std::vector<doubl
 Control run_control(Plan plan, Plan changed, Worker& worker) {
   if (const auto obstacle = obstacle_to(changed, worker.device())) return failure_of("changed", *obstacle);
   const bool predicted = worker.device().predicted;
+  if (predicted && unmodelled_shapes(plan) != unmodelled_shapes(changed))
+    return {std::nullopt, "The model can't predict how that changes this kernel's time."};
   // A mark or an elapsed time may mean something else after the change.
   if (!plan.method.gated()) plan.method.clock = "wall";
   plan.method.max_time_s /= 2;

@@ -1,6 +1,7 @@
 #include "runner/schedule/accesses.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "runner/plan/builtins.hpp"
@@ -70,9 +71,13 @@ class Collector {
 
   void rows(const Address& start, const Rows& shape, int64_t Rows::* pitch, bool writes) {
     constexpr int64_t most_listed = 256;
-    if (shape.count == 0) return;
+    if (shape.count == 0 || shape.width == 0) return;
     if (shape.*pitch == shape.width || shape.count > most_listed) {
-      return add(start, (shape.count - 1) * shape.*pitch + shape.width, writes, shape.*pitch == shape.width);
+      add(start, (shape.count - 1) * shape.*pitch + shape.width, writes, shape.*pitch == shape.width);
+      if (shape.*pitch == shape.width) return;
+      found_.back().width = shape.width;
+      found_.back().pitch = shape.*pitch;
+      return;
     }
     for (int64_t row = 0; row < shape.count; ++row)
       add({start.buffer, start.offset_bytes + row * shape.*pitch}, shape.width, writes, true);
@@ -142,6 +147,25 @@ std::vector<std::vector<Access>> accesses_of(const Plan& plan, const Operations&
   accesses.reserve(steps.size());
   for (const Operation& operation : steps) accesses.push_back(collector.of(operation));
   return accesses;
+}
+
+bool overlap(const Access& one, const Access& other) {
+  const auto touches = [](const Access& access, int64_t begin, int64_t end) {
+    begin = std::max(begin, access.begin);
+    end = std::min(end, access.end);
+    if (begin >= end || access.pitch == 0) return begin < end;
+    const int64_t into_row = (begin - access.begin) % access.pitch;
+    return into_row < access.width || access.pitch - into_row < end - begin;
+  };
+  if (one.pitch == 0) return touches(other, one.begin, one.end);
+  if (other.pitch == 0) return touches(one, other.begin, other.end);
+  // The rows' places relative to each other repeat after the least common multiple of the pitches.
+  const int64_t first = std::max<int64_t>(other.begin - one.begin, 0) / one.pitch;
+  const int64_t last = first + other.pitch / std::gcd(one.pitch, other.pitch) + 1;
+  for (int64_t row = first; row <= last && one.begin + row * one.pitch < std::min(one.end, other.end); ++row) {
+    if (touches(other, one.begin + row * one.pitch, one.begin + row * one.pitch + one.width)) return true;
+  }
+  return false;
 }
 
 std::optional<Coverage> coverage_of(const Launch& launch) {

@@ -21,9 +21,18 @@ struct Access {
   bool assumed = false;
   // What the instructions may do. `writes` goes by `const` instead, which is what the author meant.
   PointerUse use{};
+  // For a strided copy of many rows: it touches only `width` bytes in every `pitch`. It isn't `exact` then.
+  int64_t width = 0;
+  int64_t pitch = 0;
+
+  // Whether it is known just which bytes it touches.
+  [[nodiscard]] bool is_known() const { return exact || pitch > 0; }
 
   auto operator<=>(const Access&) const = default;
 };
+
+// Whether two accesses to one buffer have a byte in common.
+bool overlap(const Access& one, const Access& other);
 
 // The accesses of each step. A graph's launch has those of all the graph's steps.
 std::vector<std::vector<Access>> accesses_of(const Plan& plan, const Operations& steps);

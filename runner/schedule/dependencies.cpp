@@ -20,7 +20,7 @@ bool surely_meet(const Plan& plan, const Access& one, const Access& other) {
   const auto covers = [&](const Access& wide, const Access& guessed) {
     return wide.exact && wide.begin <= guessed.begin && wide.end == plan.buffers[wide.buffer].bytes;
   };
-  return (one.exact && other.exact) || covers(one, other) || covers(other, one);
+  return (one.is_known() && other.is_known()) || covers(one, other) || covers(other, one);
 }
 
 // Counts the functions that use CUDA, up to each step. Such a function may wait for the device itself, so no race is
@@ -52,7 +52,7 @@ class TouchIndex {
       const auto longest = static_cast<int64_t>((uint64_t{1} << static_cast<unsigned>(width)) - 1);
       for (auto it = touches.upper_bound(access.begin - longest); it != touches.end() && it->first < access.end;
            ++looked_at) {
-        it = it->second.access.end > access.begin && visit(it->second) ? touches.erase(it) : std::next(it);
+        it = overlap(it->second.access, access) && visit(it->second) ? touches.erase(it) : std::next(it);
       }
     }
     return looked_at;
@@ -96,8 +96,10 @@ class Tracker {
                                       (copy != nullptr && copy->blocking && !first.writes));
     if (ordered) depend(earlier, later);
     if (!promised) race(earlier, later, ordered);
-    return promised && second.writes && second.exact >= first.exact && second.begin <= first.begin &&
-           first.end <= second.end;
+    const bool has_gaps = second.pitch > 0 && std::tie(second.begin, second.width, second.pitch) !=
+                                                  std::tie(first.begin, first.width, first.pitch);
+    return promised && second.writes && (second.is_known() || !first.is_known()) && !has_gaps &&
+           second.begin <= first.begin && first.end <= second.end;
   }
 
   void depend(const Touch& earlier, const Touch& later) {
@@ -106,7 +108,7 @@ class Tracker {
     };
     append(found.data[later.step]);
     // The user's code may write only a part of what a copy or a set has initialised.
-    const bool may_keep = !later.access.exact && earlier.access.exact;
+    const bool may_keep = !later.access.is_known() && earlier.access.is_known();
     if (earlier.access.writes && (later.access.use.reads || may_keep)) append(found.flow[later.step]);
     if (earlier.access.use.reads && !later.access.use.reads && later.access.buffer < plan_.buffers.size() &&
         stream_of(steps_[earlier.step].action) != stream_of(steps_[later.step].action))

@@ -40,7 +40,7 @@ struct DeviceWork {
   Period time;
 
   std::optional<size_t> call;  // the call that issued it, in Timeline::calls
-  uint64_t graph_node = 0;     // zero outside a graph; a graph's nodes are numbered in the order of their capture
+  uint64_t graph_node = 0;     // the tracer's id of its node, if it is part of a graph
   // The step that issued it, counted from the start of the pass. This is a position and not the step's id in the file,
   // because points whose steps are equal but on different lines share one timeline.
   std::optional<size_t> step;

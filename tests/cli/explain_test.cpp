@@ -73,6 +73,10 @@ TEST_CASE("a finding whose remedy doesn't help is ruled out") {
   CHECK_HAS(explained, "Ruled out, partial_warp on line 2: Try a block of 32. Measured with that change");
   CHECK_HAS(explained, "(1.00x), so it makes no clear difference.");
   CHECK_LACKS(folder.run({"show"}).out, "partial_warp");
+
+  folder.predict(folder.read("test.yaml"));
+  CHECK_HAS(folder.run({"explain"}).out, "Try a block of 32. The model can't predict");
+  CHECK_HAS(folder.run({"show"}).out, "partial_warp");
 }
 
 TEST_CASE("one cause is printed once with its lines, and each race by itself") {

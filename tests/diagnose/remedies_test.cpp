@@ -65,6 +65,41 @@ TEST_CASE("an upload that no longer blocks is waited for before its source is ov
             "wait for after step 1 in free");
 }
 
+TEST_CASE("advice names the events that its control adds") {
+  const Plan plan = plan_with("[{copy: locked, to: x, stream: a}, set: y, {copy: x, to: z, stream: b}]");
+  CHECK(findings_of(plan, "default_stream_barrier").at(0).remedy ==
+        "Try giving that step a new stream. To keep the data in order, use events to make the copy from 'x' to 'z' "
+        "(line 12) "
+        "wait for the copy from 'locked' to 'x' (line 12).");
+  CHECK(findings_of(plan_with("{repeat: 9, do: [set: x, sync: device]}"), "sync_in_loop").at(0).remedy ==
+        "Try moving the sync after the loop.");
+  CHECK_HAS(
+      findings_of(plan_with("{repeat: 9, do: [{set: x, stream: a}, sync: device, {set: x, stream: b}, sync: device]}"),
+                  "sync_in_loop")
+          .at(0)
+          .remedy,
+      "use events");
+}
+
+TEST_CASE("a graph leaves the default stream as a launch does") {
+  CHECK_HAS(steps_of(remedied(
+                "default_stream_barrier",
+                "[{copy: locked, to: z, stream: a}, {graph: {launch: spin, grid: 1, block: 1, args: [300us]}}]")),
+            "in place of default");
+}
+
+TEST_CASE("a block that loses a dimension keeps whole warps") {
+  CHECK_HAS(steps_of(remedied("excess_threads", "{launch: scale, threads: n, block: [16, 2], args: [x, y, n, 2]}")),
+            "<<<131072, 32>>>");
+}
+
+TEST_CASE("the ideal time of a small pageable copy has a pinned copy's latency") {
+  CHECK(diagnosis_of(plan_with("{copy: x, to: paged, count: 1}")).ideal_us.value_or(0) ==
+        doctest::Approx(load_model("h100").copy_us).epsilon(0.01));
+  CHECK_FALSE(
+      diagnosis_of(plan_with("{for: i, in: 99, do: {copy: x + 9 * i, to: paged + i, count: 1}}")).ideal_us.has_value());
+}
+
 TEST_CASE("launches go into a graph and queues are added and shapes are mended") {
   CHECK(remedied("launch_bound", "{repeat: 100, do: {launch: empty, grid: 1, block: 32}}").steps.size() == 1);
   CHECK(connections_of(remedied("queue_sharing",
@@ -114,7 +149,8 @@ TEST_CASE("the block that is advised is the block that is tried") {
         "{{launch: k, {}, args: [x], estimate: 1ms}}\nkernels: {{k: {{source: '__global__ void k(float* x) {{}}'}}}}",
         shape));
     const Finding finding = findings_of(plan, "partial_warp").at(0);
-    CHECK(finding.remedy == fmt::format("Try a block of {}.", block));
+    CHECK(finding.remedy ==
+          fmt::format("Try a block of {}. Adapt the kernel first, if it assumes its present block size.", block));
     CHECK_HAS(steps_of(remedy_of(plan, finding).value_or(plan)), fmt::format(", {}>>>", block));
   }
 }
@@ -143,6 +179,14 @@ TEST_CASE("a second buffer frees the uploads that waited for one") {
   CHECK(findings_of(two_slots, "buffer_reuse").empty());
   CHECK(findings_of(two_slots, "transfer_bound").size() == 1);
   CHECK(diagnosis_of(one_slot).ideal_us.value_or(0) == doctest::Approx(time_of(two_slots)).epsilon(0.05));
+}
+
+TEST_CASE("only the buffer that holds a pipeline back is doubled") {
+  const Plan plan = plan_with(replaced(staged_pipeline(2), "y + i*n/16", "y") + R"(
+    - {wait: 'used[i % 2]', stream: free}
+    - {copy: y, to: host_ints + i*n/16, count: n/16, stream: free}
+    - [{record: e, stream: free}, {wait: e, stream: b}])");
+  CHECK(findings_of(plan, "buffer_reuse").at(0).remedy == "Try a second buffer like 'y', and use the two in turns.");
 }
 
 TEST_CASE("a buffer that carries a result from turn to turn isn't doubled") {

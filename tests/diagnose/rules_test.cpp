@@ -1,3 +1,4 @@
+#include "runner/diagnose/waits.hpp"
 #include "tests/diagnose/predicted.hpp"
 
 namespace runner::test {
@@ -107,6 +108,41 @@ TEST_CASE("race needs shared bytes and a write and no order") {
   const std::string rows = "rows: 9, width: 4, to_pitch: 8";
   CHECK(from_plan("race", "[{copy: y, to: x, " + rows + ", stream: a}, {copy: y, to: x + 4, " + rows + ", stream: b}]")
             .empty());
+}
+
+TEST_CASE("race is exact for strided copies of any number of rows") {
+  for (const std::string rows : {"9", "257", "1000"}) {
+    const auto beside = [&](const std::string& other) {
+      return from_plan("race", "[{copy: y, to: x, rows: " + rows +
+                                   ", width: 4, to_pitch: 16, stream: a}, {stream: b, " + other + "}]");
+    };
+    CHECK_HAS(beside("set: x + 19, count: 1"), "in 'a' writes 'x'");
+    CHECK(beside("set: x + 20, count: 12").empty());
+    CHECK_FALSE(beside("set: x + 20, count: 13").empty());
+    CHECK(beside("copy: y, to: x + 4, rows: 999, width: 12, to_pitch: 16").empty());
+    CHECK_FALSE(beside("copy: y, to: x + 3, rows: 999, width: 12, to_pitch: 16").empty());
+    CHECK(beside("copy: y, to: x + 4, rows: 999, width: 4, to_pitch: 24").empty());
+    CHECK_FALSE(beside("copy: y, to: x + 4, rows: 999, width: 4, to_pitch: 20").empty());
+  }
+}
+
+TEST_CASE("a function that ignores its stream is a barrier, as its trace shows") {
+  const Plan plan = plan_with(
+      "[{copy: locked, to: z, stream: a}, {call: f, args: [b], estimate: 300us}]\n"
+      R"(functions: {f: {source: "#include <cuda_runtime.h>\nvoid f(cudaStream_t) {}"}})");
+  Measurement measurement = measure(modelled_gpu(), plan);
+  Traced traced = trace_plan(modelled_gpu(), plan);
+  CHECK(messages_of(diagnose(Evidence(plan, modelled_gpu().info(), &measurement, &traced)), "default_stream_barrier")
+            .empty());
+  DeviceWork& work = traced.typical.work.at(1);
+  work.stream = "default";
+  work.time = {traced.typical.work[0].time.end_us + 2, traced.typical.work[0].time.end_us + 302};
+  measurement.series[0].median_us = work.time.end_us;
+  const Evidence evidence(plan, modelled_gpu().info(), &measurement, &traced);
+  const Finding finding = diagnose(evidence).findings.at(0);
+  CHECK_HAS(finding.message, "'f' (line 12) is given the stream 'b', but runs 'f' in the default stream");
+  CHECK(finding.cost_us.value_or(0) == doctest::Approx(300).epsilon(0.05));
+  CHECK_HAS(describe(plan, delays_of(evidence).at(1)), "the default stream's barrier behind the copy");
 }
 
 TEST_CASE("race goes by what CUDA promises of pageable copies") {

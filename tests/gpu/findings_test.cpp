@@ -132,6 +132,29 @@ measure: {samples: 6})");
   CHECK(folder.number("SELECT ideal_us FROM results") == doctest::Approx(3000).epsilon(0.01));
 }
 
+TEST_CASE("a function's work has the stream that it really ran in, and its own line in a graph") {
+  Workspace folder;
+  CHECK(causes_in(folder, R"(functions:
+  run:
+    source: |
+      __global__ void pause() { for (int i = 0; i < 1000; ++i) __nanosleep(1000); }
+      void run(cudaStream_t s, bool forgets, int n) { while (n-- > 0) pause<<<1, 32, 0, forgets ? 0 : s>>>(); }
+streams: [a, b]
+cases:
+  forgets: [{launch: spin, grid: 132, block: 32, args: [1ms], stream: a}, {call: run, args: [b, true, 1]}]
+  in_graph:
+    stream: b
+    graph:
+      - {call: run, args: [b, false, 2]}
+      - {call: run, args: [b, false, 1]}
+      - {launch: empty, grid: 1, block: 32}
+      - {call: run, args: [b, false, 3]}
+measure: {samples: 10})") == "default_stream_barrier:");
+  CHECK(folder.query("SELECT step_line, stream, count(*) FROM operations WHERE name != 'spin' GROUP BY 1, 2") ==
+        "8|default|1\n12|b|2\n13|b|1\n14|b|1\n15|b|3");
+  CHECK(folder.query("SELECT count(ideal_us) FROM results") == "2");
+}
+
 TEST_CASE("a remedy that alters the results isn't timed") {
   Workspace folder;
   folder.run_text(R"(kernels: {k: {source: "__global__ void k(int* x) { x[0] = blockDim.x; }"}}

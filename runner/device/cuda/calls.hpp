@@ -17,6 +17,12 @@ namespace runner::cuda {
 class Calls;
 struct AllocCall;
 
+struct CapturedGraph {
+  OwnedGraph instance;
+  // For each kernel, copy and memset in the order of capture, which of the graph's steps added it.
+  std::vector<size_t> steps_of_nodes;
+};
+
 // The CUDA objects that a plan's indices refer to.
 struct Handles {
   Handles(const Plan& plan, std::vector<void*> memory, ModuleCache& cache);
@@ -24,7 +30,7 @@ struct Handles {
   // A captured graph. Its calls are kept because its callback nodes point into them.
   struct Captured {
     std::unique_ptr<Calls> calls;
-    OwnedGraph graph;
+    CapturedGraph graph;
   };
   // A buffer that `alloc` and `free` steps manage.
   struct Transient {
@@ -149,7 +155,7 @@ class Calls {
 };
 
 // Captures the calls from `stream` into a graph, and instantiates it.
-OwnedGraph capture(Calls& calls, cudaStream_t stream, Modules& modules);
+CapturedGraph capture(Calls& calls, cudaStream_t stream, Modules& modules);
 
 // Sets the user's variables to the values under `symbols`. The buffers must have been filled first.
 void assign_variables(const Plan& plan, const Handles& handles);

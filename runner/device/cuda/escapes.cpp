@@ -54,22 +54,17 @@ EscapeCheck::EscapeCheck(const Plan& plan, Handles& handles) : plan_(plan), hand
   }
 }
 
-std::string EscapeCheck::stream_name(const DeviceWork& work, Tracer& tracer) const {
-  launch_marker(0, cudaStreamLegacy, tracer);
-  launch_marker(1, cudaStreamPerThread, tracer);
-  for (size_t i = 0; i < plan_.streams.size(); ++i) launch_marker(i + 2, handles_.streams[i], tracer);
-  for (const DeviceWork& marker : all_traced(tracer)) {
-    if (marker.stream != work.stream || !marker.step) continue;
-    if (*marker.step >= 2) return fmt::format("the stream '{}'", plan_.streams[*marker.step - 2].name);
-    return marker.step == 0 ? "the default stream" : "the per-thread default stream";
-  }
-  return "a stream of its own";
+std::string EscapeCheck::stream_name(const DeviceWork& work) const {
+  if (work.stream == "default") return "the default stream";
+  if (work.stream == "per_thread") return "the per-thread default stream";
+  const bool is_planned = std::ranges::count(plan_.streams, work.stream, &Stream::name) > 0;
+  return is_planned ? fmt::format("the stream '{}'", work.stream) : "a stream of its own";
 }
 
 void EscapeCheck::check_graphs(Tracer& tracer) {
   for (const size_t number : graphs_) {
     const Graph& graph = plan_.graphs[number];
-    OwnedGraph unused;
+    CapturedGraph unused;
     tracer.in_step(0, [&] {
       unused = capture(*handles_.graphs[number].calls, handles_.streams[graph.capture_stream], handles_.modules);
     });
@@ -79,7 +74,7 @@ void EscapeCheck::check_graphs(Tracer& tracer) {
         Status::failed,
         fmt::format(
             "a function in the graph runs {} in {}, so that isn't captured; it must use the stream that it is given",
-            title_of(escaped[0]), stream_name(escaped[0], tracer)));
+            title_of(escaped[0]), stream_name(escaped[0])));
   }
 }
 
@@ -119,7 +114,7 @@ void EscapeCheck::check_clock(Calls& steps, const Marks& marks, bool starts_idle
     throw PointError(
         Status::failed,
         fmt::format("'{}' runs {} in {}, and the clock '{}' {}; it must use the stream that it is given",
-                    name_of(*operation.step), title_of(operation), stream_name(operation, tracer), plan_.method.clock,
+                    name_of(*operation.step), title_of(operation), stream_name(operation), plan_.method.clock,
                     is_late ? "stops before that is done" : "starts after that has begun"));
   }
   if (!left_work) return;

@@ -27,7 +27,7 @@ class EscapeCheck {
  private:
   // Returns whether any work was left when the clock stopped.
   bool issue_with_markers(Calls& steps, const Marks& marks, bool starts_idle, Tracer& tracer);
-  std::string stream_name(const DeviceWork& work, Tracer& tracer) const;
+  [[nodiscard]] std::string stream_name(const DeviceWork& work) const;
 
   const Plan& plan_;
   Handles& handles_;

@@ -42,6 +42,25 @@ std::vector<int64_t> most_written(const Footprint& footprint) {
   return bytes;
 }
 
+// CUPTI numbers a graph's nodes in the order of their capture. If a launch's trace doesn't have just the nodes that
+// were captured, as when a function launches a graph of its own, its work keeps only the launch's step.
+void find_steps_in_graphs(const Plan& plan, const Handles& handles, std::vector<DeviceWork>& work) {
+  for (auto first = work.begin(), last = first; first != work.end(); first = last) {
+    const std::optional<size_t> step = first->step;
+    last = std::find_if(first, work.end(), [&](const DeviceWork& item) { return item.step != step; });
+    const auto* launch = step ? std::get_if<GraphLaunch>(&plan.steps[*step].action) : nullptr;
+    if (launch == nullptr) continue;
+    const std::vector<size_t>& steps = handles.graphs[launch->graph].graph.steps_of_nodes;
+    // The pieces of one copy have the same node.
+    std::map<uint64_t, size_t> step_of_node;
+    for (const DeviceWork& item : std::span(first, last)) step_of_node.emplace(item.graph_node, 0);
+    if (step_of_node.size() != steps.size()) continue;
+    auto next = steps.begin();
+    for (auto& [node, its_step] : step_of_node) its_step = *next++;
+    for (DeviceWork& item : std::span(first, last)) item.step_in_graph = step_of_node[item.graph_node];
+  }
+}
+
 }  // namespace
 
 Execution::Execution(const Plan& plan, WorkerResources& resources)
@@ -238,6 +257,7 @@ void Execution::check_passes() {
   if (!escapes.concerns_graphs() && !escapes.concerns_clock()) return;
   const InPhase phase(Phase::trace);
   Tracer& tracer = resources_.tracer ? *resources_.tracer : resources_.tracer.emplace();
+  tracer.name_streams(plan_.streams, handles_.streams);
   escapes.check_graphs(tracer);
   if (!escapes.concerns_clock()) return;
   for (const bool starts_idle : {false, true})
@@ -252,6 +272,8 @@ Sample Execution::sample() {
 std::vector<Timeline> Execution::traced_passes(bool in_turn, const std::function<bool(size_t)>& again) {
   if (!resources_.tracer) throw TraceUnavailable("tracing wasn't started");
   Tracer& tracer = *resources_.tracer;
+  // Only a function can put work into a stream other than its step's.
+  if (calls_functions_) tracer.name_streams(plan_.streams, handles_.streams);
   for (size_t done = 0; done == 0 || again(done); ++done) {
     pass(plan_.method.gated() && !in_turn, [&](const Marks& marks) {
       for (size_t step = 0; step < steps_.size(); ++step) {
@@ -261,7 +283,9 @@ std::vector<Timeline> Execution::traced_passes(bool in_turn, const std::function
     });
     tracer.end_pass();
   }
-  return tracer.collect();
+  std::vector<Timeline> passes = tracer.collect();
+  for (Timeline& timeline : passes) find_steps_in_graphs(plan_, handles_, timeline.work);
+  return passes;
 }
 
 Timeline Execution::trace(bool in_turn) {

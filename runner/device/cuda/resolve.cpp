@@ -54,15 +54,45 @@ void* place_of(const Plan& plan, const Handles& handles, const Address& address,
          address.offset_bytes;
 }
 
+size_t node_count(cudaGraph_t graph) {
+  size_t count = 0;
+  check(cudaGraphGetNodes(graph, nullptr, &count), "cudaGraphGetNodes");
+  return count;
+}
+
+// `counts` is how many nodes the graph had after each step.
+std::vector<size_t> steps_of_traced_nodes(cudaGraph_t graph, const std::vector<size_t>& counts) {
+  size_t count = node_count(graph);
+  std::vector<cudaGraphNode_t> nodes(count);
+  if (count > 0) check(cudaGraphGetNodes(graph, nodes.data(), &count), "cudaGraphGetNodes");
+  std::vector<size_t> steps;
+  for (size_t node = 0; node < count; ++node) {
+    cudaGraphNodeType type{};
+    check(cudaGraphNodeGetType(nodes[node], &type), "cudaGraphNodeGetType");
+    if (type == cudaGraphNodeTypeKernel || type == cudaGraphNodeTypeMemcpy || type == cudaGraphNodeTypeMemset)
+      steps.push_back(static_cast<size_t>(std::ranges::upper_bound(counts, node) - counts.begin()));
+  }
+  return steps;
+}
+
 }  // namespace
 
 // Captures in relaxed mode, since a library may allocate memory on its first call.
-OwnedGraph capture(Calls& calls, cudaStream_t stream, Modules& modules) {
+CapturedGraph capture(Calls& calls, cudaStream_t stream, Modules& modules) {
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "cudaStreamBeginCapture");
   std::string problem;
+  std::vector<size_t> counts;
   try {
     std::vector<double> no_timers;
-    calls.issue_all({Stopwatch(), no_timers});
+    for (size_t step = 0; step < calls.size(); ++step) {
+      calls.issue(step, {Stopwatch(), no_timers});
+      cudaStreamCaptureStatus status{};
+      cudaGraph_t so_far = nullptr;
+      // If a function has broken the capture, the next call or its end says so.
+      if (cudaStreamGetCaptureInfo(stream, &status, nullptr, &so_far) == cudaSuccess &&
+          status == cudaStreamCaptureStatusActive)
+        counts.push_back(node_count(so_far));
+    }
     modules.check_functions();
   } catch (const PointError& error) {
     problem = error.what();
@@ -74,7 +104,7 @@ OwnedGraph capture(Calls& calls, cudaStream_t stream, Modules& modules) {
   check(ended, "cudaStreamEndCapture");
   cudaGraphExec_t instance = nullptr;
   check(cudaGraphInstantiate(&instance, graph, cudaGraphInstantiateFlagUseNodePriority), "cudaGraphInstantiate");
-  return OwnedGraph(instance);
+  return {OwnedGraph(instance), steps_of_traced_nodes(graph, counts)};
 }
 
 namespace {
@@ -128,7 +158,7 @@ class Resolver {
   }
   void operator()(const GraphLaunch& launch) const {
     Handles::Captured& captured = handles_.graphs[launch.graph];
-    if (!captured.graph) {
+    if (!captured.graph.instance) {
       const Graph& graph = plan_.graphs[launch.graph];
       std::vector<AllocCall*> outside(handles_.transients.size());
       std::ranges::transform(handles_.transients, outside.begin(), &Handles::Transient::latest);
@@ -138,7 +168,7 @@ class Resolver {
       captured.graph = capture(*captured.calls, handles_.streams[graph.capture_stream], handles_.modules);
       for (size_t i = 0; i < outside.size(); ++i) handles_.transients[i].latest = outside[i];
     }
-    add(GraphCall{captured.graph.get(), handles_.streams[launch.stream]});
+    add(GraphCall{captured.graph.instance.get(), handles_.streams[launch.stream]});
   }
   void operator()(const Record& record) const {
     add(RecordCall{handles_.events[record.event].get(), handles_.streams[record.stream]});

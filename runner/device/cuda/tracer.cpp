@@ -39,6 +39,7 @@ struct WorkRecord {
   uint32_t call;  // CUPTI's correlation id
   uint64_t start_ns;
   uint64_t end_ns;
+  uint32_t stream;
   DeviceWork work;
 };
 
@@ -97,9 +98,8 @@ WorkRecord work_record(const CUpti_Activity* activity) {
   const auto* record = reinterpret_cast<const Record*>(activity);
   DeviceWork work;
   describe_work(*record, work);
-  work.stream = fmt::format("stream {}", record->streamId);
   work.graph_node = record->graphNodeId;
-  return {record->correlationId, record->start, record->end, std::move(work)};
+  return {record->correlationId, record->start, record->end, record->streamId, std::move(work)};
 }
 
 Library cupti_library() { return {fmt::format("libcupti.so.{}", CUDA_VERSION / 1000), toolkit_library_folders()}; }
@@ -156,6 +156,7 @@ struct Tracer::Api {
   decltype(cuptiActivityPopExternalCorrelationId)* pop = RUNNER_CUPTI_FUNCTION(cuptiActivityPopExternalCorrelationId);
   decltype(cuptiGetTimestamp)* timestamp = RUNNER_CUPTI_FUNCTION(cuptiGetTimestamp);
   decltype(cuptiGetCallbackName)* callback_name = RUNNER_CUPTI_FUNCTION(cuptiGetCallbackName);
+  decltype(cuptiGetStreamIdEx)* stream_id = RUNNER_CUPTI_FUNCTION(cuptiGetStreamIdEx);
   decltype(cuptiFinalize)* finalize = RUNNER_CUPTI_FUNCTION(cuptiFinalize);
   bool attached = false;
 
@@ -222,6 +223,19 @@ uint64_t Tracer::now_ns() const {
   return time_ns;
 }
 
+void Tracer::name_streams(const std::vector<Stream>& streams, const std::vector<cudaStream_t>& handles) {
+  stream_names_.clear();
+  auto* context = static_cast<CUcontext>(current_context());
+  const auto name = [&](cudaStream_t stream, const std::string& text) {
+    uint32_t id = 0;
+    api_->check(api_->stream_id(context, stream, 0, &id), "cuptiGetStreamIdEx");
+    stream_names_[id] = text;
+  };
+  name(cudaStreamLegacy, "default");
+  name(cudaStreamPerThread, "per_thread");
+  for (size_t i = 0; i < streams.size(); ++i) name(handles[i], streams[i].name);
+}
+
 void Tracer::in_step(size_t step, const std::function<void()>& issue) {
   api_->check(api_->push(tag_kind, visits_.size()), "cuptiActivityPushExternalCorrelationId");
   Visit& visit = visits_.emplace_back(Visit{pass_ends_ns_.size(), step});
@@ -279,13 +293,14 @@ std::vector<Timeline> Tracer::collect() {
   }
 
   std::unordered_map<std::string, std::string> names;
-  for (auto& [call, start_ns, end_ns, work] : records.work) {
+  for (auto& [call, start_ns, end_ns, stream, work] : records.work) {
     const auto issuer = issuers.find(call);
     // A record without times is one that CUPTI couldn't complete.
     if (issuer == issuers.end() || start_ns == 0 || end_ns < start_ns) continue;
     std::string& name = names[work.name];
     if (name.empty()) name = kernel_name(work.name);
     work.name = name;
+    work.stream = stream_names_.contains(stream) ? stream_names_.at(stream) : fmt::format("stream {}", stream);
     work.time = period(start_ns, end_ns);
     work.call = issuer->second.call;
     work.step = issuer->second.step;

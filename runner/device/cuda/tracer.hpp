@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "runner/device/cuda/handles.hpp"
 #include "runner/device/device.hpp"
 
 namespace runner::cuda {
@@ -20,6 +21,9 @@ class Tracer {
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
   ~Tracer();
+
+  // Work in these streams gets their names, and work in any other gets a number. It replaces all earlier names.
+  void name_streams(const std::vector<Stream>& streams, const std::vector<cudaStream_t>& handles);
 
   // Calls `issue`. Work that any thread issues meanwhile belongs to that step, and the first step begins a pass. What
   // this thread issues between steps is the runner's own, and is left out.
@@ -43,6 +47,7 @@ class Tracer {
   [[nodiscard]] uint64_t now_ns() const;
 
   std::unique_ptr<Api> api_;
+  std::map<uint32_t, std::string> stream_names_;  // by CUPTI's id
   std::vector<Visit> visits_;
   std::vector<uint64_t> pass_ends_ns_;
 };

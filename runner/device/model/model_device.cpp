@@ -43,8 +43,8 @@ class Prediction final : public PreparedPlan {
       timeline.steps.push_back(on_host);
       const double start_us = on_device_[step].start_us;
       const size_t first = timeline.work.size();
-      add_work(action, {start_us, in_turn ? start_us + costs_[step].duration_us : on_device_[step].end_us}, 0,
-               timeline);
+      add_work(action, {start_us, in_turn ? start_us + costs_[step].duration_us : on_device_[step].end_us},
+               std::nullopt, timeline);
       if (const auto* launch = std::get_if<GraphLaunch>(&action))
         add_graph(plan_.graphs[launch->graph], start_us, timeline);
       for (DeviceWork& work : std::span(timeline.work).subspan(first)) {
@@ -63,21 +63,23 @@ class Prediction final : public PreparedPlan {
 
  private:
   // A function that uses CUDA is taken for one kernel.
-  void add_work(const Operation::Action& action, Period time, uint64_t graph_node, Timeline& timeline) const {
+  void add_work(const Operation::Action& action, Period time, std::optional<size_t> step_in_graph,
+                Timeline& timeline) const {
     const auto* call = std::get_if<HostCall>(&action);
     const bool uses_cuda = call != nullptr && !call->is_callback && call->stream;
     if (!uses_cuda && !is_device_work(action)) return;
-    DeviceWork& work = timeline.work.emplace_back(uses_cuda ? DeviceWork() : work_of(plan_, action));
+    DeviceWork& work = timeline.work.emplace_back();
     if (uses_cuda) work.name = call->function.name;
+    if (!uses_cuda) describe_as_planned(plan_, action, work);
     work.stream = plan_.streams[stream_of(action).value_or(0)].name;
     work.time = time;
-    work.graph_node = graph_node;
+    work.step_in_graph = step_in_graph;
   }
 
   void add_graph(const Graph& graph, double start_us, Timeline& timeline) const {
     const std::vector<Placement> parts = place_graph(plan_, graph, model_);
     for (size_t i = 0; i < parts.size(); ++i)
-      add_work(graph.operations[i].action, {start_us + parts[i].start_us, start_us + parts[i].end_us}, i + 1, timeline);
+      add_work(graph.operations[i].action, {start_us + parts[i].start_us, start_us + parts[i].end_us}, i, timeline);
   }
 
   [[nodiscard]] double asleep_us() const {

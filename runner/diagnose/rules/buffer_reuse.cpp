@@ -45,44 +45,59 @@ void replace_buffer(size_t old_buffer, size_t new_buffer, Operation::Action& act
              action);
 }
 
-// Makes the fillings of each slot alternate between the buffer and a twin, so that the last is in the buffer. Returns
-// false if the buffer isn't used as slots, each of which is overwritten whole before it is read.
-bool alternate(size_t buffer, const std::vector<std::vector<Access>>& accesses, Plan& plan) {
-  if (plan.buffers[buffer].transient) return false;
-  std::map<int64_t, Slot> slots;
-  std::vector<Use> uses;
+// How the steps use one buffer as slots, each of which is overwritten whole before it is read.
+class Slots {
+ public:
+  // Adds a step's accesses to the buffer. Returns false if they don't fit that pattern.
+  bool add(size_t step, const std::vector<Access>& own) {
+    const int64_t begin = std::ranges::min(own, {}, &Access::begin).begin;
+    const int64_t end = std::ranges::max(own, {}, &Access::end).end;
+    const bool reads = std::ranges::any_of(own, [](const Access& access) { return access.use.reads; });
+    const auto next = slots_.upper_bound(begin);
+    const bool is_new = next == slots_.begin() || std::prev(next)->second.end <= begin;
+    if (is_new && (reads || (next != slots_.end() && next->first < end))) return false;
+    auto& [start, slot] = is_new ? *slots_.emplace(begin, Slot{end}).first : *std::prev(next);
+    const bool fills = !reads && slot.was_read;
+    if (fills && (own.size() > 1 || own[0].pitch > 0 || begin != start || end != slot.end)) return false;
+    // The user's code is taken to stay in the slot that it is pointed at.
+    if (end > slot.end && std::ranges::any_of(own, &Access::is_known)) return false;
+    if (fills) ++slot.fillings;
+    slot.was_read = reads;
+    uses_.push_back({step, start, slot.fillings});
+    return true;
+  }
+
+  [[nodiscard]] size_t count() const { return slots_.size(); }
+
+  // Makes the fillings of each slot alternate between the buffer and a twin, so that the last is in the buffer.
+  void alternate(size_t buffer, Plan& plan) const {
+    const size_t twin = plan.buffers.size();
+    plan.buffers.push_back(plan.buffers[buffer]);
+    plan.buffers.back().name += " (second)";
+    for (const Use& use : uses_) {
+      if ((slots_.at(use.slot).fillings - use.filling) % 2 == 1)
+        replace_buffer(buffer, twin, plan.steps[use.step].action);
+    }
+  }
+
+ private:
+  std::map<int64_t, Slot> slots_;  // by their starts
+  std::vector<Use> uses_;
+};
+
+std::optional<Slots> slots_of(size_t buffer, const std::vector<std::vector<Access>>& accesses, const Plan& plan) {
+  if (plan.buffers[buffer].transient) return std::nullopt;
+  Slots slots;
   for (size_t step = 0; step < accesses.size(); ++step) {
     std::vector<Access> own;
     std::ranges::copy_if(accesses[step], std::back_inserter(own),
                          [&](const Access& access) { return access.buffer == buffer; });
     if (own.empty()) continue;
-    if (std::holds_alternative<GraphLaunch>(plan.steps[step].action) || std::ranges::any_of(own, &Access::assumed))
-      return false;
-    const int64_t begin = std::ranges::min(own, {}, &Access::begin).begin;
-    const int64_t end = std::ranges::max(own, {}, &Access::end).end;
-    const bool reads = std::ranges::any_of(own, [](const Access& access) { return access.use.reads; });
-    auto slot = slots.upper_bound(begin);
-    if (slot != slots.end() && slot->first < end) return false;
-    if (slot != slots.begin() && std::prev(slot)->second.end > begin) {
-      --slot;
-    } else {
-      if (reads) return false;
-      slot = slots.emplace(begin, Slot{end}).first;
-    }
-    const bool fills = !reads && slot->second.was_read;
-    if (end > slot->second.end || (fills && (own.size() > 1 || begin != slot->first || end != slot->second.end)))
-      return false;
-    if (fills) ++slot->second.fillings;
-    slot->second.was_read = reads;
-    uses.push_back({step, slot->first, slot->second.fillings});
+    if (std::holds_alternative<GraphLaunch>(plan.steps[step].action) || std::ranges::any_of(own, &Access::assumed) ||
+        !slots.add(step, own))
+      return std::nullopt;
   }
-  const size_t twin = plan.buffers.size();
-  plan.buffers.push_back(plan.buffers[buffer]);
-  plan.buffers.back().name += " (second)";
-  for (const Use& use : uses) {
-    if ((slots[use.slot].fillings - use.filling) % 2 == 1) replace_buffer(buffer, twin, plan.steps[use.step].action);
-  }
-  return true;
+  return slots;
 }
 
 // The waits directly ahead of a step: those of its stream, and the host's for an event or a stream.
@@ -104,19 +119,25 @@ struct Doubled {
   std::set<size_t> buffers;
 };
 
-// Every reused buffer gets a twin at once, since in a pipeline one alone may gain nothing.
+// The buffers with the fewest slots hold a pipeline back. They all get a twin at once, since one alone may gain
+// nothing.
 std::optional<Doubled> doubled(const Evidence& evidence) {
   const Dependencies* dependencies = evidence.can_overlap() ? evidence.dependencies() : nullptr;
   if (dependencies == nullptr || dependencies->reuses.empty()) return std::nullopt;
   std::map<size_t, std::set<size_t>> writers;  // by buffer
   for (const Reuse& reuse : dependencies->reuses) writers[reuse.buffer].insert(reuse.writer);
-  Doubled result{evidence.plan, {}};
   const auto accesses = accesses_of(evidence.plan, evidence.plan.steps);
-  std::set<size_t> dropped;
+  std::map<size_t, std::map<size_t, Slots>> by_count;  // and then by buffer
   for (const auto& [buffer, steps] : writers) {
-    if (!alternate(buffer, accesses, result.plan)) continue;
+    if (const auto slots = slots_of(buffer, accesses, evidence.plan)) by_count[slots->count()].emplace(buffer, *slots);
+  }
+  if (by_count.empty()) return std::nullopt;
+  Doubled result{evidence.plan, {}};
+  std::set<size_t> dropped;
+  for (const auto& [buffer, slots] : by_count.begin()->second) {
+    slots.alternate(buffer, result.plan);
     result.buffers.insert(buffer);
-    for (const size_t writer : steps) add_waits_ahead_of(writer, evidence.plan, dropped);
+    for (const size_t writer : writers[buffer]) add_waits_ahead_of(writer, evidence.plan, dropped);
   }
   if (dropped.empty()) return std::nullopt;
   auto changed = keeping_data_order(Evidence(result.plan, evidence.device), result.plan, dropped);

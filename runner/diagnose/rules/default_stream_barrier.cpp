@@ -15,14 +15,49 @@ bool is_in_legacy_stream(const Plan& plan, size_t step) {
   return stream && plan.streams[*stream].kind == Stream::Kind::legacy;
 }
 
-bool could_overlap(const Evidence& evidence, size_t one, size_t other) {
-  const Operations& steps = evidence.plan.steps;
-  if (!is_device_work(steps[one].action) || !is_device_work(steps[other].action)) return false;
-  const Cost first = evidence.demand_of(steps[one].action);
-  const Cost second = evidence.demand_of(steps[other].action);
-  if (first.engine == second.engine) return first.share + second.share <= 1;
-  return first.engine == Engine::compute || second.engine == Engine::compute || evidence.device.copy_engines > 1;
-}
+// Tells whether the GPU has room for two steps at once.
+class Room {
+ public:
+  explicit Room(const Evidence& evidence) : evidence_(evidence) {
+    for (const Graph& graph : evidence.plan.graphs) {
+      Needs& needs = graphs_.emplace_back();
+      for (const Operation& part : graph.operations) add(part.action, needs);
+    }
+  }
+
+  [[nodiscard]] bool could_overlap(size_t one, size_t other) const {
+    const Needs others = needs_of(other);
+    for (const auto& [engine, share] : needs_of(one)) {
+      for (const auto& [other_engine, other_share] : others) {
+        const bool uses_sms = engine == Engine::compute || other_engine == Engine::compute;
+        if (engine == other_engine ? share + other_share <= 1 : uses_sms || evidence_.device.copy_engines > 1)
+          return true;
+      }
+    }
+    return false;
+  }
+
+ private:
+  using Needs = std::map<Engine, double>;  // the least share that any of a step's work takes of each engine
+
+  void add(const Operation::Action& action, Needs& needs) const {
+    if (!is_device_work(action)) return;
+    const Cost demand = evidence_.demand_of(action);
+    double& share = needs.try_emplace(demand.engine, demand.share).first->second;
+    share = std::min(share, demand.share);
+  }
+
+  [[nodiscard]] Needs needs_of(size_t step) const {
+    const Operation::Action& action = evidence_.plan.steps[step].action;
+    if (const auto* launch = std::get_if<GraphLaunch>(&action)) return graphs_[launch->graph];
+    Needs needs;
+    add(action, needs);
+    return needs;
+  }
+
+  const Evidence& evidence_;
+  std::vector<Needs> graphs_;
+};
 
 // A step of the file that acts as a barrier, with the first needless wait that it causes.
 struct Barrier {
@@ -45,12 +80,13 @@ Barriers find_barriers(const Evidence& evidence) {
   const auto needed = Precedence::of(plan, plan.steps, Order::without_barriers, dependencies->data);
   if (!needed) return {};
 
+  const Room room(evidence);
   Barriers barriers;
   size_t unseen = 0;  // the first position whose barrier hasn't been noted
   for (size_t step = legacy[0]; step < plan.steps.size(); ++step) {
     std::optional<size_t> awaited;
     for (const size_t done : dependencies->order.observed.last_before(step)) {
-      if (done > awaited && !needed->before(done, step) && could_overlap(evidence, done, step)) awaited = done;
+      if (done > awaited && !needed->before(done, step) && room.could_overlap(done, step)) awaited = done;
     }
     if (!awaited) continue;
     // Every step in the default stream between the two keeps them apart.
@@ -81,19 +117,40 @@ std::optional<Plan> without_barriers(const Evidence& evidence, const Barriers& b
   return keeping_data_order(evidence, std::move(changed));
 }
 
+// Only a trace shows that a function uses the default stream, though its step gives it another.
+void examine_functions(const Evidence& evidence, Findings& findings) {
+  const Plan& plan = evidence.plan;
+  std::optional<double> cost_us;
+  for (size_t step = 0; step < plan.steps.size(); ++step) {
+    const DeviceWork* stray = evidence.stray_work(step);
+    if (stray == nullptr || !evidence.can_overlap()) continue;
+    if (!cost_us) cost_us = WhatIf(evidence).unexplained_us();
+    findings.push_back(
+        finding_at(plan.steps[step],
+                   fmt::format("{} is given the stream '{}', but runs '{}' in the default stream, which takes turns "
+                               "with the other streams.",
+                               step_title(plan, plan.steps[step]),
+                               plan.streams[stream_of(plan.steps[step].action).value_or(0)].name, stray->name),
+                   "Make the function pass its stream to every launch, copy and library that it uses.", cost_us));
+  }
+}
+
 void examine(const Evidence& evidence, Findings& findings) {
   const Plan& plan = evidence.plan;
+  if (evidence.traced != nullptr) examine_functions(evidence, findings);
   const Barriers barriers = find_barriers(evidence);
   if (barriers.empty()) return;
   std::vector<size_t> positions;
   for (const auto& [id, barrier] : barriers) positions.push_back(barrier.position);
   const bool uses_results =
       std::ranges::any_of(positions, [&](size_t step) { return !evidence.dependencies()->flow[step].empty(); });
+  const std::optional<Plan> changed = without_barriers(evidence, barriers);
   const std::string advice =
-      fmt::format("Try giving {} a stream.{}",
+      fmt::format("Try giving {} {}.{}",
                   barriers.size() > 1 ? "each of the steps on " + lines_of(plan.steps, positions) : "that step",
-                  uses_results ? " If it uses another step's result, give it that step's stream." : "");
-  const auto saving_us = estimated_saving_us(evidence, [&] { return without_barriers(evidence, barriers); });
+                  uses_results ? "the stream that its data comes from, or else a new one" : "a new stream",
+                  changed ? advice_on_events(*changed) : "");
+  const auto saving_us = estimated_saving_us(evidence, changed);
   for (const auto& [id, barrier] : barriers) {
     const Operation& waiting = plan.steps[barrier.waiting];
     const Operation& awaited = plan.steps[barrier.awaited];

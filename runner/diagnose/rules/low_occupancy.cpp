@@ -47,7 +47,7 @@ void examine(const Evidence& evidence, Findings& findings) {
     if (limit == Limit::blocks) {
       cause = fmt::format("an SM takes no more than {} blocks, and these have only {} threads", per_sm,
                           volume(launch.block));
-      finding.remedy = fmt::format("Try blocks of {} threads.", larger_block[0]);
+      finding.remedy = fmt::format("Try blocks of {} threads.{}", larger_block[0], advice_on_own_block(launch));
     } else if (limit == Limit::shared_memory && wastes_shared_memory(launch, site.facts)) {
       finding.remedy = "The kernel never uses its dynamic shared memory, so try it without 'shared'.";
     } else if (share_of_peak(evidence, site).value_or(1) < 0.25 && site.facts.local_bytes == 0) {

@@ -56,7 +56,7 @@ std::map<StepId, double> costs_us(const Evidence& evidence, const std::map<StepI
   for (const auto& entry : totals_us) {
     const auto saving_us = evidence.is_minor(entry.second)
                                ? std::nullopt
-                               : estimated_saving_us(evidence, [&] { return with_pinned(evidence, entry.first); });
+                               : estimated_saving_us(evidence, with_pinned(evidence, entry.first));
     savings_us[entry.first] = saving_us.value_or(evidence.within_whole(entry.second));
   }
   std::map<StepId, double> costs;

@@ -47,16 +47,16 @@ void examine(const Evidence& evidence, Findings& findings) {
     if (!idle) continue;
     const Extents block = full_block(launch, evidence.device);
     const bool is_bounded = site.facts.max_threads > 0 && volume(block) > static_cast<double>(site.facts.max_threads);
-    findings.push_back(
-        finding_at(*site.operation,
-                   fmt::format("{} has blocks of {}, and a warp has {} lanes, so {} of the lanes are idle.",
-                               step_title(evidence.plan, *site.operation),
-                               counted(static_cast<int64_t>(volume(launch.block)), "thread"), evidence.device.warp_size,
-                               percent(*idle)),
-                   fmt::format("Try a block of {}{}{}.", describe(block),
-                               launch.threads ? "" : ", with a grid that covers the same threads",
-                               is_bounded ? ", and raise its __launch_bounds__ to allow that" : ""),
-                   site.cost_us(*idle)));
+    findings.push_back(finding_at(
+        *site.operation,
+        fmt::format("{} has blocks of {}, and a warp has {} lanes, so {} of the lanes are idle.",
+                    step_title(evidence.plan, *site.operation),
+                    counted(static_cast<int64_t>(volume(launch.block)), "thread"), evidence.device.warp_size,
+                    percent(*idle)),
+        fmt::format("Try a block of {}{}{}.{}", describe(block),
+                    launch.threads ? "" : ", with a grid that covers the same threads",
+                    is_bounded ? ", and raise its __launch_bounds__ to allow that" : "", advice_on_own_block(launch)),
+        site.cost_us(*idle)));
     findings.back().shortens_work = true;
   }
 }

@@ -8,6 +8,11 @@
 namespace runner::rules::race {
 namespace {
 
+std::string stream_title(const Plan& plan, size_t stream) {
+  const bool is_captured = std::ranges::count(plan.graphs, stream, &Graph::capture_stream) > 0;
+  return is_captured ? "the graph's own stream" : "'" + plan.streams[stream].name + "'";
+}
+
 std::string describe_race(const Plan& plan, const Operations& steps, const Race& race) {
   const Buffer& buffer = plan.buffers[race.first.buffer];
   const int64_t size = traits_of(buffer.type).size;
@@ -15,10 +20,9 @@ std::string describe_race(const Plan& plan, const Operations& steps, const Race&
   const int64_t last = (std::min(race.first.end, race.second.end) - 1) / size;
   const auto side = [&](size_t step, const Access& access) {
     const auto stream = stream_of(steps[step].action);
-    const char* writing = access.exact ? "writes" : "may write";
+    const char* writing = access.is_known() ? "writes" : "may write";
     return fmt::format("{} {} {}", step_title(plan, steps[step]),
-                       stream ? fmt::format("in '{}'", plan.streams[*stream].name) : "on the host",
-                       access.writes ? writing : "reads");
+                       stream ? "in " + stream_title(plan, *stream) : "on the host", access.writes ? writing : "reads");
   };
   return fmt::format("{} '{}'{}, {} it, and {}.", side(race.earlier, race.first), buffer.name,
                      race.first.exact && race.second.exact ? fmt::format(" from element {} to {}", begin, last) : "",
@@ -50,8 +54,9 @@ void report(const Evidence& evidence, std::optional<size_t> graph, Findings& fin
             stream_of(later.action)
                 ? "Put both in one stream, or record an event after the first and wait for it before the second."
                 : "Sync the first one's stream before the second.",
-            race.first.exact && race.second.exact ? ""
-                                                  : " If your code only reads the buffer, make its pointer const.")));
+            race.first.is_known() && race.second.is_known()
+                ? ""
+                : " If your code only reads the buffer, make its pointer const.")));
   }
 }
 

@@ -77,7 +77,8 @@ void examine(const Evidence& evidence, Findings& findings) {
                                    launches.size(), std::min(launches.size(), most_streams));
       finding.cost_us = WhatIf(evidence).saving_us(side_by_side(plan, launches));
     } else if (gains_from_smaller_blocks(plan, launch)) {
-      finding.remedy = fmt::format("Try blocks of {}, which spread over more SMs.", smaller_block[0]);
+      finding.remedy =
+          fmt::format("Try blocks of {}, which spread over more SMs.{}", smaller_block[0], advice_on_own_block(launch));
       finding.shortens_work = true;
     } else if (launch.kernel.own && has_data(launch.kernel)) {
       finding.remedy =

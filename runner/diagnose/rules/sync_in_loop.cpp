@@ -12,9 +12,12 @@ namespace runner::rules::sync_in_loop {
 namespace {
 
 bool is_wait(const Plan& plan, const Operation::Action& action) {
+  const auto is_on_device = [&](const Address& address) {
+    return plan.buffers[address.buffer].memory == Memory::device;
+  };
   const auto* copy = std::get_if<Copy>(&action);
   return std::holds_alternative<Sync>(action) ||
-         (copy != nullptr && copy->blocking && work_of(plan, action).direction != DeviceWork::Direction::none);
+         (copy != nullptr && copy->blocking && is_on_device(copy->from) != is_on_device(copy->to));
 }
 
 bool may_use_results(const Plan& plan, const Operation::Action& action) {
@@ -93,21 +96,27 @@ std::string advice_for(const Plan& plan, const Loop& loop) {
   if (!copies.empty())
     changes.push_back(fmt::format(
         "asynchronous copies{}, with pinned memory and a non-blocking stream for each direction", where(copies)));
-  return fmt::format("Try {}. Where one stream needs another's data, order them with an event.",
-                     joined(changes, ", and "));
+  return fmt::format("Try {}.", joined(changes, ", and "));
 }
 
 void examine(const Evidence& evidence, Findings& findings) {
   const Plan& plan = evidence.plan;
   for (const Loop& loop : loops_with_waits(plan)) {
-    const auto saving_us = estimated_saving_us(evidence, [&] { return without_waits(evidence, loop); });
+    // The loop may have a million turns, and only a second stream can need events.
+    const bool has_copies =
+        std::ranges::any_of(loop.waits, [&](const auto& waits) { return is_work(plan.steps[waits[0]].action); });
+    const auto changed = evidence.traced != nullptr || evidence.can_overlap() || has_copies
+                             ? without_waits(evidence, loop)
+                             : std::nullopt;
+    const auto saving_us = estimated_saving_us(evidence, changed);
+    const std::string advice = advice_for(plan, loop) + (changed ? advice_on_events(*changed) : "");
     for (const std::vector<size_t>& waits : loop.waits) {
       const Operation& step = plan.steps[waits[0]];
       findings.push_back(
           finding_at(step,
                      fmt::format("the host waits {} times in {}, though nothing on the host uses a result in between.",
                                  waits.size(), step_title(plan, step)),
-                     advice_for(plan, loop), saving_us));
+                     advice, saving_us));
     }
   }
 }
