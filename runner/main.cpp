@@ -1,3 +1,4 @@
+// The runner's entry point. It only connects the commands to CUDA, so that tests can connect them to a scripted GPU.
 #include "runner/cli/commands.hpp"
 #include "runner/device/cuda/cuda_device.hpp"
 #include "runner/device/cuda/discovery.hpp"

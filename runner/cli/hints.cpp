@@ -1,3 +1,4 @@
+// Prints hints about experiments that are valid, but probably not what their author meant.
 #include <algorithm>
 #include <set>
 

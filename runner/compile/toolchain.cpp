@@ -1,3 +1,4 @@
+// Finds the compilers, and identifies their versions for the compile cache.
 #include <filesystem>
 
 #include <fmt/format.h>

@@ -1,3 +1,4 @@
+// The properties and limits of a GPU, whether real or modelled.
 #pragma once
 
 #include <array>

@@ -1,10 +1,12 @@
+// How much of the GPU a launch takes: blocks for each SM, waves and occupancy.
 #pragma once
 
 #include "runner/device/device_info.hpp"
 
 namespace runner {
 
-// No built-in has registers or shared memory enough to hold it back, so theirs are zero.
+// What is known of a kernel's code. A built-in's registers and shared memory are given as zero, since they never limit
+// it.
 CodeFacts facts_of(const Plan& plan, const RoutineCall& invoked);
 
 // How many of a launch's blocks an SM holds at once, and why no more.
@@ -15,15 +17,15 @@ struct Residency {
   Limit limit = Limit::threads;
 };
 
-// The block must be within the device's limits of threads and shared memory.
+// Works out a launch's residency. The block must be within the device's limits of threads and shared memory.
 Residency residency(const Launch& launch, const CodeFacts& code, const DeviceInfo& device);
 
-// A launch's blocks over those that the device holds at once.
+// The number of waves: a launch's blocks, divided by the number that the device holds at once.
 double waves_of(const Plan& plan, const Launch& launch, const DeviceInfo& device);
-// The part of the device's room that a launch takes, of which there is enough for 128 kernels at most.
+// The share of the device that a launch takes. It is at least 1/128, since a device runs at most 128 kernels at once.
 double share_of(const Plan& plan, const Launch& launch, const DeviceInfo& device);
 
-// The share of an SM's warps that so many blocks are.
+// The share of an SM's warps that this many blocks fill.
 double occupancy_of(int64_t blocks_per_sm, const Extents& block, const DeviceInfo& device);
 
 // A kernel with one shape of block and amount of shared memory, or a function of the user's.
@@ -34,7 +36,7 @@ struct CodeUse {
   std::optional<double> occupancy;
 };
 
-// Those among the timed steps, as far as the plan tells.
+// Lists the kernels and functions among the timed steps, with what the plan tells of them.
 std::vector<CodeUse> code_uses(const Plan& plan, const DeviceInfo& device);
 
 }  // namespace runner

@@ -60,7 +60,7 @@ Json result_fields(const PointRecord& point, bool predicted) {
           {"same_as", or_null(point.same_as)}};
 }
 
-// Those of yielding_result_columns().
+// The fields that yielding_result_columns() lists.
 Json yielding_fields(const PointRecord& point) {
   return {{"state", text_or_null(point.state)}, {"doubtful", point.doubtful}};
 }

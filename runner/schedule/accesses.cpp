@@ -62,7 +62,7 @@ class Collector {
       found_.push_back({start.buffer, start.offset_bytes, start.offset_bytes + bytes, writes, exact, false, use});
   }
 
-  // Without PTX, or once the pointer is passed on, only `const` tells.
+  // What the code does with a pointer parameter. Without PTX, or if the pointer is passed on, only `const` is known.
   static PointerUse use_of(const Routine& routine, size_t parameter) {
     const std::vector<PointerUse>& known = routine.facts.pointer_uses;
     const PointerUse use = parameter < known.size() ? known[parameter] : PointerUse{false, false, true};

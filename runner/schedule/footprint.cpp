@@ -131,7 +131,8 @@ bool time_follows_data(const Plan& plan) {
   return follows;
 }
 
-// Each byte that a pass touches pushes one out of the cache, so with this share it pays for as many as it writes.
+// Each byte that a pass touches pushes another out of the cache. With this share dirty, the pass therefore pays for
+// writing back as many bytes as it writes itself.
 double dirty_share(const Plan& plan, const Footprint& footprint, const std::vector<int64_t>& written_bytes,
                    int64_t cache_bytes) {
   double touched = 0;
@@ -144,7 +145,7 @@ double dirty_share(const Plan& plan, const Footprint& footprint, const std::vect
     written += static_cast<double>(written_bytes[i]);
     if (use.is_pure_output && written_bytes[i] < use.written_bytes / 2) sizes_mislead = true;
   }
-  // If the code reaches only part of its outputs, that may be so for its inputs too. Too much dirt is the safer error.
+  // If the code reaches only part of its outputs, that may be so for its inputs too. Overestimating is the safer error.
   if (sizes_mislead) touched = std::min(touched, static_cast<double>(cache_bytes));
   if (footprint.declared_bytes > 0) touched = std::min(touched, footprint.declared_bytes);
   return touched > 0 ? std::min(written / touched, 1.0) : 0;

@@ -6,13 +6,14 @@
 
 namespace runner {
 
+// What the steps do to one buffer.
 struct BufferUse {
-  // By the timed steps. The user's code is taken to reach as far as it can.
+  // What the timed steps touch and write. The user's code is assumed to reach as far as it can.
   int64_t touched_bytes = 0;
   int64_t written_bytes = 0;
   bool writes_are_guessed = false;
 
-  // By any step, also an untimed one.
+  // Whether any step reads or writes it, including the untimed steps.
   bool is_read = false;
   bool is_written = false;
 
@@ -32,8 +33,8 @@ Footprint footprint_of(const Plan& plan);
 // Whether the time of a pass can depend on the values in memory. Of the built-ins, that is so only for `chase`.
 bool time_follows_data(const Plan& plan);
 
-// The share of the cache that a long series of such passes over ever new buffers would keep dirty. `written_bytes` has
-// an entry for each buffer, and may be less than its footprint says where a pass was watched.
+// The share of L2 that would be dirty if this pass ran again and again, each time on new buffers. `written_bytes` has
+// an entry for each buffer. It may be less than the footprint's, if a pass was watched and seen to write less.
 double dirty_share(const Plan& plan, const Footprint& footprint, const std::vector<int64_t>& written_bytes,
                    int64_t cache_bytes);
 

@@ -43,7 +43,7 @@ double least_on_one_engine_us(std::vector<Job> jobs) {
   return end_us;
 }
 
-// Goes from one arrival or end to the next.
+// An event-driven simulation: time jumps to the next moment at which a step arrives at the GPU, or ends.
 class Simulation {
  public:
   Simulation(const Edges& waits_for, const std::vector<Cost>& costs, int64_t copy_engines)
@@ -64,7 +64,7 @@ class Simulation {
     issue();
     while (!arrivals_.empty() || !running_.empty()) {
       advance();
-      // What takes no time may release work that was issued before the work that is ready.
+      // Steps that take no time go first, since they may release work that was issued before the work that is ready.
       while (start_first(Engine::none)) finish_done();
       if (!arrivals_.empty() && arrivals_.top().first <= now_us_) continue;
       while (start_first(Engine::compute) || start_first(Engine::upload) || start_first(Engine::download) ||
@@ -169,7 +169,7 @@ class Simulation {
   const std::vector<Cost>& costs_;
   int64_t copy_engines_;
   Edges after_end_, after_start_;
-  std::vector<size_t> obstacles_;  // its own arrival among them
+  std::vector<size_t> obstacles_;  // for each step, how many things it still waits for, including its own arrival
   std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;
   std::array<std::set<size_t>, 4> ready_;
   std::array<double, 4> used_{};

@@ -1,3 +1,4 @@
+// Writes one run into the store, row by row.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// Where to look for the CUDA toolkit's programs and libraries at run time.
 #pragma once
 
 #include "runner/support/text.hpp"

@@ -78,9 +78,9 @@ void EscapeCheck::check_graphs(Tracer& tracer) {
   }
 }
 
-// A trace doesn't show all work, such as a host function in a stream. So an event over all streams is asked as well.
+// A trace misses some work, such as a host function in a stream. So this also queries an event that covers all streams.
 bool EscapeCheck::issue_with_markers(Calls& steps, const Marks& marks, bool starts_idle, Tracer& tracer) {
-  // A mark is on the host, so its kernel goes where nothing holds it up.
+  // A mark has no stream, so its marker kernel goes into an idle one.
   const OwnedStream idle = make_stream(true, 0);
   const OwnedEvent all_work = make_event(false);
   bool left_work = false;

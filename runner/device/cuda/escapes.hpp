@@ -15,8 +15,8 @@ class EscapeCheck {
   [[nodiscard]] bool concerns_graphs() const { return !graphs_.empty(); }
   [[nodiscard]] bool concerns_clock() const { return !functions_.empty(); }
 
-  // Captures the graphs again. Whatever runs meanwhile is missing from them. By now a function has done what it does
-  // on its first call alone, which may rightly run at once. Throws PointError.
+  // Captures the graphs again, and throws PointError if any work runs meanwhile, since that work is missing from them.
+  // By now the functions have done their one-time set-up, which may rightly run outside the graph.
   void check_graphs(Tracer& tracer);
 
   // Issues the steps of a pass, and launches a kernel where the clock starts and where it stops. Throws PointError if a

@@ -1,3 +1,4 @@
+// A Device that predicts its samples and timelines from a model, and so needs no GPU.
 #pragma once
 
 #include "runner/device/device.hpp"
@@ -5,7 +6,7 @@
 
 namespace runner {
 
-// Every sample of a plan is the same prediction.
+// Opens a device for this model. Every sample of a plan is the same prediction.
 std::unique_ptr<Device> open_model_device(Model model);
 
 }  // namespace runner
