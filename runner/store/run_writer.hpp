@@ -9,8 +9,8 @@
 
 namespace runner {
 
-// Writes one run, and holds it as its own. The constructors commit by themselves; the rest belongs in a caller's
-// Transaction.
+// While it exists, it holds the lock that shows the run to be alive. The constructors commit by themselves. Call the
+// other functions inside a Transaction.
 class RunWriter {
  public:
   // Stores the run as `running`, dated now, and makes its experiment's views.

@@ -226,14 +226,16 @@ uint64_t Tracer::now_ns() const {
 void Tracer::name_streams(const std::vector<Stream>& streams, const std::vector<cudaStream_t>& handles) {
   stream_names_.clear();
   auto* context = static_cast<CUcontext>(current_context());
-  const auto name = [&](cudaStream_t stream, const std::string& text) {
+  const auto name = [&](cudaStream_t stream, bool per_thread, const std::string& text) {
     uint32_t id = 0;
-    api_->check(api_->stream_id(context, stream, 0, &id), "cuptiGetStreamIdEx");
+    api_->check(api_->stream_id(context, stream, per_thread ? 1 : 0, &id), "cuptiGetStreamIdEx");
     stream_names_[id] = text;
   };
-  name(cudaStreamLegacy, "default");
-  name(cudaStreamPerThread, "per_thread");
-  for (size_t i = 0; i < streams.size(); ++i) name(handles[i], streams[i].name);
+  name(nullptr, true, "per_thread");
+  name(nullptr, false, "default");
+  for (size_t i = 0; i < streams.size(); ++i) {
+    if (streams[i].kind == Stream::Kind::created) name(handles[i], false, streams[i].name);
+  }
 }
 
 void Tracer::in_step(size_t step, const std::function<void()>& issue) {
