@@ -29,22 +29,26 @@ std::set<size_t> written_buffers(const Plan& plan) {
   return written;
 }
 
-Control failure_of(const char* version, const Measurement& measurement) {
+Control failure_of(bool is_changed, const Measurement& measurement) {
   if (measurement.status == Status::wrong)
     return {std::nullopt, fmt::format("That change alters the results, so it wasn't timed: {}.", measurement.error)};
-  return {std::nullopt, fmt::format("There is no control run, as the {} point has the status '{}': {}.", version,
-                                    status_name(measurement.status), measurement.error)};
+  return {std::nullopt,
+          fmt::format("There is no control run, as the {} point has the status '{}': {}.",
+                      is_changed ? "changed" : "unchanged", status_name(measurement.status), measurement.error)};
 }
 
-// The shapes of the launches whose time the model takes from the file, and so can't tie to their shape.
-std::set<std::tuple<StepId, Extents, Extents, int64_t>> unmodelled_shapes(const Plan& plan) {
-  std::set<std::tuple<StepId, Extents, Extents, int64_t>> shapes;
-  for_each_timed(plan, [&](const Operation& operation) {
-    const auto* launch = std::get_if<Launch>(&operation.action);
-    if (launch != nullptr && (launch->kernel.own || launch->kernel.estimate_us))
-      shapes.emplace(operation.id, launch->grid, launch->block, launch->shared_bytes);
-  });
-  return shapes;
+// Whether the change reshapes a launch whose time the model takes from the file, and so can't tie to its shape.
+bool is_beyond_the_model(const Plan& plan, const Plan& changed) {
+  const auto shapes_in = [](const Plan& one) {
+    std::set<std::tuple<StepId, Extents, Extents, int64_t>> shapes;
+    for_each_timed(one, [&](const Operation& operation) {
+      const auto* launch = std::get_if<Launch>(&operation.action);
+      if (launch != nullptr && (launch->kernel.own || launch->kernel.estimate_us))
+        shapes.emplace(operation.id, launch->grid, launch->block, launch->shared_bytes);
+    });
+    return shapes;
+  };
+  return shapes_in(plan) != shapes_in(changed);
 }
 
 // A gain or a loss counts only if every round shows it.
@@ -63,9 +67,9 @@ Control verdict_of(const std::vector<double>& before_us, const std::vector<doubl
 }  // namespace
 
 Control run_control(Plan plan, Plan changed, Worker& worker) {
-  if (const auto obstacle = obstacle_to(changed, worker.device())) return failure_of("changed", *obstacle);
+  if (const auto obstacle = obstacle_to(changed, worker.device())) return failure_of(true, *obstacle);
   const bool predicted = worker.device().predicted;
-  if (predicted && unmodelled_shapes(plan) != unmodelled_shapes(changed))
+  if (predicted && is_beyond_the_model(plan, changed))
     return {std::nullopt, "The model can't predict how that changes this kernel's time."};
   // A mark or an elapsed time may mean something else after the change.
   if (!plan.method.gated()) plan.method.clock = "wall";
@@ -77,7 +81,7 @@ Control run_control(Plan plan, Plan changed, Worker& worker) {
   std::vector<SavedOutput> outputs;
   for (const size_t buffer : predicted ? std::set<size_t>() : written_buffers(plan)) {
     const SavedOutput& output = outputs.emplace_back(worker, plan, Address{buffer});
-    if (output.outcome.status != Status::ok) return failure_of("unchanged", output.outcome);
+    if (output.outcome.status != Status::ok) return failure_of(false, output.outcome);
     changed.checks.push_back(
         {0, {buffer}, output.file, "the original", default_rtol(plan.buffers[buffer].type), 0, true});
   }
@@ -89,7 +93,7 @@ Control run_control(Plan plan, Plan changed, Worker& worker) {
     throw_if_interrupted();
     const bool is_changed = turn % 4 == 1 || turn % 4 == 2;
     const Measurement measurement = worker.ask({Request::Task::measure, is_changed ? changed : plan}).measurement;
-    if (!measurement.median_us) return failure_of(is_changed ? "changed" : "unchanged", measurement);
+    if (!measurement.median_us) return failure_of(is_changed, measurement);
     times_us.at(is_changed ? 1 : 0).push_back(*measurement.median_us);
     if (turn == 1) only_fills = !outputs.empty() && measurement.verified.untouched.size() == outputs.size();
     if (is_changed) changed.checks.clear();

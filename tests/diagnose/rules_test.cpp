@@ -113,8 +113,9 @@ TEST_CASE("race needs shared bytes and a write and no order") {
 TEST_CASE("race is exact for strided copies of any number of rows") {
   for (const std::string rows : {"9", "257", "1000"}) {
     const auto beside = [&](const std::string& other) {
-      return from_plan("race", "[{copy: y, to: x, rows: " + rows +
-                                   ", width: 4, to_pitch: 16, stream: a}, {stream: b, " + other + "}]");
+      return from_plan("race", joined({"[{copy: y, to: x, rows: ", rows,
+                                       ", width: 4, to_pitch: 16, stream: a}, {stream: b, ", other, "}]"},
+                                      ""));
     };
     CHECK_HAS(beside("set: x + 19, count: 1"), "in 'a' writes 'x'");
     CHECK(beside("set: x + 20, count: 12").empty());
