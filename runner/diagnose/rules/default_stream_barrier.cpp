@@ -123,7 +123,7 @@ void examine_functions(const Evidence& evidence, Findings& findings) {
   std::optional<double> cost_us;
   for (size_t step = 0; step < plan.steps.size(); ++step) {
     const DeviceWork* stray = evidence.stray_work(step);
-    if (stray == nullptr || !evidence.can_overlap()) continue;
+    if (stray == nullptr) continue;
     if (!cost_us) cost_us = WhatIf(evidence).unexplained_us();
     findings.push_back(
         finding_at(plan.steps[step],
@@ -137,7 +137,7 @@ void examine_functions(const Evidence& evidence, Findings& findings) {
 
 void examine(const Evidence& evidence, Findings& findings) {
   const Plan& plan = evidence.plan;
-  if (evidence.traced != nullptr) examine_functions(evidence, findings);
+  if (evidence.traced != nullptr && evidence.can_overlap()) examine_functions(evidence, findings);
   const Barriers barriers = find_barriers(evidence);
   if (barriers.empty()) return;
   std::vector<size_t> positions;
