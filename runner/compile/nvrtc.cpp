@@ -17,25 +17,21 @@
 namespace runner {
 namespace {
 
-#define RUNNER_NVRTC_FUNCTION(name) library.function<decltype(name)>(#name)
-
 struct Nvrtc {
   Library library;
-  decltype(nvrtcVersion)* version = RUNNER_NVRTC_FUNCTION(nvrtcVersion);
-  decltype(nvrtcCreateProgram)* create = RUNNER_NVRTC_FUNCTION(nvrtcCreateProgram);
-  decltype(nvrtcDestroyProgram)* destroy = RUNNER_NVRTC_FUNCTION(nvrtcDestroyProgram);
-  decltype(nvrtcAddNameExpression)* add_name = RUNNER_NVRTC_FUNCTION(nvrtcAddNameExpression);
-  decltype(nvrtcCompileProgram)* compile = RUNNER_NVRTC_FUNCTION(nvrtcCompileProgram);
-  decltype(nvrtcGetLoweredName)* lowered = RUNNER_NVRTC_FUNCTION(nvrtcGetLoweredName);
-  decltype(nvrtcGetProgramLogSize)* log_size = RUNNER_NVRTC_FUNCTION(nvrtcGetProgramLogSize);
-  decltype(nvrtcGetProgramLog)* log = RUNNER_NVRTC_FUNCTION(nvrtcGetProgramLog);
-  decltype(nvrtcGetPTXSize)* ptx_size = RUNNER_NVRTC_FUNCTION(nvrtcGetPTXSize);
-  decltype(nvrtcGetPTX)* ptx = RUNNER_NVRTC_FUNCTION(nvrtcGetPTX);
-  decltype(nvrtcGetCUBINSize)* cubin_size = RUNNER_NVRTC_FUNCTION(nvrtcGetCUBINSize);
-  decltype(nvrtcGetCUBIN)* cubin = RUNNER_NVRTC_FUNCTION(nvrtcGetCUBIN);
+  decltype(nvrtcVersion)* version = RUNNER_FUNCTION(library, nvrtcVersion);
+  decltype(nvrtcCreateProgram)* create = RUNNER_FUNCTION(library, nvrtcCreateProgram);
+  decltype(nvrtcDestroyProgram)* destroy = RUNNER_FUNCTION(library, nvrtcDestroyProgram);
+  decltype(nvrtcAddNameExpression)* add_name = RUNNER_FUNCTION(library, nvrtcAddNameExpression);
+  decltype(nvrtcCompileProgram)* compile = RUNNER_FUNCTION(library, nvrtcCompileProgram);
+  decltype(nvrtcGetLoweredName)* lowered = RUNNER_FUNCTION(library, nvrtcGetLoweredName);
+  decltype(nvrtcGetProgramLogSize)* log_size = RUNNER_FUNCTION(library, nvrtcGetProgramLogSize);
+  decltype(nvrtcGetProgramLog)* log = RUNNER_FUNCTION(library, nvrtcGetProgramLog);
+  decltype(nvrtcGetPTXSize)* ptx_size = RUNNER_FUNCTION(library, nvrtcGetPTXSize);
+  decltype(nvrtcGetPTX)* ptx = RUNNER_FUNCTION(library, nvrtcGetPTX);
+  decltype(nvrtcGetCUBINSize)* cubin_size = RUNNER_FUNCTION(library, nvrtcGetCUBINSize);
+  decltype(nvrtcGetCUBIN)* cubin = RUNNER_FUNCTION(library, nvrtcGetCUBIN);
 };
-
-#undef RUNNER_NVRTC_FUNCTION
 
 // Reads a program's log, PTX or cubin. NVRTC has a pair of functions for each.
 std::string nvrtc_output(nvrtcProgram program, decltype(nvrtcGetPTXSize)* get_size, decltype(nvrtcGetPTX)* get) {

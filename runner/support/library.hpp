@@ -28,4 +28,7 @@ class Library {
   void* handle_;
 };
 
+// Looks up a function in a Library, with the type that its header declares.
+#define RUNNER_FUNCTION(library, name) (library).function<decltype(name)>(#name)
+
 }  // namespace runner

@@ -42,9 +42,8 @@ std::string driver_release() {
   std::array<char, NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE> release{};
   try {
     const Library nvml("libnvidia-ml.so.1", {});
-    if (nvml.function<decltype(nvmlInit_v2)>("nvmlInit_v2")() != NVML_SUCCESS) return "";
-    const nvmlReturn_t result = nvml.function<decltype(nvmlSystemGetDriverVersion)>("nvmlSystemGetDriverVersion")(
-        release.data(), release.size());
+    if (RUNNER_FUNCTION(nvml, nvmlInit_v2)() != NVML_SUCCESS) return "";
+    const nvmlReturn_t result = RUNNER_FUNCTION(nvml, nvmlSystemGetDriverVersion)(release.data(), release.size());
     return result == NVML_SUCCESS ? release.data() : "";
   } catch (const std::runtime_error&) {
     return "";

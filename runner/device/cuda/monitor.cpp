@@ -9,8 +9,6 @@
 namespace runner::cuda {
 namespace {
 
-#define RUNNER_NVML_FUNCTION(name) nvml.function<decltype(name)>(#name)
-
 // The reasons for a low clock that slow a busy GPU. Being idle, or set to a clock on purpose, isn't among them.
 constexpr std::array<std::pair<uint64_t, const char*>, 5> slowdowns{
     {{nvmlClocksEventReasonSwPowerCap, "power_cap"},
@@ -29,8 +27,8 @@ std::optional<double> scaled(std::optional<Number> number, double unit) {
 Monitor::Monitor(const std::string& uuid) {
   try {
     const Library& nvml = nvml_.emplace("libnvidia-ml.so.1");
-    if (RUNNER_NVML_FUNCTION(nvmlInit_v2)() != NVML_SUCCESS ||
-        RUNNER_NVML_FUNCTION(nvmlDeviceGetHandleByUUID)(uuid.c_str(), &gpu_) != NVML_SUCCESS) {
+    if (RUNNER_FUNCTION(nvml, nvmlInit_v2)() != NVML_SUCCESS ||
+        RUNNER_FUNCTION(nvml, nvmlDeviceGetHandleByUUID)(uuid.c_str(), &gpu_) != NVML_SUCCESS) {
       nvml_.reset();
     }
   } catch (const std::runtime_error&) {
@@ -49,7 +47,7 @@ std::optional<Number> Monitor::query(Function* function, Before... before) const
 std::optional<int64_t> Monitor::other_processes() const {
   if (!nvml_) return std::nullopt;
   const Library& nvml = *nvml_;
-  auto* const list_processes = RUNNER_NVML_FUNCTION(nvmlDeviceGetComputeRunningProcesses_v3);
+  auto* const list_processes = RUNNER_FUNCTION(nvml, nvmlDeviceGetComputeRunningProcesses_v3);
   unsigned count = 0;
   if (list_processes(gpu_, &count, nullptr) != NVML_ERROR_INSUFFICIENT_SIZE) return std::nullopt;
   // That count is the room that NVML wants, which may be more than there are processes.
@@ -66,26 +64,24 @@ std::optional<Telemetry> Monitor::read() {
   // CUDA 13 deprecates these two, but older drivers lack their successors.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-  auto* const get_reasons = RUNNER_NVML_FUNCTION(nvmlDeviceGetCurrentClocksThrottleReasons);
-  auto* const get_temperature = RUNNER_NVML_FUNCTION(nvmlDeviceGetTemperature);
+  auto* const get_reasons = RUNNER_FUNCTION(nvml, nvmlDeviceGetCurrentClocksThrottleReasons);
+  auto* const get_temperature = RUNNER_FUNCTION(nvml, nvmlDeviceGetTemperature);
 #pragma GCC diagnostic pop
 
   Telemetry now;
-  now.sm_clock_mhz = query<unsigned>(RUNNER_NVML_FUNCTION(nvmlDeviceGetClockInfo), NVML_CLOCK_SM);
+  now.sm_clock_mhz = query<unsigned>(RUNNER_FUNCTION(nvml, nvmlDeviceGetClockInfo), NVML_CLOCK_SM);
   const uint64_t reasons = query<unsigned long long>(get_reasons).value_or(0);
   for (const auto& [bit, name] : slowdowns) {
     if ((reasons & bit) != 0) now.throttle_reasons.emplace_back(name);
   }
-  now.max_sm_clock_mhz = query<unsigned>(RUNNER_NVML_FUNCTION(nvmlDeviceGetMaxClockInfo), NVML_CLOCK_SM);
-  now.memory_clock_mhz = query<unsigned>(RUNNER_NVML_FUNCTION(nvmlDeviceGetClockInfo), NVML_CLOCK_MEM);
+  now.max_sm_clock_mhz = query<unsigned>(RUNNER_FUNCTION(nvml, nvmlDeviceGetMaxClockInfo), NVML_CLOCK_SM);
+  now.memory_clock_mhz = query<unsigned>(RUNNER_FUNCTION(nvml, nvmlDeviceGetClockInfo), NVML_CLOCK_MEM);
   now.temperature_c = scaled(query<unsigned>(get_temperature, NVML_TEMPERATURE_GPU), 1);
-  now.power_w = scaled(query<unsigned>(RUNNER_NVML_FUNCTION(nvmlDeviceGetPowerUsage)), 1e-3);
-  now.energy_j = scaled(query<unsigned long long>(RUNNER_NVML_FUNCTION(nvmlDeviceGetTotalEnergyConsumption)), 1e-3);
+  now.power_w = scaled(query<unsigned>(RUNNER_FUNCTION(nvml, nvmlDeviceGetPowerUsage)), 1e-3);
+  now.energy_j = scaled(query<unsigned long long>(RUNNER_FUNCTION(nvml, nvmlDeviceGetTotalEnergyConsumption)), 1e-3);
   now.other_processes = other_processes();
   now.read_at_s = stopwatch_.seconds();
   return latest_ = now;
 }
-
-#undef RUNNER_NVML_FUNCTION
 
 }  // namespace runner::cuda

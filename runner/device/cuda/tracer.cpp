@@ -141,23 +141,23 @@ void CUPTIAPI read_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* b
 
 }  // namespace
 
-#define RUNNER_CUPTI_FUNCTION(name) library.function<decltype(name)>(#name)
-
 struct Tracer::Api {
   Library library = cupti_library();
-  decltype(cuptiGetResultString)* result_string = RUNNER_CUPTI_FUNCTION(cuptiGetResultString);
-  decltype(cuptiActivityRegisterCallbacks)* register_callbacks = RUNNER_CUPTI_FUNCTION(cuptiActivityRegisterCallbacks);
-  decltype(cuptiActivityGetNextRecord)* next_record = RUNNER_CUPTI_FUNCTION(cuptiActivityGetNextRecord);
-  decltype(cuptiActivityEnable)* enable = RUNNER_CUPTI_FUNCTION(cuptiActivityEnable);
-  decltype(cuptiActivityDisable)* disable = RUNNER_CUPTI_FUNCTION(cuptiActivityDisable);
-  decltype(cuptiActivityFlushAll)* flush = RUNNER_CUPTI_FUNCTION(cuptiActivityFlushAll);
+  decltype(cuptiGetResultString)* result_string = RUNNER_FUNCTION(library, cuptiGetResultString);
+  decltype(cuptiActivityRegisterCallbacks)* register_callbacks =
+      RUNNER_FUNCTION(library, cuptiActivityRegisterCallbacks);
+  decltype(cuptiActivityGetNextRecord)* next_record = RUNNER_FUNCTION(library, cuptiActivityGetNextRecord);
+  decltype(cuptiActivityEnable)* enable = RUNNER_FUNCTION(library, cuptiActivityEnable);
+  decltype(cuptiActivityDisable)* disable = RUNNER_FUNCTION(library, cuptiActivityDisable);
+  decltype(cuptiActivityFlushAll)* flush = RUNNER_FUNCTION(library, cuptiActivityFlushAll);
   decltype(cuptiActivityPushExternalCorrelationId)* push =
-      RUNNER_CUPTI_FUNCTION(cuptiActivityPushExternalCorrelationId);
-  decltype(cuptiActivityPopExternalCorrelationId)* pop = RUNNER_CUPTI_FUNCTION(cuptiActivityPopExternalCorrelationId);
-  decltype(cuptiGetTimestamp)* timestamp = RUNNER_CUPTI_FUNCTION(cuptiGetTimestamp);
-  decltype(cuptiGetCallbackName)* callback_name = RUNNER_CUPTI_FUNCTION(cuptiGetCallbackName);
-  decltype(cuptiGetStreamIdEx)* stream_id = RUNNER_CUPTI_FUNCTION(cuptiGetStreamIdEx);
-  decltype(cuptiFinalize)* finalize = RUNNER_CUPTI_FUNCTION(cuptiFinalize);
+      RUNNER_FUNCTION(library, cuptiActivityPushExternalCorrelationId);
+  decltype(cuptiActivityPopExternalCorrelationId)* pop =
+      RUNNER_FUNCTION(library, cuptiActivityPopExternalCorrelationId);
+  decltype(cuptiGetTimestamp)* timestamp = RUNNER_FUNCTION(library, cuptiGetTimestamp);
+  decltype(cuptiGetCallbackName)* callback_name = RUNNER_FUNCTION(library, cuptiGetCallbackName);
+  decltype(cuptiGetStreamIdEx)* stream_id = RUNNER_FUNCTION(library, cuptiGetStreamIdEx);
+  decltype(cuptiFinalize)* finalize = RUNNER_FUNCTION(library, cuptiFinalize);
   bool attached = false;
 
   Api() = default;
