@@ -11,6 +11,26 @@
 namespace runner {
 namespace {
 
+// Starts the package. Python's own exit code for a failed import or an exception is 1, which would mean a regression.
+// The first entry of sys.path is the working folder, whose modules must not be imported.
+constexpr const char* launcher = R"(
+import sys
+if sys.path[0] == "":
+    del sys.path[0]
+if sys.version_info < (3, 11):
+    problem = "Python 3.11 or later, but %s is older; name another in RUNNER_PYTHON" % sys.executable
+else:
+    try:
+        from runner_reports.__main__ import main
+    except ImportError as error:
+        problem = ("the runner's Python package, which %s can't import (%s). Install the runner with pip or"
+                   " 'cmake --install', or name a Python that has the package in RUNNER_PYTHON" % (sys.executable, error))
+    else:
+        sys.exit(main())
+sys.stderr.write("runner: '%s' needs %s\n" % (sys.argv[1], problem))
+sys.exit(3)
+)";
+
 // Picks the Python interpreter. A checkout links its virtual environment into share/, and a wheel installs the binary
 // beside its Python.
 std::string python_for(const std::filesystem::path& prefix) {
@@ -28,8 +48,7 @@ void start_script(const Words& arguments) {
   const std::filesystem::path prefix = binary.parent_path().parent_path();
   std::string search_path = prefix / "share/runner/python";
   if (const std::string theirs = environment_variable("PYTHONPATH"); !theirs.empty()) search_path += ':' + theirs;
-  // -P keeps Python from importing modules from the working folder.
-  Words command{python_for(prefix), "-P", "-m", "runner_reports"};
+  Words command{python_for(prefix), "-c", launcher};
   command.insert(command.end(), arguments.begin(), arguments.end());
   const int error = become(command, {{"PYTHONPATH", search_path}, {"RUNNER_BINARY", binary}});
   throw std::runtime_error(

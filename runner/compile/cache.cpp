@@ -27,6 +27,10 @@ struct CacheEntry {
 };
 RUNNER_WIRE_FIELDS(CacheEntry, inputs, compiled, folder)
 
+// An entry's name doesn't depend on the headers. The entry that it replaces is kept here, so that going back and forth
+// between two versions of a header, as `runner ab` does, compiles each only once.
+std::filesystem::path previous_entry(std::filesystem::path entry) { return entry += ".previous"; }
+
 // The machine's part of the cache key: its architecture, or its host name if an option such as -march=native is used.
 std::string machine_for(const CodeFile& file) {
   utsname system{};
@@ -60,7 +64,13 @@ std::filesystem::path CodeCache::entry_of(const Recipe& recipe) {
 }
 
 std::optional<Compiled> CodeCache::find(const Recipe& recipe) {
-  const auto bytes = read_file(entry_of(recipe));
+  const std::filesystem::path path = entry_of(recipe);
+  if (auto compiled = read_if_current(path, recipe)) return compiled;
+  return read_if_current(previous_entry(path), recipe);
+}
+
+std::optional<Compiled> CodeCache::read_if_current(const std::filesystem::path& file, const Recipe& recipe) {
+  const auto bytes = read_file(file);
   if (!bytes || bytes->size() < checksum_size) return std::nullopt;
   std::string body = bytes->substr(checksum_size);
   if (!bytes->starts_with(hash_text(body))) return std::nullopt;
@@ -92,6 +102,8 @@ void CodeCache::keep(const Recipe& recipe, const BuildResult& result, std::files
   const std::string unfinished = fmt::format("{}.{:x}", path.string(), std::random_device()());
   std::filesystem::create_directories(folder_);
   write_file(unfinished, hash_text(body) + body);
+  std::error_code is_the_first;
+  std::filesystem::rename(path, previous_entry(path), is_the_first);
   std::filesystem::rename(unfinished, path);
 }
 

@@ -25,6 +25,8 @@ class CodeCache {
 
  private:
   std::filesystem::path entry_of(const Recipe& recipe);
+  // The result in an entry's file, unless the file is missing or damaged, or one of the result's inputs has changed.
+  std::optional<Compiled> read_if_current(const std::filesystem::path& file, const Recipe& recipe);
   // The hash of a file's contents, computed once. Empty if the file is missing.
   const std::string& hash_of_file(const std::string& path);
 

@@ -49,6 +49,14 @@ struct BusRates {
   BusSpeed upload, download;
 };
 
+// An operation that has none of the user's code or data, so that its time depends only on the machine.
+struct PlainOperation {
+  enum class Kind : uint8_t { empty_launch, pinned_upload, pinned_download, pageable_upload, pageable_download };
+  static constexpr int64_t most_bytes = 8 << 20;
+  Kind kind = Kind::empty_launch;
+  int64_t bytes = 0;
+};
+
 // What a pass of the comparison between kept and fresh state starts from.
 enum class Start : uint8_t {
   saved_data,   // the values that save_state() found
@@ -133,6 +141,10 @@ class Device {
 
   // The smallest step of the timer behind `gpu` and `elapsed`.
   virtual double timer_tick_us() = 0;
+
+  // The host's time to issue the operation and wait for it. It leaves a prepared plan's data as it is. Empty if the
+  // device can't time it, as when memory is short.
+  virtual std::optional<double> time_us(const PlainOperation& /*operation*/) { return std::nullopt; }
 
   // The GPU's state, which may be a tenth of a second old. The energy counts from an arbitrary start.
   virtual std::optional<Telemetry> telemetry() = 0;

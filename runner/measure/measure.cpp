@@ -117,6 +117,9 @@ class Sampler {
   void take_samples(const std::function<void()>& after_pass) {
     measurement_.series = empty_series(plan_);
     const Series& clock = *std::ranges::find(measurement_.series, plan_.method.clock, &Series::name);
+    ReferenceTimer reference(plan_);
+    // With no warm-up, the first sample must be the first thing that happens.
+    if (warm_up_passes(plan_) > 0) reference.time_on(device_);
     const auto before = device_.telemetry();
     const Stopwatch since_before;
     for (int64_t pass = 0; pass < warm_up_passes(plan_); ++pass) {
@@ -129,6 +132,8 @@ class Sampler {
       measurement_.stop_reason = rule.after(clock.samples_us, stopwatch.seconds());
     }
     measurement_.telemetry = telemetry_since(before, since_before.seconds(), device_);
+    reference.time_on(device_);
+    measurement_.host_reference = reference.result();
     // Ask only now, since reading a kernel's attributes loads it.
     measurement_.code = prepared_->code();
     for (Series& series : measurement_.series) series.median_us = median(series.samples_us);

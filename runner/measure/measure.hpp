@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runner/device/device.hpp"
+#include "runner/measure/host_reference.hpp"
 #include "runner/measure/statistics.hpp"
 #include "runner/measure/stopping.hpp"
 #include "runner/measure/verify.hpp"
@@ -42,6 +43,7 @@ struct Measurement {
   std::optional<StopReason> stop_reason;
   std::vector<CodeUse> code;
   std::optional<Telemetry> telemetry;  // read after sampling; the energy covers only the sampling
+  std::optional<HostReference> host_reference;
   Verified verified;
   State state = State::automatic;  // `kept` or `fresh`, if there is a time
   std::optional<Drift> drift;

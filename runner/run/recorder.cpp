@@ -71,6 +71,8 @@ void Recorder::record_measurement(uint32_t position, const Plan& plan, Measureme
     for (const auto& [name, value] : metrics) writer_.add_metric(outcome.point_id, name, value);
     for (const CodeUse& use : measurement.code) writer_.add_kernel(outcome.point_id, kernel_record(use));
     if (measurement.telemetry) writer_.add_telemetry(outcome.point_id, telemetry_record(*measurement.telemetry));
+    if (const auto& reference = measurement.host_reference)
+      writer_.add_reference(outcome.point_id, reference->name, reference->median_us, reference->copying_us);
     if (sharer != position) continue;
     for (Series& series : measurement.series)
       writer_.add_samples(outcome.point_id, series.name, std::exchange(series.samples_us, std::vector<double>()));

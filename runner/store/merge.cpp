@@ -12,7 +12,8 @@ namespace runner {
 namespace {
 
 // What --resume needs stays behind: a run goes on only in the store where it began.
-constexpr std::array tables_by_point{"samples", "metrics", "operations", "findings", "kernels", "telemetry"};
+constexpr std::array tables_by_point{"samples", "metrics",   "operations",       "findings",
+                                     "kernels", "telemetry", "runner_references"};
 constexpr std::array tables_by_run{"runner_columns", "runner_sources", "runner_inputs", "expectations",
                                    "runner_points"};
 

@@ -54,6 +54,8 @@ struct RunWriter::Statements {
       database,
       "INSERT INTO findings (point_id, code, kind, message, remedy, line, step_id, cost_us, minor)"
       " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+  SQLite::Statement reference{
+      database, "INSERT INTO runner_references (point_id, name, median_us, copying_us) VALUES (?, ?, ?, ?)"};
   SQLite::Statement telemetry{
       database,
       "INSERT INTO telemetry (point_id, sm_clock_mhz, memory_clock_mhz, other_processes, throttle_reasons,"
@@ -135,6 +137,10 @@ void RunWriter::add_samples(int64_t point_id, const std::string& metric, std::sp
 
 void RunWriter::add_metric(int64_t point_id, const std::string& name, double value) {
   write_row(store_, statements_->metric, point_id, name, value);
+}
+
+void RunWriter::add_reference(int64_t point_id, const std::string& name, double median_us, double copying_us) {
+  write_row(store_, statements_->reference, point_id, name, median_us, copying_us);
 }
 
 void RunWriter::add_operation(int64_t point_id, const OperationRecord& operation) {

@@ -31,6 +31,7 @@ class RunWriter {
   void add_kernel(int64_t point_id, const KernelRecord& kernel);
   // Also marks the point as doubtful, if the finding casts doubt and the point has a time.
   void add_finding(int64_t point_id, const FindingRecord& finding);
+  void add_reference(int64_t point_id, const std::string& name, double median_us, double copying_us);
   void add_telemetry(int64_t point_id, const TelemetryRecord& telemetry);
   void add_source(const std::string& path, const std::string& text);
   void add_expectation(const ExpectationRecord& expectation);

@@ -1,4 +1,4 @@
-"""The entry point for `runner report`, `compare`, `regressions` and `nightly`.
+"""The entry point for `runner report`, `compare`, `ab`, `regressions` and `nightly`.
 
 Each command is a module of the same name, with a function `main(arguments) -> int`.
 """
@@ -8,10 +8,11 @@ import os
 import signal
 import sqlite3
 import sys
+import traceback
 
 from .errors import CommandError, UsageError
 
-COMMANDS = ("report", "compare", "regressions", "nightly")
+COMMANDS = ("report", "compare", "ab", "regressions", "nightly")
 
 
 def flush_output() -> None:
@@ -20,6 +21,8 @@ def flush_output() -> None:
     except OSError as error:
         # Discard the output. Otherwise Python would flush again as it exits, and change the exit code.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
         raise CommandError(f"the output can't be written: {error.strerror}") from error
 
 
@@ -43,6 +46,9 @@ def dispatch(arguments: list[str]) -> int:
 def main() -> int:
     try:
         return dispatch(sys.argv[1:])
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. End quietly, as a program that SIGPIPE kills does.
+        return 128 + signal.SIGPIPE
     except (CommandError, OSError) as error:
         print(f"runner: {error}", file=sys.stderr)
         return error.exit_code if isinstance(error, CommandError) else CommandError.exit_code
@@ -51,6 +57,10 @@ def main() -> int:
         return CommandError.exit_code
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+    except Exception:
+        # Python's own exit code would be 1, which means a regression.
+        traceback.print_exc()
+        return CommandError.exit_code
 
 
 if __name__ == "__main__":

@@ -3,17 +3,18 @@
 --   sqlite3 -box results.db < scripts/sql/best_point.sql
 --   sqlite3 -box -cmd '.parameter set :run 12' -cmd '.parameter set :per size' results.db < scripts/sql/best_point.sql
 --
--- :run  any run of the batch. Default: the latest, leaving out a nightly's re-measurements.
+-- :run  any run of the batch. Default: the latest, leaving out the rounds of nightlies and of `runner ab`.
 -- :per  a parameter, to get the fastest point for each of its values. Otherwise the smallest problem wins.
+--       An experiment that has no such parameter gets no row.
 --
 -- `close_rivals` counts the other points whose intervals reach into the winner's. Any of them may be as fast.
 
 WITH described AS (
-  SELECT *, json_extract(tags, '$.nightly') IS 'confirm' AS confirms FROM runs
+  SELECT *, purpose IN ('confirm', 'ab') AS is_round FROM runs
 ),
 chosen AS (
-  SELECT batch, confirms FROM described
-  WHERE run_id = :run OR (:run IS NULL AND NOT confirms)
+  SELECT batch, is_round FROM described
+  WHERE run_id = :run OR (:run IS NULL AND NOT is_round)
   ORDER BY started_at DESC, run_id DESC LIMIT 1
 ),
 timed AS (
@@ -21,8 +22,8 @@ timed AS (
          -- Shards compete as one run. Other runs, as on several GPUs, each have a winner.
          json_array(lower(r.experiment), r.gpu, r.predicted, iif(r.shard IS NULL, r.run_id, NULL),
                     (SELECT value FROM json_each(p.params) WHERE key = :per)) AS contest
-  FROM chosen JOIN described AS r USING (batch, confirms) JOIN results AS p USING (run_id)
-  WHERE p.status = 'ok'
+  FROM chosen JOIN described AS r USING (batch, is_round) JOIN results AS p USING (run_id)
+  WHERE p.status = 'ok' AND (:per IS NULL OR :per IN (SELECT key FROM json_each(p.params)))
 ),
 ranked AS (
   SELECT *, row_number() OVER (PARTITION BY contest ORDER BY median_us, point_id) AS place FROM timed

@@ -3,20 +3,20 @@
 --   sqlite3 -box results.db < scripts/sql/failures.sql
 --   sqlite3 -box -cmd '.parameter set :run 12' results.db < scripts/sql/failures.sql
 --
--- :run  any run of the batch. Default: the latest, leaving out a nightly's re-measurements.
+-- :run  any run of the batch. Default: the latest, leaving out the rounds of nightlies and of `runner ab`.
 --
 -- A skipped point is no failure: the device can't run it. `cause` is the error's first line; results.error has it all.
 
 WITH described AS (
-  SELECT *, json_extract(tags, '$.nightly') IS 'confirm' AS confirms FROM runs
+  SELECT *, purpose IN ('confirm', 'ab') AS is_round FROM runs
 ),
 chosen AS (
-  SELECT batch, confirms FROM described
-  WHERE run_id = :run OR (:run IS NULL AND NOT confirms)
+  SELECT batch, is_round FROM described
+  WHERE run_id = :run OR (:run IS NULL AND NOT is_round)
   ORDER BY started_at DESC, run_id DESC LIMIT 1
 ),
 batch AS (
-  SELECT described.* FROM chosen JOIN described USING (batch, confirms)
+  SELECT described.* FROM chosen JOIN described USING (batch, is_round)
 )
 SELECT r.experiment, r.run_id, r.predicted, p.params, p.status AS what,
        substr(p.error, 1, instr(p.error || char(10), char(10)) - 1) AS cause

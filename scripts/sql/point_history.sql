@@ -6,10 +6,10 @@
 --         Default: the fastest point of the latest run.
 --
 -- Only like goes with like: the same experiment, parameters, clock, cache and model of GPU, and never a prediction
--- with a measurement. A nightly's re-measurements are left out, since they were chosen for being slow.
+-- with a measurement. The rounds of nightlies and of `runner ab` are left out, since they hold chosen points.
 
 WITH usual AS (
-  SELECT * FROM runs WHERE json_extract(tags, '$.nightly') IS NOT 'confirm'
+  SELECT * FROM runs WHERE purpose NOT IN ('confirm', 'ab')
 ),
 chosen AS (
   SELECT p.experiment, p.params, p.clock, p.cache, p.predicted, r.gpu

@@ -2,7 +2,7 @@
 --
 --   sqlite3 -box -cmd '.parameter set :a 12' -cmd '.parameter set :b 15' results.db < scripts/sql/what_changed.sql
 --
--- :b  Default: the latest run, leaving out a nightly's re-measurements.
+-- :b  Default: the latest run, leaving out the rounds of nightlies and of `runner ab`.
 -- :a  Default: the run of that experiment and model of GPU in the batch before.
 --
 -- A shard stands for its whole sweep. A point is listed if only one run has it, if it ended differently, or if the two
@@ -10,7 +10,7 @@
 -- doubtful time.
 
 WITH usual AS (
-  SELECT * FROM runs WHERE json_extract(tags, '$.nightly') IS NOT 'confirm'
+  SELECT * FROM runs WHERE purpose NOT IN ('confirm', 'ab')
 ),
 run_b AS (
   SELECT * FROM runs

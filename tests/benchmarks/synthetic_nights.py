@@ -44,21 +44,21 @@ class Machine:
     def sweep(self) -> str:
         self.day += timedelta(days=1)
         self.shift, self.measured_again = self.random.normal(0, 0.005), 0
-        self.write(str(self.day), list(range(POINTS)), {})
+        self.write(str(self.day), list(range(POINTS)), "nightly")
         return str(self.day)
 
     def measure_again(self, batch: str, suspects: list[str], _share: float) -> None:
         self.measured_again += len(suspects)
-        self.write(batch, [json.loads(line)["params"]["i"] for line in suspects], {"nightly": "confirm"})
+        self.write(batch, [json.loads(line)["params"]["i"] for line in suspects], "confirm")
 
-    def write(self, batch: str, points: list[int], tags: dict[str, str]) -> None:
+    def write(self, batch: str, points: list[int], purpose: str) -> None:
         noise = 0.01 * self.random.standard_t(3, len(points))
         times_us = self.true_us[points] * np.maximum(1 + self.shift + noise, 0.01)
         run_id = self.store.execute(
             "INSERT INTO runs (run_uuid, batch, experiment, file, started_at, status, filtered, predicted,"
-            " planned_points, host, gpu, runner_version, seed, arguments, environment, tags, source) VALUES"
-            " (?, ?, 'synthetic', '', ?, 'complete', ?, 0, ?, '', 'synthetic GPU', '', 0, '[]', '{}', ?, '')",
-            (batch, batch, f"{self.day}T02:00:00.000Z", bool(tags), len(points), json.dumps(tags)),
+            " planned_points, host, gpu, runner_version, seed, arguments, environment, tags, purpose, source) VALUES"
+            " (?, ?, 'synthetic', '', ?, 'complete', ?, 0, ?, '', 'synthetic GPU', '', 0, '[]', '{}', '{}', ?, '')",
+            (batch, batch, f"{self.day}T02:00:00.000Z", purpose == "confirm", len(points), purpose),
         ).lastrowid
         self.store.executemany(
             "INSERT INTO runner_points (run_id, position, params, status, clock, cache, samples, median_us)"
@@ -77,7 +77,7 @@ def measure(bench: Harness, seed: int, first_judged: int) -> None:
             slowed = SLOWED if night == NIGHTS else 0
             machine.true_us[:slowed] *= 1.1
             batch = machine.sweep()
-            if night < first_judged:
+            if 1 < night < first_judged:
                 continue
             (verdict,) = confirm(db, Rules(), batch, DEFAULT_ROUNDS, machine.measure_again)
             keys = {point.key for group in verdict.alerts if group.confirmed for point in group.points}
@@ -98,7 +98,7 @@ def main() -> int:
         choices=range(1, NIGHTS + 1),
         default=1,
         metavar="NIGHT",
-        help="store the nights before it without judging them, which is quicker",
+        help="store the nights between the first and this one without judging them, which is quicker",
     )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

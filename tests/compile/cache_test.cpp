@@ -40,6 +40,9 @@ TEST_CASE("the cache follows the contents of every header with either compiler")
     CHECK(project.check() == std::pair(true, hash));
     project.write("common/deep.h", "#define FACTOR 5\n");
     CHECK(project.check().second != hash);
+    // Going back to the header before costs nothing.
+    project.write("common/deep.h", "// A comment changes no code.\n#define FACTOR 3\n");
+    CHECK(project.check() == std::pair(false, hash));
     // This one is found first from now on.
     project.write("src/factor.h", "#define FACTOR 3\n");
     CHECK(project.check() == std::pair(true, hash));

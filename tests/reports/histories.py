@@ -81,7 +81,7 @@ class Store:
         return run_id
 
     def round(self, number, points, **settings):
-        marks = {"batch": f"{day(self.count)}/confirm-{number}", "tags": '{"nightly":"confirm"}', "filtered": 1}
+        marks = {"batch": f"{day(self.count)}/confirm-{number}", "purpose": "confirm", "filtered": 1}
         return self.run(points, **{**settings, **marks})
 
     def nights(self, outcomes, **settings):

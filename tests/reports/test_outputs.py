@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 from conftest import BINARIES
-from runner_reports.compare.layout import Layout
+from runner_reports.layout import Layout
 
 SUITE = "steps: {launch: spin, grid: 1, block: 32, args: [1ms]}"
 

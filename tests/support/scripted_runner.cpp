@@ -2,7 +2,8 @@
 // Times are the model's, plus 0, 1, 2, 0, ... ns. A first step `spin` with a negative argument picks a Fault.
 // Of what steps do to memory, it knows sets and plain copies, on constant fills and those that the host works out.
 // The file "calls" in the working folder gets a letter for each thing that the device does, and "workers" a line
-// for each start. $GPUS is their number, $SLOWDOWN a factor on all times, and $PAUSE the seconds that a warm-up takes.
+// for each start. $GPUS is their number, and $PAUSE the seconds that a warm-up takes. $SLOWDOWN is a factor on the
+// times of points, and $HOST_SLOWDOWN on those of their references.
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
@@ -159,6 +160,10 @@ class ScriptedDevice final : public Device {
   }
 
   double timer_tick_us() override { return 0.032; }
+
+  std::optional<double> time_us(const PlainOperation& operation) override {
+    return (8 + static_cast<double>(operation.bytes) / 50e3) * number_in("HOST_SLOWDOWN", 1);
+  }
 
   std::optional<Telemetry> telemetry() override {
     if (std::getenv("NO_NVML") != nullptr) return std::nullopt;

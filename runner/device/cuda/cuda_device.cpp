@@ -5,6 +5,7 @@
 #include "runner/device/cuda/discovery.hpp"
 #include "runner/device/cuda/execution.hpp"
 #include "runner/device/cuda/monitor.hpp"
+#include "runner/device/cuda/plain.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/support/phases.hpp"
 
@@ -30,6 +31,8 @@ class CudaDevice final : public Device {
     return *tick_us_;
   }
 
+  std::optional<double> time_us(const PlainOperation& operation) override { return plain_.time_us(operation); }
+
   std::optional<Telemetry> telemetry() override { return monitor_.read(); }
 
   void start_tracing() override {
@@ -42,6 +45,7 @@ class CudaDevice final : public Device {
  private:
   cuda::WorkerResources resources_;
   cuda::Monitor monitor_;
+  cuda::PlainTimer plain_;
   std::optional<double> tick_us_;
 };
 

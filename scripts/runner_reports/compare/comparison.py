@@ -1,38 +1,38 @@
-"""Compares two sweeps: what differed in how they ran, and how each shared point's time changed."""
+"""The result of comparing two sweeps: what differed in how they ran, and how each shared point's time changed."""
 
 import sqlite3
+import statistics
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from ..errors import UsageError
 from ..reading.axes import Space, read_space
+from ..reading.host import DISTURBANCES
 from ..reading.points import FAULTS, read_points, rows_of_points
-from ..reading.setup import changes_between, read_setup
+from ..reading.setup import Setup, changes_between, read_setup
 from ..reading.sweeps import Sweep, grouped
-from ..reading.words import counted, listed
-from .verdict import Judgement, judge
+from ..reading.words import counted, listed, minute
+from .verdict import Judgement
 
-MOST_REPEATS = 4
 VERDICTS = ("slower", "faster", "same", "unclear")
 
 Hashes = dict[tuple[str, str], str]  # by `params` and the kernel's name
+Unmet = dict[tuple[str, str], str]  # the details of failed expectations, by `params` and the expectation's text
 
 
 @dataclass
 class Side:
-    """One of the two sweeps, with its repeats. Points are keyed by their `params` JSON."""
+    """One of the two sweeps. Points are keyed by their `params` JSON."""
 
     sweep: Sweep
+    title: str
     space: Space
     points: dict[str, sqlite3.Row]
+    setup: Setup
     hashes: Hashes
-    repeats: dict[Sweep, dict[str, sqlite3.Row]]
-
-    def with_repeats(self, params: str) -> list[sqlite3.Row]:
-        """The point, followed by the same point in each repeat that used the same `state`."""
-        point = self.points[params]
-        repeats = (points[params] for points in self.repeats.values() if params in points)
-        return [point, *(repeat for repeat in repeats if repeat["state"] == point["state"])]
+    unmet: Unmet
+    disturbed: dict[str, set[str]]  # the `params` of the points that have each of the DISTURBANCES
+    warnings: list[str]
+    repeats: list[Sweep] = field(default_factory=list)
 
     def lacking_in(self, other: "Side") -> list[str]:
         return [params for params in self.space.places if params not in other.points]
@@ -54,8 +54,8 @@ class Comparison:
     a: Side
     b: Side
     threshold: float
-    differences: list[Difference]
     judgements: dict[str, Judgement]  # by `params`, in B's order
+    method: str  # a sentence or two on what the intervals cover
 
     @property
     def counts(self) -> dict[str, int]:
@@ -63,26 +63,78 @@ class Comparison:
         return {verdict: found[verdict] for verdict in VERDICTS}
 
     @property
+    def overall(self) -> float | None:
+        ratios = [judgement.ratio for judgement in self.judgements.values() if judgement.ratio]
+        return statistics.geometric_mean(ratios) if ratios else None
+
+    @property
+    def differences(self) -> list[Difference]:
+        a, b = self.a, self.b
+        setup = [Difference(what, *values) for what, values in changes_between(a.setup, b.setup).items()]
+        return disturbances(a, b) + setup + changed_code(a.hashes, b.hashes) + changed_state(a.points, b.points)
+
+    @property
+    def same_code(self) -> bool:
+        """Whether the shared points run kernels or functions, and all of those have the same machine code."""
+        a, b = (
+            {key: one for key, one in side.hashes.items() if key[0] in self.judgements} for side in (self.a, self.b)
+        )
+        return bool(b) and a == b
+
+    def with_new_status(self, statuses: tuple[str, ...], unless_in_a: tuple[str | None, ...]) -> list[str]:
+        in_a = {params: point["status"] for params, point in self.a.points.items()}
+        points = (self.b.points[params] for params in self.b.space.places)
+        return [p["params"] for p in points if p["status"] in statuses and in_a.get(p["params"]) not in unless_in_a]
+
+    @property
     def new_failures(self) -> list[str]:
-        return [
-            params
-            for params in self.b.space.places
-            if self.b.points[params]["status"] in FAULTS
-            and (params not in self.judgements or self.judgements[params].newly_fails)
-        ]
+        return self.with_new_status(FAULTS, unless_in_a=FAULTS)
+
+    @property
+    def new_skips(self) -> list[str]:
+        return self.with_new_status(("skipped",), unless_in_a=(*FAULTS, "skipped", None))
+
+    @property
+    def newly_unmet(self) -> Unmet:
+        return {key: detail for key, detail in self.b.unmet.items() if key not in self.a.unmet}
 
     def is_doubtful(self, params: str) -> bool:
         return any(side.points[params]["doubtful"] for side in (self.a, self.b))
 
     @property
     def is_worse(self) -> bool:
-        return self.counts["slower"] > 0 or bool(self.new_failures)
+        return bool(self.counts["slower"] or self.new_failures or self.new_skips or self.newly_unmet)
 
 
 def read_hashes(store: sqlite3.Connection, sweep: Sweep) -> Hashes:
     rows = [row for row in rows_of_points(store, sweep, "kernels") if row["code_hash"]]
     kernels = grouped(rows, lambda row: (row["params"], row["name"]))
     return {key: ", ".join(sorted({row["code_hash"] for row in found})) for key, found in kernels.items()}
+
+
+def read_unmet(store: sqlite3.Connection, sweep: Sweep) -> Unmet:
+    query = (
+        "SELECT params, that, detail FROM expectations AS e JOIN results USING (point_id)"
+        " WHERE e.run_id = ? AND outcome = 'failed'"
+    )
+    rows = [row for run_id in sweep.run_ids for row in store.execute(query, (run_id,))]
+    return {(params, that): detail or "" for params, that, detail in rows}
+
+
+def read_side(store: sqlite3.Connection, sweep: Sweep) -> Side:
+    tags = "".join(f", {key}={value}" for key, value in sweep.tags.items())
+    findings = rows_of_points(store, sweep, "findings")
+    return Side(
+        sweep,
+        title=f"{sweep.name}, {sweep.first['gpu']}, {minute(sweep.order[0])} UTC{tags}",
+        space=read_space(store, sweep),
+        points=read_points(store, sweep),
+        setup=read_setup(store, sweep),
+        hashes=read_hashes(store, sweep),
+        unmet=read_unmet(store, sweep),
+        disturbed={code: {row["params"] for row in findings if row["code"] == code} for code in DISTURBANCES},
+        warnings=sweep.gaps(),
+    )
 
 
 def changed_code(a: Hashes, b: Hashes) -> list[Difference]:
@@ -108,51 +160,21 @@ def changed_state(a: dict[str, sqlite3.Row], b: dict[str, sqlite3.Row]) -> list[
     ]
 
 
-def read_side(store: sqlite3.Connection, sweep: Sweep, candidates: list[Sweep]) -> Side:
-    """Reads a sweep and finds its repeats: candidates with the same setup, code and tags."""
-    side = Side(sweep, read_space(store, sweep), read_points(store, sweep), read_hashes(store, sweep), {})
-    setup = read_setup(store, sweep)
-    for other in reversed(candidates):
-        if sweep.predicted or len(side.repeats) == MOST_REPEATS:
-            break
-        alike = other.tags == sweep.tags and read_setup(store, other) == setup
-        if alike and not changed_code(side.hashes, read_hashes(store, other)):
-            side.repeats[other] = read_points(store, other)
-    return side
-
-
-def compare(
-    store: sqlite3.Connection, comparable: dict[Sweep, list[Sweep]], first: Sweep, second: Sweep, threshold: float
-) -> Comparison:
-    """Compares two sweeps. `comparable` gives the sweeps in which to look for each one's repeats."""
-    changes = changes_between(read_setup(store, first), read_setup(store, second))
-    differences = [Difference(what, *values) for what, values in changes.items()]
-    differences += changed_code(read_hashes(store, first), read_hashes(store, second))
-
-    others = {side: [sweep for sweep in comparable[side] if sweep not in (first, second)] for side in (first, second)}
-    if differences or first.tags != second.tags:
-        a, b = read_side(store, first, others[first]), read_side(store, second, others[second])
-    else:
-        # The two look identical, so any change between them wasn't recorded. Only sweeps from before both are surely on
-        # one side of that change, so only those count as repeats.
-        earlier = min(first, second, key=lambda sweep: sweep.order)
-        before = [sweep for sweep in others[earlier] if sweep.order < earlier.order]
-        a, b = (read_side(store, sweep, before if sweep is earlier else []) for sweep in (first, second))
-
-    differences += changed_state(a.points, b.points)
-    shared = [params for params in b.space.places if params in a.points]
-    judgements = {params: judge(a.with_repeats(params), b.with_repeats(params), threshold) for params in shared}
-    return Comparison(a, b, threshold, differences, judgements)
-
-
-def require_shared_points(comparisons: list[Comparison]) -> None:
-    """Raises UsageError if no point was compared, since "nothing is slower" would then be misleading."""
-    if any(comparison.judgements for comparison in comparisons):
-        return
-    has = [
-        f"{side.sweep.name} has {counted(len(side.points), 'point')}"
-        + (f" over {listed(axis.name for axis in side.space.axes)}" if side.space.axes else "")
-        for comparison in comparisons
-        for side in (comparison.a, comparison.b)
+def disturbances(a: Side, b: Side) -> list[Difference]:
+    """The findings, such as `gpu_shared`, that a shared point has on one side only."""
+    shared = a.points.keys() & b.points.keys()
+    return [
+        Difference(code, *(f"at {counted(len(side.disturbed[code] & shared), 'point')}" for side in (a, b)))
+        for code in DISTURBANCES
+        if (a.disturbed[code] ^ b.disturbed[code]) & shared
     ]
-    raise UsageError(f"no point has the same parameters in A and B: {'; '.join(has)}")
+
+
+def why_unjudged(comparisons: list[Comparison]) -> str | None:
+    """Why the comparisons give no answer, or None if they give one."""
+    if unfinished := [each.b.sweep.name for each in comparisons if not each.b.sweep.is_finished]:
+        return f"B is unfinished ({listed(unfinished)}), so some of its points weren't judged"
+    judgements = [judgement for each in comparisons for judgement in each.judgements.values()]
+    if all(judgement.lacks_data for judgement in judgements) and not any(each.is_worse for each in comparisons):
+        return f"no point could be judged: {listed((judgement.reason for judgement in judgements), 3)}"
+    return None

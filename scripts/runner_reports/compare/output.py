@@ -1,17 +1,17 @@
-"""Formats the result of `runner compare` as text, Markdown or JSON."""
+"""Formats the result of `runner compare` or `runner ab` as text, Markdown or JSON."""
 
 import json
 import sqlite3
 from dataclasses import asdict
 
-from ..reading.sweeps import Sweep
-from ..reading.words import DOUBT_LEGEND, counted, duration, listed, marked, minute
+from ..layout import Layout
+from ..reading.words import DOUBT_LEGEND, counted, duration, marked
 from .comparison import Comparison, Side
-from .layout import Layout
 from .pairs import Unpaired
 
 MOST_ROWS = 64
 MOST_LISTED = 10
+ERROR_LETTERS = 300
 
 
 def capped(lines: list[str], everything: bool) -> list[str]:
@@ -20,35 +20,25 @@ def capped(lines: list[str], everything: bool) -> list[str]:
     return [*lines[:MOST_LISTED], f"and {len(lines) - MOST_LISTED:,} more, which --all prints"]
 
 
-def introduce(letter: str, sweep: Sweep) -> str:
-    tags = "".join(f", {key}={value}" for key, value in sweep.tags.items())
-    return f"{letter}: {sweep.name}, {sweep.first['gpu']}, {minute(sweep.order[0])} UTC{tags}"
-
-
 def summary(comparison: Comparison) -> str:
-    verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in comparison.counts.items())
-    failures = f"; {len(comparison.new_failures):,} newly failing" if comparison.new_failures else ""
+    parts = [", ".join(f"{count:,} {verdict}" for verdict, count in comparison.counts.items())]
+    worse = {
+        "newly failing": comparison.new_failures,
+        "newly skipped": comparison.new_skips,
+        "newly failing an expectation": {params for params, _ in comparison.newly_unmet},
+    }
+    parts += [f"{len(points):,} {what}" for what, points in worse.items() if points]
+    if comparison.overall and len(comparison.judgements) > 1:
+        parts.append(f"B/A is {comparison.overall:#.4g} overall")
+    if not comparison.b.sweep.is_finished:
+        parts.append("B is unfinished")
     predicted = " (PREDICTED, not measured)" if comparison.b.sweep.predicted else ""
-    return f"{comparison.b.sweep.experiment}{predicted}: {verdicts}{failures}"
+    return f"{comparison.b.sweep.experiment}{predicted}: {'; '.join(parts)}"
 
 
-def caveat(comparison: Comparison) -> str:
-    """The closing note, which gives the threshold and says what noise the intervals cover."""
-    rule = f"Only changes of over {comparison.threshold * 100:g}% count."
-    if comparison.b.sweep.predicted:
-        return f"{rule} Predictions have no intervals."
-    sides = {"A": comparison.a, "B": comparison.b}
-    covered = [
-        f"{letter}'s repeats ({listed(sweep.name for sweep in reversed(side.repeats))})"
-        for letter, side in sides.items()
-        if side.repeats
-    ]
-    if covered:
-        return f"{rule} The intervals cover the noise within each run, and the drift among {' and '.join(covered)}."
-    return (
-        f"{rule} The intervals cover the noise within each run, but not drift between runs, which can be far larger"
-        " for copies and very short kernels. Repeat A and B with the same tags to include that drift."
-    )
+def closing_note(comparison: Comparison) -> str:
+    method = "Predictions have no intervals." if comparison.b.sweep.predicted else comparison.method
+    return f"Only changes of over {comparison.threshold * 100:g}% count. {method}"
 
 
 def chosen_rows(comparison: Comparison, everything: bool) -> list[str]:
@@ -92,21 +82,25 @@ def points_table(comparison: Comparison, shown: list[str], layout: Layout) -> st
 
 def failure(side: Side, params: str) -> str:
     point = side.points[params]
-    cause = (point["error"] or "").partition("\n")[0]
+    cause = (point["error"] or "").partition("\n")[0][:ERROR_LETTERS]
     return f"{side.space.describe(params)}: {point['status']}: {cause}"
+
+
+def difference_blocks(comparison: Comparison, layout: Layout) -> list[str]:
+    blocks = ["A and B have the same machine code."] if comparison.same_code else []
+    if differences := comparison.differences:
+        rows = [[each.what, each.a or "none", each.b or "none"] for each in differences]
+        return [*blocks, layout.table([["what differs", "A", "B"], *rows], [False] * 3)]
+    dirty = " Both had uncommitted changes, which may differ." if comparison.b.sweep.values("git_dirty") else ""
+    return [
+        " ".join([*blocks, f"The GPU, driver, toolkit, commit, inputs, code and file are the same in both.{dirty}"])
+    ]
 
 
 def blocks_of(comparison: Comparison, layout: Layout, everything: bool) -> list[str]:
     a, b = comparison.a, comparison.b
-    about = [introduce("A", a.sweep), introduce("B", b.sweep), *a.sweep.gaps(), *b.sweep.gaps()]
-    blocks = [layout.heading(summary(comparison)), layout.items(about)]
-    if comparison.differences:
-        rows = [[each.what, each.a or "none", each.b or "none"] for each in comparison.differences]
-        blocks.append(layout.table([["what differs", "A", "B"], *rows], [False] * 3))
-    else:
-        dirty = " Both had uncommitted changes, which may differ." if b.sweep.values("git_dirty") else ""
-        blocks.append(f"The GPU, driver, toolkit, commit, inputs, code and file are the same in both.{dirty}")
-
+    about = [f"A: {a.title}", f"B: {b.title}", *a.warnings, *b.warnings]
+    blocks = [layout.heading(summary(comparison)), layout.items(about), *difference_blocks(comparison, layout)]
     shown = chosen_rows(comparison, everything)
     if shown:
         blocks.append(points_table(comparison, shown, layout))
@@ -116,6 +110,10 @@ def blocks_of(comparison: Comparison, layout: Layout, everything: bool) -> list[
         blocks.append(f"That leaves out {counted(left_out, 'point')}, which --all prints.")
     lists = {
         "Newly failing in B": [failure(b, params) for params in comparison.new_failures],
+        "Newly skipped in B": [failure(b, params) for params in comparison.new_skips],
+        "Expectations that newly fail in B": [
+            f"{b.space.describe(params)}: {that}: {detail}" for (params, that), detail in comparison.newly_unmet.items()
+        ],
         "Only in A": [a.space.describe(params) for params in a.lacking_in(b)],
         "Only in B": [b.space.describe(params) for params in b.lacking_in(a)],
     }
@@ -123,7 +121,7 @@ def blocks_of(comparison: Comparison, layout: Layout, everything: bool) -> list[
         if lines:
             title_and_count = f"{title} ({counted(len(lines), 'point')}):"
             blocks.append(layout.titled(title_and_count, layout.items(capped(lines, everything))))
-    return [*blocks, layout.text(caveat(comparison))]
+    return [*blocks, layout.text(closing_note(comparison))]
 
 
 def as_text(comparisons: list[Comparison], unpaired: list[Unpaired], markdown: bool, everything: bool) -> str:
@@ -140,7 +138,7 @@ def point_fields(point: sqlite3.Row) -> dict[str, object]:
 
 def side_fields(side: Side) -> dict[str, object]:
     repeats = sorted(run_id for sweep in side.repeats for run_id in sweep.run_ids)
-    return {"runs": side.sweep.run_ids, "repeats": repeats, "warnings": side.sweep.gaps()}
+    return {"runs": side.sweep.run_ids, "repeats": repeats, "warnings": side.warnings}
 
 
 def comparison_fields(comparison: Comparison) -> dict[str, object]:
@@ -165,9 +163,16 @@ def comparison_fields(comparison: Comparison) -> dict[str, object]:
         "a": side_fields(a),
         "b": side_fields(b),
         "counts": comparison.counts,
+        "overall": comparison.overall,
+        "same_code": comparison.same_code,
         "differences": [asdict(difference) for difference in comparison.differences],
         "points": points,
         "new_failures": [json.loads(params) for params in comparison.new_failures],
+        "new_skips": [json.loads(params) for params in comparison.new_skips],
+        "new_failed_expectations": [
+            {"params": json.loads(params), "that": that, "detail": detail}
+            for (params, that), detail in comparison.newly_unmet.items()
+        ],
         "only_in_a": [json.loads(params) for params in a.lacking_in(b)],
         "only_in_b": [json.loads(params) for params in b.lacking_in(a)],
     }
@@ -180,3 +185,9 @@ def as_json(comparisons: list[Comparison], unpaired: list[Unpaired]) -> str:
         for letter, sweep in unpaired
     ]
     return "\n".join(map(json.dumps, lines))
+
+
+def formatted(comparisons: list[Comparison], unpaired: list[Unpaired], format_name: str, everything: bool) -> str:
+    if format_name == "json":
+        return as_json(comparisons, unpaired)
+    return as_text(comparisons, unpaired, format_name == "markdown", everything)

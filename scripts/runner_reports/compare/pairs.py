@@ -1,21 +1,90 @@
-"""Decides which sweeps to compare, given the two references (run numbers or tags) on the command line."""
+"""Decides which sweeps to compare, given the two references on the command line."""
+
+import sqlite3
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
+from os.path import isfile
+from pathlib import Path
 
 from ..errors import UsageError
-from ..reading.sweeps import Sweep, grouped, is_run_id, matching
+from ..reading.points import read_points
+from ..reading.snapshot import snapshot
+from ..reading.sweeps import Sweep, comparable_sweeps, grouped, matching, read_sweeps, with_number
 from ..reading.words import listed
 
 Pair = tuple[Sweep, Sweep]
 Unpaired = tuple[str, Sweep]  # "A" or "B", and the sweep that only it has
 
 
-def latest_by_experiment(sweeps: list[Sweep], reference: str) -> dict[str, list[Sweep]]:
-    """The latest matching sweeps of each experiment, one for each GPU. Predictions count only if none was measured."""
-    latest = {}
-    for name, found in grouped(matching(sweeps, reference), lambda sweep: sweep.experiment.lower()).items():
-        usable = [sweep for sweep in found if not sweep.predicted] or found
-        batch = [sweep for sweep in usable if sweep.first["batch"] == usable[-1].first["batch"]]
-        latest[name] = list({tuple(sweep.values("gpu_uuid")): sweep for sweep in batch}.values())
-    return latest
+@dataclass
+class Source:
+    """An open store, with its sweeps."""
+
+    store: sqlite3.Connection
+    sweeps: list[Sweep]
+
+    @cached_property
+    def comparable(self) -> dict[Sweep, list[Sweep]]:
+        return comparable_sweeps(self.sweeps)
+
+
+@dataclass
+class Selection:
+    """What one of the references selects."""
+
+    text: str  # as it was typed
+    source: Source
+    reference: str  # without the store
+
+    @property
+    def is_one_run(self) -> bool:
+        return bool(with_number(self.source.sweeps, self.reference))
+
+    def fullest(self, sweeps: list[Sweep]) -> Sweep:
+        """The latest sweep, unless that is a filtered part of an earlier one, which it must not displace."""
+        if not sweeps[-1].first["filtered"]:
+            return sweeps[-1]
+        if whole := [sweep for sweep in sweeps if not sweep.first["filtered"]]:
+            return whole[-1]
+        points = {sweep: read_points(self.source.store, sweep, "params, status").keys() for sweep in sweeps}
+        chosen = sweeps[-1]
+        for earlier in reversed(sweeps):
+            if points[earlier] > points[chosen] and chosen.is_finished:
+                chosen = earlier
+        return chosen
+
+    def by_experiment(self) -> dict[str, list[Sweep]]:
+        """The chosen sweeps of each experiment, one for each GPU. Predictions count only if none was measured."""
+        chosen = {}
+        found = matching(self.source.sweeps, self.reference)
+        for name, sweeps in grouped(found, lambda sweep: sweep.experiment.lower()).items():
+            usable = [sweep for sweep in sweeps if not sweep.predicted] or sweeps
+            batch = self.fullest(usable).first["batch"]
+            gpus = grouped((s for s in usable if s.first["batch"] == batch), lambda s: tuple(s.values("gpu_uuid")))
+            chosen[name] = [self.fullest(of_gpu) for of_gpu in gpus.values()]
+        return chosen
+
+
+def split_store(text: str, default: Path) -> tuple[Path, str]:
+    """Splits STORE:RUN. A tag may have a colon too, so the first part must be a file, or else end with .db."""
+    for colon in (place for place, letter in enumerate(text) if letter == ":"):
+        if isfile(path := text[:colon]) or (path.endswith(".db") and "=" not in path):  # noqa: PTH113
+            return Path(path), text[colon + 1 :]
+    return default, text
+
+
+def select(texts: list[str], default: Path, held: ExitStack) -> list[Selection]:
+    """Opens the store of each reference. The stores stay open for as long as `held`."""
+    sources: dict[Path, Source] = {}
+    selections = []
+    for text in texts:
+        path, reference = split_store(text, default)
+        if path.resolve() not in sources:
+            store = held.enter_context(snapshot(path))
+            sources[path.resolve()] = Source(store, read_sweeps(store))
+        selections.append(Selection(text, sources[path.resolve()], reference))
+    return selections
 
 
 def pair_gpus(first: list[Sweep], second: list[Sweep]) -> list[Pair]:
@@ -34,24 +103,24 @@ def check(a: Sweep, b: Sweep) -> None:
         )
 
 
-def pair_up(sweeps: list[Sweep], a: str, b: str) -> tuple[list[Pair], list[Unpaired]]:
+def pair_up(a: Selection, b: Selection) -> tuple[list[Pair], list[Unpaired]]:
     """Returns the pairs of sweeps to compare, and the sweeps that have no partner. Raises UsageError if no pair."""
-    first, second = latest_by_experiment(sweeps, a), latest_by_experiment(sweeps, b)
-    if is_run_id(a) and is_run_id(b):
-        # Their experiments may differ, as when a file was copied and changed.
-        pairs = [(matching(sweeps, a)[0], matching(sweeps, b)[0])]
-    else:
-        pairs = [pair for name in second if name in first for pair in pair_gpus(first[name], second[name])]
+    first, second = a.by_experiment(), b.by_experiment()
     sides = [
         (side, sweep) for side, found in (("A", first), ("B", second)) for group in found.values() for sweep in group
     ]
+    if a.is_one_run and b.is_one_run:
+        # Their experiments may differ, as when a file was copied and changed.
+        pairs = [(sides[0][1], sides[1][1])]
+    else:
+        pairs = [pair for name in second if name in first for pair in pair_gpus(first[name], second[name])]
     if not pairs:
         cause = "ran on different sets of GPUs" if first.keys() & second.keys() else "have no experiment in common"
         has = listed(f"{side} has {sweep.experiment} ({sweep.name})" for side, sweep in sides)
-        raise UsageError(f"{a!r} and {b!r} {cause}: {has}; name two runs by their numbers")
+        raise UsageError(f"{a.text!r} and {b.text!r} {cause}: {has}; name two runs by their numbers")
     for pair in pairs:
         check(*pair)
-    if is_run_id(a) or is_run_id(b):
+    if a.is_one_run or b.is_one_run:
         return pairs, []
     paired = {sweep for pair in pairs for sweep in pair}
     return pairs, [(side, sweep) for side, sweep in sides if sweep not in paired]

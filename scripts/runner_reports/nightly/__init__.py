@@ -1,4 +1,4 @@
-"""`runner nightly`: runs the sweeps, confirms what looks wrong, and tells of the outcome whatever it is."""
+"""`runner nightly`: runs the sweeps, measures again what looks wrong, and reports the outcome, whatever it is."""
 
 import fcntl
 import math
@@ -10,18 +10,21 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from .. import report
-from ..compare.layout import Layout
+from .. import binary, report
 from ..errors import CommandError
+from ..layout import Layout
 from ..outputs import check_output, replace_file
 from ..reading.words import counted
+from ..regressions.judge import verdicts_on
+from ..regressions.nights import CONFIRMATION_TAG
+from ..regressions.verdict import NOTHING_MEASURED, measured_nothing
+from ..report.night import NightOutcome
 from ..store import open_store
-from . import binary
-from .confirm import confirm, verdicts_on
+from .confirm import confirm
 from .options import JUNIT, OUTPUTS, REPORT, SUMMARY, Options, parse
 from .slurm import Cluster
 from .summary import Outcome, junit_of, summary_of
@@ -29,7 +32,10 @@ from .summary import Outcome, junit_of, summary_of
 
 @contextmanager
 def lock(db: Path) -> Iterator[int]:
-    """Gives its descriptor. The kernel frees it when the last holder ends. Removing the file would let two hold it."""
+    """Locks the store against other nightlies, and gives the lock's descriptor.
+
+    The kernel frees the lock when its last holder ends. The file stays, since removing it would let two hold it.
+    """
     path = Path(f"{db.resolve()}.lock")
     if not path.parent.is_dir():
         raise CommandError(f"the store {db} can't be made: there is no folder {path.parent}")
@@ -47,7 +53,7 @@ def lock(db: Path) -> Iterator[int]:
 
 @contextmanager
 def recording(outcome: Outcome, context: str = "") -> Iterator[None]:
-    """A night that fails must still be told of."""
+    """Records an error in the outcome instead of raising it, since a night that fails must be reported too."""
     try:
         yield
     except (CommandError, OSError, sqlite3.Error) as error:
@@ -55,12 +61,26 @@ def recording(outcome: Outcome, context: str = "") -> Iterator[None]:
         if isinstance(error, binary.Interrupted) or (isinstance(error, CommandError) and not context):
             outcome.stopped_with = error.exit_code
     except Exception as error:
-        # Left to Python, it would end with 1, which means a regression.
+        # Even a fault of ours must leave the night its summaries.
         traceback.print_exc()
         outcome.problems.append(f"{context}{error!r}")
 
 
+def sweep_command(options: Options, batch: str, points: Path | None) -> list[str]:
+    """The command for a sweep, without --db. With `points`, it is a round that measures those again."""
+    # A bare name could be taken for one of the binary's commands.
+    files = [file if "." in file or "/" in file else f"./{file}" for file in options.files]
+    command = [binary.binary(), *files, f"--batch={batch}", *options.filters, *(f"--tag={tag}" for tag in options.tags)]
+    if options.device is not None:
+        command += ["--device", options.device]
+    if points:
+        return [*command, "--purpose=confirm", f"--points={points}", f"--tag={'='.join(CONFIRMATION_TAG)}"]
+    return [*command, "--purpose=nightly"]
+
+
 class Job:
+    """The work of one night."""
+
     def __init__(self, options: Options, outcome: Outcome, lock_fd: int) -> None:
         self.options = options
         self.lock_fd = lock_fd
@@ -68,7 +88,7 @@ class Job:
 
     def sweep(self, batch: str, points: Path | None = None, share: float = 1) -> None:
         options = self.options
-        command = binary.sweep_command(options, batch, points)
+        command = sweep_command(options, batch, points)
         if options.slurm:
             folder = options.out.resolve() / "slurm" / batch.replace("/", "-")
             cluster = Cluster(options, self.outcome.notes, self.outcome.problems)
@@ -77,11 +97,11 @@ class Job:
             # The sweep outlives a nightly that is killed, and no other may measure beside it.
             binary.run([*command, f"--db={options.db}"], pass_fds=(self.lock_fd,))
 
-    def measure_again(self, batch: str, suspects: list[str], share: float) -> None:
-        print(f"Measuring {counted(len(suspects), 'suspect')} again", file=sys.stderr, flush=True)
+    def measure_again(self, batch: str, lines: list[str], share: float) -> None:
+        print(f"Measuring {counted(len(lines), 'point')} again", file=sys.stderr, flush=True)
         # Not in /tmp, which a cluster's nodes don't share.
-        with tempfile.NamedTemporaryFile("w", dir=self.options.out.resolve(), prefix="suspects-") as points:
-            points.write("\n".join(suspects) + "\n")
+        with tempfile.NamedTemporaryFile("w", dir=self.options.out.resolve(), prefix="points-") as points:
+            points.write("\n".join(lines) + "\n")
             points.flush()
             self.sweep(batch, Path(points.name), share)
 
@@ -97,18 +117,16 @@ class Job:
         options, outcome = self.options, self.outcome
         with recording(outcome):
             self.sweep(outcome.batch)
-        with recording(outcome, "The suspects weren't all measured again: "):
+        with recording(outcome, "Not every point was measured again: "):
             if not outcome.stopped_with and self.first_run():
                 outcome.verdicts = confirm(options.db, options.rules, outcome.batch, options.rounds, self.measure_again)
         with recording(outcome, "There is no report: "):
             if outcome.stopped_with in (0, CommandError.exit_code) and (run_id := self.first_run()):
                 outcome.verdicts = outcome.verdicts or verdicts_on(options.db, options.rules, outcome.batch)
-                self.write_report(run_id)
-
-    def write_report(self, run_id: int) -> None:
-        path = self.options.out.resolve() / REPORT
-        with redirect_stdout(sys.stderr):
-            report.main([str(run_id), "-o", str(path), f"--db={self.options.db}"])
+                if not outcome.problems and measured_nothing(outcome.verdicts):
+                    outcome.problems.append(NOTHING_MEASURED)
+                night = NightOutcome(outcome.verdicts, outcome.problems)
+                print(report.write(options.db, str(run_id), options.out.resolve() / REPORT, night), file=sys.stderr)
 
 
 def notify(command: str, outcome: Outcome) -> bool:
@@ -133,7 +151,7 @@ def main(arguments: list[str]) -> int:
         options.out.mkdir(parents=True, exist_ok=True)
         for name, kind in OUTPUTS.items():
             check_output(options.out / name, kind, "--out")
-        # If this night is killed, the last one's files must not pass for its own.
+        # If this night is killed, the last night's files must not be taken for its own.
         for name in OUTPUTS:
             (options.out / name).unlink(missing_ok=True)
         Job(options, outcome, lock_fd).run()

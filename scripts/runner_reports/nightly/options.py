@@ -57,7 +57,7 @@ def make_parser() -> argparse.ArgumentParser:
         type=int,
         default=DEFAULT_ROUNDS,
         metavar="N",
-        help=f"measure a suspect again in up to N fresh processes (default: {DEFAULT_ROUNDS})",
+        help=f"measure a point again in up to N fresh processes (default: {DEFAULT_ROUNDS})",
     )
     add_rule_options(parser)
     add("--device", help="as for a run: an index, a UUID, a list, all, or model:h100")
@@ -86,7 +86,7 @@ def parse(arguments: list[str]) -> Options:
     if sbatch and not given.slurm:
         parser.error("what follows -- is for sbatch, and needs --slurm N")
     if any(tag.partition("=")[0] == CONFIRMATION_TAG[0] for tag in given.tag):
-        parser.error(f"the tag '{CONFIRMATION_TAG[0]}' marks the runs that measure suspects again; choose another key")
+        parser.error(f"the tag '{CONFIRMATION_TAG[0]}' marks the runs that measure points again; choose another key")
     return Options(
         files=given.files,
         db=given.db,

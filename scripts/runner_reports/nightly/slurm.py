@@ -9,9 +9,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from .. import binary
 from ..errors import CommandError, UsageError
 from ..reading.words import counted
-from . import binary
 from .options import Options
 
 FIRST_POLL_S = 0.25

@@ -6,9 +6,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
-from ..compare.layout import Layout
+from ..layout import Layout
 from ..regressions.history import Key
-from ..regressions.output import change_of, headline, in_words, point_name, story_of, subject_name, title_of
+from ..regressions.output import (
+    change_of,
+    in_words,
+    night_title,
+    point_name,
+    standard_of,
+    story_of,
+    subject_name,
+    title_of,
+)
 from ..regressions.verdict import Group, Point, Verdict, alerted
 
 NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -16,14 +25,12 @@ NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
 
 @dataclass
 class Outcome:
-    """`problems` are why some of the night's work is missing, and `stopped_with` is the code of one that ended it."""
-
     batch: str
     db: Path
     verdicts: list[Verdict] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # why some of the night's work is missing
     notes: list[str] = field(default_factory=list)
-    stopped_with: int = 0
+    stopped_with: int = 0  # the exit code of a problem that ended the night early
 
     @property
     def exit_code(self) -> int:
@@ -31,10 +38,7 @@ class Outcome:
 
 
 def summary_of(outcome: Outcome, layout: Layout) -> str:
-    sentences = ["The night is incomplete"] if outcome.problems else []
-    if outcome.verdicts or not outcome.problems:
-        sentences.append(headline(outcome.verdicts))
-    title = layout.text(". ".join(sentences))
+    title = layout.text(night_title(outcome.verdicts, outcome.problems))
     remarks = [line for remark in outcome.problems + outcome.notes for line in remark.splitlines()]
     blocks = [f"## {title}" if layout.markdown else f"{title}.", layout.items([*remarks, f"Batch {outcome.batch}"])]
     return "\n\n".join(blocks + in_words(outcome.verdicts, layout, outcome.db)) + "\n"
@@ -58,7 +62,9 @@ def add_points(suite: ElementTree.Element, verdict: Verdict) -> None:
         if key in alerts:
             # Confirmed groups come first.
             group, point, _ = alerts[key][0]
-            text = "\n\n".join(f"{change_of(one)}\n{story}" for _, one, story in alerts[key])
+            text = "\n\n".join(
+                f"{change_of(one)} {standard_of(one)}".strip() + f"\n{story}" for _, one, story in alerts[key]
+            )
             if group.confirmed:
                 add(case, "failure", text, type=group.kind, message=change_of(point))
             else:
@@ -67,6 +73,8 @@ def add_points(suite: ElementTree.Element, verdict: Verdict) -> None:
             add(case, "skipped", message="skipped or not run tonight")
         elif key in unjudged:
             add(case, "skipped", message="no earlier time to judge by")
+        elif passed := verdict.judged.get(key):
+            add(case, "system-out", f"{change_of(passed)} {standard_of(passed)}")
 
 
 def junit_of(outcome: Outcome) -> bytes:

@@ -1,1 +1,1 @@
-"""What `report` and `compare` share: finding runs, joining their shards, and putting their values into words."""
+"""What the commands share: finding runs, joining their shards, and putting their values into words."""

@@ -1,9 +1,10 @@
-"""Groups stored runs into sweeps, and finds sweeps by run number or tag.
+"""Groups stored runs into sweeps, and finds sweeps by run number, tag or commit.
 
 A sweep covers an experiment's points once. It is a single run, or the runs of its shards in one batch.
 """
 
 import json
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -53,7 +54,6 @@ class Sweep:
     # A key for sorting by age. The date comes first, since merged runs are numbered in the order of merging.
     @cached_property
     def order(self) -> tuple[str, int]:
-        """Merged runs are numbered as they arrive, so the date comes first."""
         return min((run["started_at"], run["run_id"]) for run in self.runs)
 
     @cached_property
@@ -61,9 +61,13 @@ class Sweep:
         return {key: value for run in self.runs for key, value in json.loads(run["tags"]).items()}
 
     @property
-    def is_confirmation(self) -> bool:
-        """Whether this is a nightly job's re-measurement of points that looked slow."""
-        return self.tags.get("nightly") == "confirm"
+    def is_round(self) -> bool:
+        """Whether it is one of the many processes of `runner ab`, or of a nightly's measuring again."""
+        return self.first["purpose"] in ("confirm", "ab")
+
+    @property
+    def is_finished(self) -> bool:
+        return all(run["status"] == "complete" for run in self.runs) and not self.missing_shards
 
     @property
     def missing_shards(self) -> list[str]:
@@ -87,7 +91,7 @@ class Sweep:
             shards = f"Shard {missing[0]} is" if len(missing) == 1 else f"Shards {listed(missing)} are"
             gaps.append(f"{shards} missing from {self.name}, so some points are missing too.")
         if self.first["filtered"]:
-            gaps.append(f"The points of {self.name} were chosen with --set or --only.")
+            gaps.append(f"The points of {self.name} were chosen with --set, --only or --points.")
         return gaps
 
 
@@ -141,8 +145,9 @@ def read_sweeps(store: sqlite3.Connection) -> list[Sweep]:
     return sorted(sweeps, key=lambda sweep: sweep.order)
 
 
-def is_run_id(reference: str) -> bool:
-    return reference.isascii() and reference.isdigit()
+def with_number(sweeps: list[Sweep], reference: str) -> list[Sweep]:
+    number = reference.lstrip("0")
+    return [sweep for sweep in sweeps if any(str(run["run_id"]) == number for run in sweep.runs + sweep.replaced)]
 
 
 def with_tag(sweeps: list[Sweep], reference: str) -> list[Sweep]:
@@ -153,35 +158,43 @@ def with_tag(sweeps: list[Sweep], reference: str) -> list[Sweep]:
         if len(keys) > 1:
             raise UsageError(f"{reference!r} is the value of several tags ({listed(keys)}); write KEY=VALUE")
         key = keys[0] if keys else ""
-    wants_confirmations = (key, value) == ("nightly", "confirm")
-    found = [sweep for sweep in sweeps if sweep.tags.get(key) == value and sweep.is_confirmation == wants_confirmations]
-    if found:
-        return found
-    known = listed(repr(f"{key}={value}") for sweep in reversed(sweeps) for key, value in sweep.tags.items())
-    hint = f"the store has {known}" if known else "give a run's number, or tag runs with --tag KEY=VALUE"
-    raise UsageError(f"no run has the tag {reference!r}; {hint}")
+    wants_rounds = (key, value) == ("nightly", "confirm")
+    return [sweep for sweep in sweeps if sweep.tags.get(key) == value and sweep.is_round == wants_rounds]
+
+
+def with_commit(sweeps: list[Sweep], start: str) -> list[Sweep]:
+    """The sweeps of the commit whose hash has this start. A dirty one counts only if its experiment has no other."""
+    found = [one for one in sweeps if (one.first["git_commit"] or "").startswith(start.lower()) and not one.is_round]
+    if len(commits := {sweep.first["git_commit"] for sweep in found}) > 1:
+        raise UsageError(f"{start!r} is the start of several commits ({listed(sorted(commits))}); give more of it")
+    clean = {series_of(sweep.first) for sweep in found if not sweep.first["git_dirty"]}
+    return [sweep for sweep in found if not sweep.first["git_dirty"] or series_of(sweep.first) not in clean]
 
 
 def matching(sweeps: list[Sweep], reference: str | None) -> list[Sweep]:
-    """The sweeps that a reference selects: one for a run's number, several for a tag, or all for None.
+    """The sweeps that a reference selects: one for a run's number, several for a tag or a commit, or all for None.
 
-    A nightly job's re-measurements are included only if the reference names them.
+    Rounds are included only if the reference names them.
     """
     if reference is None:
-        if found := [sweep for sweep in sweeps if not sweep.is_confirmation]:
+        if found := [sweep for sweep in sweeps if not sweep.is_round]:
             return found
-        raise UsageError("the store has no runs" + (" but re-measurements; name one by its number" if sweeps else ""))
-    if not is_run_id(reference):
-        return with_tag(sweeps, reference)
-    for sweep in sweeps:
-        if any(str(run["run_id"]) == reference.lstrip("0") for run in sweep.runs + sweep.replaced):
-            return [sweep]
-    raise UsageError(f"the store has no run {reference}; 'runner runs' lists them")
+        rounds = " but rounds of 'runner ab' or of a nightly; name one by its number" if sweeps else ""
+        raise UsageError(f"the store has no runs{rounds}")
+    is_number = re.fullmatch("[0-9]+", reference)
+    # A short number is far more likely to be a mistyped run than the start of a hash.
+    is_hash = re.fullmatch("[0-9]{7,}" if is_number else "[0-9a-fA-F]{4,}", reference)
+    if found := (with_number if is_number else with_tag)(sweeps, reference):
+        return found
+    if is_hash and (found := with_commit(sweeps, reference)):
+        return found
+    if is_number:
+        raise UsageError(f"the store has no run {reference}; 'runner runs' lists them")
+    known = listed(repr(f"{key}={value}") for sweep in reversed(sweeps) for key, value in sweep.tags.items())
+    hint = f"the store has {known}" if known else "give a run's number, or tag runs with --tag KEY=VALUE"
+    raise UsageError(f"no run has the {'commit or ' if is_hash else ''}tag {reference!r}; {hint}")
 
 
 def batch_of(sweeps: list[Sweep], chosen: Sweep) -> list[Sweep]:
-    return [
-        sweep
-        for sweep in sweeps
-        if sweep.first["batch"] == chosen.first["batch"] and sweep.is_confirmation == chosen.is_confirmation
-    ]
+    batch = chosen.first["batch"]
+    return [sweep for sweep in sweeps if sweep.first["batch"] == batch and sweep.is_round == chosen.is_round]

@@ -3,12 +3,12 @@
 import argparse
 import math
 
-from ..compare.layout import Layout
 from ..errors import UsageError
+from ..layout import Layout
+from ..reading.snapshot import snapshot
 from ..reading.words import listed
-from ..store import add_store_option, open_store
+from ..store import add_store_option
 from .judge import Rules, judge
-from .margins import DEFAULT_COPY_MARGIN
 from .nights import Night
 from .output import as_json, headline, in_words
 
@@ -32,9 +32,9 @@ def add_rule_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--copy-margin",
         type=percentage,
-        default=DEFAULT_COPY_MARGIN,
+        default=0,
         metavar="PERCENT",
-        help=f"allow this on time spent in copies, while history is short (default: {DEFAULT_COPY_MARGIN * 100:.0f})",
+        help="an extra allowance on the time that a point spends in copies (default: 0)",
     )
 
 
@@ -63,8 +63,10 @@ def main(arguments: list[str]) -> int:
         is_wanted = not wanted or subject.experiment.lower() in wanted
         return nights if is_wanted and subject.predicted == options.predicted else []
 
-    with open_store(options.db) as store:
-        query = "SELECT DISTINCT experiment FROM runs WHERE predicted = ? ORDER BY 1"
+    with snapshot(options.db) as store:
+        query = (
+            "SELECT DISTINCT experiment FROM runs WHERE predicted = ? AND purpose IN ('sweep', 'nightly') ORDER BY 1"
+        )
         known = [name for (name,) in store.execute(query, (options.predicted,))]
         kind = "predicted" if options.predicted else "measured"
         if not known:

@@ -9,21 +9,29 @@ Mask = NDArray[np.bool_]
 
 
 def filled(rows: Floats) -> Integers:
+    """How many values each row has."""
     counts: Integers = np.isfinite(rows).sum(axis=1)
     return counts
 
 
-def quantile(rows: Floats, share: float, round_down: bool = False) -> Floats:
-    """Between two values it is their mean, or the lower. That of an empty row is NaN."""
-    ordered = np.sort(rows, axis=1)
-    place = share * np.maximum(filled(rows) - 1, 0)
-    each = np.arange(len(rows))
-    below: Floats = ordered[each, np.floor(place).astype(int)]
-    above: Floats = ordered[each, np.ceil(place).astype(int)]
-    return below if round_down else (below + above) / 2
+def inner_ends(rows: Floats, left_out: Integers) -> tuple[Floats, Floats]:
+    """Each row's lowest and highest value, after leaving out so many at each end. Both are NaN for an empty row."""
+    ordered, each = np.sort(rows, axis=1), np.arange(len(rows))
+    return ordered[each, left_out], ordered[each, filled(rows) - 1 - left_out]
 
 
-def push(rows: Floats, which: Mask, values: Floats) -> None:
-    """Appends to the chosen rows, which drop their oldest value."""
+def median(rows: Floats) -> Floats:
+    low, high = inner_ends(rows, np.maximum(filled(rows) - 1, 0) // 2)
+    return (low + high) / 2
+
+
+def spread(rows: Floats) -> Floats:
+    """The range of each row, without the highest and the lowest tenth of its values."""
+    low, high = inner_ends(rows, filled(rows) // 10)
+    return high - low
+
+
+def push(rows: Floats, which: Mask | int, values: Floats | float) -> None:
+    """Appends one value to each of the chosen rows, which drop their oldest."""
     rows[which, :-1] = rows[which, 1:]
-    rows[which, -1] = values[which]
+    rows[which, -1] = values

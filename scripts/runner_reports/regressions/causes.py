@@ -5,6 +5,7 @@ import sqlite3
 from collections import defaultdict
 from typing import NamedTuple
 
+from ..reading.host import disturbances_of
 from ..reading.setup import changes_between, commit_of, inputs_of, short_hash
 
 CODE = "code of "
@@ -21,20 +22,24 @@ def differences(before: dict[str, str], after: dict[str, str]) -> list[Suspect]:
 
 
 class Causes:
+    """Reads the suspects of changes from the store, and remembers each run's setup."""
+
     def __init__(self, store: sqlite3.Connection, per_gpu: bool) -> None:
         self.store = store
         self.per_gpu = per_gpu
         self.setups: dict[int, dict[str, str]] = {}
 
     def between(self, before: int, after: int) -> list[Suspect]:
-        """Takes the ids of two points."""
+        """What differs between the points with these ids."""
         old, new = self.code(before), self.code(after)
         # A point that failed may have no record of its code.
         code = differences(old, new) if new or self.point(after)["status"] == "ok" else []
         # A point without a time has no state.
         states = self.point(before)["state"], self.point(after)["state"]
         state = [Suspect("state", *states)] if all(states) and states[0] != states[1] else []
-        return code + state + differences(self.setup(self.run_of(before)), self.setup(self.run_of(after)))
+        was, now = disturbances_of(self.store, before), disturbances_of(self.store, after)
+        disturbed = [Suspect(name, *(("no", "yes") if name in now else ("yes", "no"))) for name in sorted(was ^ now)]
+        return disturbed + code + state + differences(self.setup(self.run_of(before)), self.setup(self.run_of(after)))
 
     def point(self, point_id: int) -> sqlite3.Row:
         query = "SELECT *, coalesce(same_as, point_id) AS measured FROM results WHERE point_id = ?"
@@ -52,7 +57,7 @@ class Causes:
         return {name: " ".join(sorted(values)) for name, values in hashes.items()}
 
     def gpus_beside(self, run: sqlite3.Row) -> str:
-        """A night's time comes from every GPU of the model that ran the point, so none of them stands for it alone."""
+        """The UUIDs of all GPUs that ran the same points in the run's batch, since a night's time is their median."""
         same = ("batch", "experiment", "gpu", "shard")
         query = f"SELECT DISTINCT gpu_uuid FROM runs WHERE ({', '.join(same)}) IS (?, ?, ?, ?) ORDER BY 1"
         return " ".join(uuid for (uuid,) in self.store.execute(query, [run[name] for name in same]) if uuid)

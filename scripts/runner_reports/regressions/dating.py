@@ -1,28 +1,26 @@
-"""Finds the night on which a change began, which can be earlier than the one on which it was noticed."""
+"""Finds the night on which a change began, which can be earlier than the one on which it passed the margin."""
 
 import numpy as np
 
 from .arrays import Floats
 
-
-def start_of_step(rises: Floats, size: float) -> int:
-    """`rises` are the nights before it was noticed, less the old level. Gives len(rises) if none belongs to it."""
-    start = len(rises)
-    for night in np.flatnonzero(np.isfinite(rises))[::-1]:
-        if rises[night] / size < 0.5:
-            break
-        start = int(night)
-    return start
+# With fewer nights, noise before a step would pass for a gradual rise.
+FEWEST_NIGHTS_OF_DRIFT = 4
 
 
-def start_of_drift(rises: Floats, size: float) -> tuple[int, bool]:
-    """Fits a step and a ramp from each night on. Gives the best start, and whether that is a step's."""
-    nights = np.flatnonzero(np.isfinite(rises))
-    # One wild night would decide a least-squares fit.
-    backwards = np.clip(rises[nights], -size / 2, 2 * size)[::-1]
-    lengths = np.arange(1, len(nights) + 1)
-    sums = np.cumsum(backwards)
-    steps = sums / np.sqrt(lengths)
-    ramps = np.cumsum(sums) / np.sqrt(np.cumsum(lengths**2))
+def start_of_change(rises: Floats, size: float) -> tuple[int, bool]:
+    """Gives the index at which a change of this size began, and whether it is a step and not a gradual drift.
+
+    `rises` are the nights' distances from the old level, up to the first night beyond the margin.
+    """
+    nights = np.flatnonzero(np.isfinite(rises))[::-1]
+    # One wild night would decide a least-squares fit, so each is limited.
+    shares = np.clip(rises[nights] / size, -0.5, 2)
+    length = max(int(np.cumprod(shares >= 0.5).sum()), 1)
+    if length < FEWEST_NIGHTS_OF_DRIFT:
+        return int(nights[length - 1]), True
+    # How well a step, and a ramp, that starts on each night would fit.
+    lengths, sums = np.arange(1, len(nights) + 1), np.cumsum(shares)
+    steps, ramps = sums / np.sqrt(lengths), np.cumsum(sums) / np.sqrt(np.cumsum(lengths**2))
     is_step = bool(steps.max() >= ramps.max())
-    return int(nights[::-1][np.argmax(steps if is_step else ramps)]), is_step
+    return int(nights[np.argmax(steps if is_step else ramps)]), is_step

@@ -7,20 +7,18 @@ import numpy as np
 from .history import Fault, History
 from .levels import MEASUREMENTS_TO_CONFIRM
 
-# A crash or a wrong result may come and go, so it need only happen again. Expectations are mostly about times, and
-# so as noisy as those: they must fail every time.
+# A crash or a wrong result may come and go, so it counts once it has happened twice. Expectations are mostly about
+# times, and are as noisy as those, so they must fail on every try.
 FAULTS_TO_CONFIRM = 2
 
 
 @dataclass(frozen=True)
 class Failure:
-    """`stands` is false if measuring again cleared it, and `open` is true if measuring again could change that."""
-
     fault: Fault
-    since: int
-    stands: bool
+    since: int  # the night on which it began
+    stands: bool  # false if measuring again has cleared it
     confirmed: bool
-    open: bool
+    open: bool  # whether another measurement could change the outcome
 
 
 def times_seen(history: History, night: int, column: int, fault: Fault) -> int:

@@ -1,7 +1,8 @@
-"""Reads the series of one subject into arrays, with a row for each night and a column for each series."""
+"""Reads the series of one subject into arrays, with a column for each series."""
 
 import json
 import sqlite3
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,24 +10,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Integers, Mask, quantile
+from ..reading.host import host_part
+from .arrays import Floats, Integers, Mask, filled, median
 from .nights import Night, Run, Subject
 
 # An `elapsed` clock can read 0, which has no logarithm.
 LEAST_TIME_US = 1e-3
 COARSEST_TICK_US = 1.024
-# A narrower interval may be the least that is given for a time between events, which is many fine ticks.
+# An interval under this width may be the narrowest that is given for times between events, and not a single tick.
 COARSE_TICK_US = 0.51
-# The trace doesn't say where a copy went. Those within a GPU are far quicker than this, and PCIe is slower.
-BUS_BYTES_PER_US = 150e3
-TRACES_SEARCHED = 20
+RECENT_NIGHTS = 20
 
 Key = tuple[str, str, str]
-"""`params`, `clock` and `cache`."""
+"""Names a series within its subject: `params`, `clock` and `cache`."""
 
 
 class Fault(NamedTuple):
-    """`kind` is a point's status, or 'expectation'."""
+    """A failure in one measurement of a point. `kind` is the point's status, or 'expectation'."""
 
     kind: str
     expectation: str
@@ -41,30 +41,37 @@ class Fault(NamedTuple):
 
 @dataclass
 class History:
-    """Times are natural logarithms of microseconds, and NaN where there is none.
+    """What was measured of one subject's series, night by night.
 
-    A night has a measurement from its sweep, `first`, and one from each round that took the point again.
-    A skip counts as a try, and as a fault, only if the point has had a time before.
+    A night has one measurement from its sweep, and one from each round that took the point again. Times are natural
+    logarithms of microseconds, and NaN where there is none.
     """
 
     subject: Subject
     nights: list[Night]
     keys: list[Key]
-    first: Floats
-    lowest: Floats
-    middle: Floats
+    # For each night, a row for each series with its measurements. `references_us` has their references, where those
+    # are of the same kind as the series' latest.
+    times: list[Floats]
+    references_us: list[Floats]
+    # By night and series.
+    middle: Floats  # the median of the night's times
     timed: Integers
-    tried: Integers
+    tried: Integers  # a skip counts as a try, and as a fault, only if the point has had a time before
     skipped: Mask
-    point_ids: Integers
+    point_ids: Integers  # from the night's sweep
+    # By series, from its latest time.
     resolution_us: Floats
+    host_share: Floats
     copy_share: Floats
-    faults: dict[tuple[int, int], list[Fault]] = field(default_factory=lambda: defaultdict(list))
-    accepted: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+    host_per_reference: Floats  # the host's part of the time, divided by the reference's time
+    reference_names: dict[int, str] = field(default_factory=dict)
+    faults: dict[tuple[int, int], list[Fault]] = field(default_factory=lambda: defaultdict(list))  # by night and series
+    accepted: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))  # the series, by night
 
 
 def current_keys(store: sqlite3.Connection, nights: list[Night], subject: Subject) -> list[Key]:
-    """Points that have left the file can't recover, so only those of its last whole sweep, and later ones, count."""
+    """The series of the last whole sweep and of later runs. Others have left the file, and can never recover."""
     run_ids = []
     for night in reversed(nights):
         if any(other.gpu == subject.gpu for other in night.subjects):
@@ -76,6 +83,8 @@ def current_keys(store: sqlite3.Connection, nights: list[Night], subject: Subjec
 
 
 class Reader:
+    """Fills in a History from the store."""
+
     def __init__(self, store: sqlite3.Connection, subject: Subject, nights: list[Night], keys: list[Key]) -> None:
         self.store = store
         self.columns = {key: column for column, key in enumerate(keys)}
@@ -85,60 +94,70 @@ class Reader:
             subject,
             nights,
             keys,
-            first=np.full(shape, np.nan),
-            lowest=np.full(shape, np.nan),
+            times=[],
+            references_us=[],
             middle=np.full(shape, np.nan),
             timed=np.zeros(shape, np.int64),
             tried=np.zeros(shape, np.int64),
             skipped=np.zeros(shape, bool),
             point_ids=np.zeros(shape, np.int64),
             resolution_us=np.zeros(len(keys)),
+            host_share=np.zeros(len(keys)),
             copy_share=np.zeros(len(keys)),
+            host_per_reference=np.zeros(len(keys)),
         )
 
     def read_night(self, night: int) -> None:
         history = self.history
         times = np.full((len(history.keys), 1 + len(history.nights[night].rounds)), np.nan)
+        references_us = np.full(times.shape, np.nan)
         tried = np.zeros(times.shape, bool)
         skipped = np.zeros(times.shape, bool)
         for measurement, runs in enumerate(history.nights[night].measurements(history.subject)):
             # Several GPUs, or shards that share a baseline, measure a point at once. That is one measurement.
-            copies = np.full((len(history.keys), max(len(runs), 1)), np.nan)
+            of_runs = np.full((2, len(history.keys), max(len(runs), 1)), np.nan)
             for index, run in enumerate(runs):
-                columns, point_ids, times_us = self.read_times(run)
-                copies[columns, index] = np.log(np.maximum(times_us, LEAST_TIME_US))
+                columns, point_ids, times_us, beside_us = self.read_times(run)
+                of_runs[:, columns, index] = np.log(np.maximum(times_us, LEAST_TIME_US)), beside_us
                 tried[columns, measurement] = True
                 if measurement == 0:
                     history.point_ids[night, columns] = point_ids
                 for column, fault in self.read_faults(run, measurement):
                     history.faults[night, column].append(fault)
                     tried[column, measurement] = True
-            # A round that skips what the sweep ran says nothing on why that was suspect.
+            # If a round skips a point that the sweep ran, that neither confirms nor clears anything.
             missed = (skipped[:, 0] if measurement else self.ever_timed) & ~tried[:, measurement]
             for column, fault in self.read_skips(runs, measurement, missed):
                 history.faults[night, column].append(fault)
                 tried[column, measurement] = skipped[column, measurement] = True
-            times[:, measurement] = quantile(copies, 0.5)
+            times[:, measurement], references_us[:, measurement] = map(median, of_runs)
         times[np.isnan(times[:, 0])] = np.nan
-        history.first[night] = times[:, 0]
-        history.lowest[night] = np.fmin.reduce(times, axis=1)
-        history.middle[night] = quantile(times, 0.5, round_down=True)
-        history.timed[night] = np.isfinite(times).sum(axis=1)
+        history.times.append(times)
+        history.references_us.append(references_us)
+        history.middle[night] = median(times)
+        history.timed[night] = filled(times)
         history.tried[night] = tried.sum(axis=1) * tried[:, 0]
         history.skipped[night] = skipped[:, 0]
         self.ever_timed |= history.timed[night] > 0
 
-    def read_times(self, run: Run) -> tuple[Integers, Integers, Floats]:
+    def read_times(self, run: Run) -> tuple[Integers, Integers, Floats, Floats]:
+        """The series that a run timed, with their point ids, their times and their references' times."""
         cursor = self.store.cursor()
         # Plain tuples are quicker, and a year has a million of them.
         cursor.row_factory = None
-        query = "SELECT params, clock, cache, point_id, median_us FROM results WHERE run_id = ? AND status = 'ok'"
-        rows = cursor.execute(query, (run.run_id,)).fetchall()
-        columns = np.array([self.columns.get(row[:3], -1) for row in rows], np.int64)
-        point_ids = np.array([row[3] for row in rows], np.int64)
-        times_us = np.array([row[4] for row in rows], np.float64)
-        current = columns >= 0
-        return columns[current], point_ids[current], times_us[current]
+        rows = cursor.execute(
+            "SELECT params, clock, cache, point_id, p.median_us, r.name, r.median_us"
+            " FROM results AS p LEFT JOIN runner_references AS r USING (point_id) WHERE run_id = ? AND status = 'ok'",
+            (run.run_id,),
+        ).fetchall()
+        found = [(column, row) for row in rows if (column := self.columns.get(row[:3])) is not None]
+        names = self.history.reference_names
+        return (
+            np.array([column for column, _ in found], np.int64),
+            np.array([row[3] for _, row in found], np.int64),
+            np.array([row[4] for _, row in found], np.float64),
+            np.array([row[6] if row[5] == names.get(column) else None for column, row in found], np.float64),
+        )
 
     def read_faults(self, run: Run, measurement: int) -> Iterator[tuple[int, Fault]]:
         for params, clock, cache, kind, expectation, detail, point_id in self.store.execute(
@@ -161,11 +180,11 @@ class Reader:
                     yield column, Fault("skipped", "", measurement, detail or "", point_id)
 
     def recent_runs(self) -> Iterator[Run]:
-        for night in reversed(self.history.nights[-TRACES_SEARCHED:]):
+        for night in reversed(self.history.nights[-RECENT_NIGHTS:]):
             yield from night.measurements(self.history.subject)[0]
 
     def read_resolutions(self) -> None:
-        """The store doesn't hold a clock's resolution, but no interval is narrower. A coarse tick counts twice."""
+        """Takes each clock's resolution from its narrowest interval. A time can be off by a whole coarse tick."""
         widths: dict[str, float] = {}
         for run in self.recent_runs():
             for clock, width in self.store.execute(
@@ -177,47 +196,48 @@ class Reader:
         least = {clock: width if width < COARSE_TICK_US else 2 * width for clock, width in widths.items()}
         self.history.resolution_us[:] = [least.get(clock, 0) for _, clock, _ in self.history.keys]
 
-    def read_copy_shares(self) -> None:
-        """From each point's latest trace."""
-        untraced = dict(self.columns)
+    def read_host_parts(self) -> None:
+        history, unread = self.history, dict(self.columns)
         for run in self.recent_runs():
-            if not untraced:
+            if not unread:
                 return
-            for params, clock, cache, time_us, copying_us in self.store.execute(
-                "SELECT params, clock, cache, median_us,"
-                " total(iif(kind = 'copy' AND bytes < ? * (end_us - start_us), end_us - start_us, 0))"
-                " FROM results AS r CROSS JOIN operations AS o ON o.point_id = coalesce(r.same_as, r.point_id)"
-                " WHERE run_id = ? AND median_us > 0 GROUP BY r.point_id",
-                (BUS_BYTES_PER_US, run.run_id),
-            ):
-                if (column := untraced.pop((params, clock, cache), None)) is not None:
-                    self.history.copy_share[column] = min(copying_us / time_us, 1)
+            for point in self.store.execute("SELECT * FROM results WHERE run_id = ? AND median_us > 0", (run.run_id,)):
+                if (column := unread.pop((point["params"], point["clock"], point["cache"]), None)) is None:
+                    continue
+                part = host_part(self.store, point)
+                history.host_share[column] = part.all_us / point["median_us"]
+                history.copy_share[column] = part.copying_us / point["median_us"]
+                if part.reference and part.reference.median_us > 0:
+                    history.reference_names[column] = part.reference.name
+                    history.host_per_reference[column] = part.all_us / part.reference.median_us
 
     def read_acceptances(self) -> None:
+        """An acceptance holds from its run's night. If the run is part of no night, it holds from the night before."""
         history = self.history
-        night_of_run = {
-            run.run_id: place
-            for place, night in enumerate(history.nights)
-            for runs in (night.runs, *night.rounds.values())
-            for run in runs
+        night_of_batch = {
+            batch: place for place, night in enumerate(history.nights) for batch in (night.batch, *night.rounds)
         }
+        dates = [night.started_at for night in history.nights]
         columns: dict[str | None, list[int]] = defaultdict(list, {None: list(self.columns.values())})
         for (params, _, _), column in self.columns.items():
             columns[params].append(column)
-        query = "SELECT params, run_id FROM acceptances WHERE experiment = ?"
-        for params, run_id in self.store.execute(query, (history.subject.experiment,)):
-            if run_id in night_of_run:
-                history.accepted[night_of_run[run_id]].update(columns[params])
+        for params, batch, started_at, gpu in self.store.execute(
+            "SELECT params, batch, started_at, gpu FROM acceptances AS a JOIN runs USING (run_id)"
+            " WHERE a.experiment = ? AND predicted = ?",
+            (history.subject.experiment, history.subject.predicted),
+        ):
+            if batch in night_of_batch or gpu == history.subject.gpu:
+                history.accepted[night_of_batch.get(batch, bisect_right(dates, started_at) - 1)].update(columns[params])
 
 
 def read_history(store: sqlite3.Connection, nights: list[Night], subject: Subject) -> History:
-    """`nights` are all of the experiment's, on any GPU."""
+    """Reads a subject's history. `nights` are all of the experiment's, on any GPU."""
     own = [night for night in nights if subject in night.subjects]
     reader = Reader(store, subject, own, current_keys(store, nights, subject))
+    if not subject.predicted:
+        reader.read_host_parts()
     for night in range(len(own)):
         reader.read_night(night)
     reader.read_resolutions()
-    if not subject.predicted:
-        reader.read_copy_shares()
     reader.read_acceptances()
     return reader.history

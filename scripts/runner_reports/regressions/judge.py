@@ -4,25 +4,32 @@ import math
 import sqlite3
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from ..reading.snapshot import snapshot
+from .arrays import Mask
+from .breaks import clash_of_files, ignored_trials, why_anew
 from .causes import CODE, Causes
 from .failures import Failure, failures_of
-from .history import History, read_history
-from .levels import Change, Levels
-from .margins import DEFAULT_COPY_MARGIN
-from .nights import Night, read_nights
-from .verdict import COARSE_MARGIN, Event, Group, Point, Verdict
+from .history import History, Key, read_history
+from .levels import Change, Levels, Standard
+from .nights import Night, read_nights, without_trials
+from .verdict import Event, Group, HeldAgainst, Point, SlowHost, Verdict
+
+NIGHTS_SHOWN = 60
 
 
 @dataclass(frozen=True)
 class Rules:
     per_gpu: bool = False
-    copy_margin: float = DEFAULT_COPY_MARGIN
+    copy_margin: float = 0
 
 
 class Groups:
+    """Joins the points that changed on the same nights, in the same way, and with the same change of code."""
+
     def __init__(self) -> None:
         self.groups: dict[Hashable, Group] = {}
 
@@ -33,6 +40,7 @@ class Groups:
         if (known := self.groups.setdefault(key, group)) is group:
             return
         known.points += group.points
+        known.latest_run = max(known.latest_run, group.latest_run)
         for event, other in zip(known.events, group.events, strict=True):
             event.started_at, event.run_id = min((event.started_at, event.run_id), (other.started_at, other.run_id))
             event.suspects += other.suspects
@@ -46,6 +54,8 @@ class Groups:
 
 
 class Judge:
+    """Gives the verdict on one subject's history."""
+
     def __init__(self, causes: Causes, history: History, rules: Rules) -> None:
         self.causes = causes
         self.history = history
@@ -53,13 +63,13 @@ class Judge:
         self.alerts = Groups()
 
     def event(self, kind: str, column: int, night: int, began: int, noticed: int) -> Event:
-        """`began` and `noticed` are the ids of points. What changed up to the later one is suspect."""
+        """`began` and `noticed` are the ids of points. Whatever changed up to the later one is a suspect."""
         earlier = np.flatnonzero(self.history.timed[:night, column])
         suspects = (
             self.causes.between(int(self.history.point_ids[earlier[-1], column]), noticed) if len(earlier) else []
         )
         run_id = self.causes.run_of(began)
-        started_at = self.history.nights[night].runs[0].started_at
+        started_at = self.history.nights[night].started_at
         return Event(kind if len(earlier) else "new", started_at, run_id, suspects)
 
     def change_event(self, column: int, change: Change) -> Event:
@@ -71,22 +81,33 @@ class Judge:
             event.suspects = []
         return event
 
+    def point(self, column: int, since: str, standard: Standard, time: float) -> Point:
+        dates = (self.history.nights[night].started_at for night in (standard.first_night, standard.last_night))
+        held = HeldAgainst(math.exp(standard.level), math.expm1(standard.margin), standard.measurements, *dates)
+        return Point(self.history.keys[column], since, held, math.exp(time))
+
+    def last_point(self, column: int) -> Point:
+        """A series' last time, with what it was held against."""
+        night = self.levels.last_night[column]
+        standard = self.levels.last_standard(column)
+        return self.point(column, self.history.nights[night].started_at, standard, self.history.middle[night, column])
+
     def slowdown(self, column: int) -> None:
-        levels = self.levels
-        confirmed = bool(np.isfinite(levels.normal[column]))
-        if confirmed and levels.back[column] > 0 and levels.side[column] < 0:
+        history, levels = self.history, self.levels
+        confirmed = levels.slowdowns.get(column)
+        # A night that is clearly back at the old level has no alert, though the slowdown ends only after more of them.
+        if levels.back[column] > 0 and levels.side[column] < 0:
             return
-        last = int(np.flatnonzero(self.history.timed[:, column])[-1])
-        changes = levels.changes[column][levels.slow_since[column] :] if confirmed else []
+        nights = np.flatnonzero(history.timed[:, column])[-NIGHTS_SHOWN:].tolist()
+        changes = levels.changes[column][confirmed.first_change :] if confirmed else []
         if levels.side[column] > 0:
-            changes.append(levels.streak_change(column, last))
+            changes.append(levels.streak_change(column, nights[-1]))
         events = [self.change_event(column, change) for change in changes]
-        before_us, now_us = math.exp(changes[0].before), math.exp(self.history.middle[last, column])
-        latest = self.causes.point(int(self.history.point_ids[last, column]))
-        point = Point(
-            self.history.keys[column], events[0].started_at, before_us, now_us, None, bool(latest["doubtful"])
-        )
-        self.alerts.add(Group(changes[0].kind, confirmed, latest["run_id"], events, [point]), dates_of(changes))
+        latest = self.causes.point(int(history.point_ids[nights[-1], column]))
+        point = self.point(column, events[0].started_at, changes[0].before, history.middle[nights[-1], column])
+        point.doubtful = bool(latest["doubtful"])
+        point.recent = [(history.nights[night].started_at, math.exp(history.middle[night, column])) for night in nights]
+        self.alerts.add(Group(changes[0].kind, bool(confirmed), latest["run_id"], events, [point]), dates_of(changes))
 
     def failure(self, column: int, failure: Failure) -> None:
         fault = failure.fault
@@ -101,36 +122,44 @@ class Judge:
         for column, changes in self.levels.changes.items():
             for change in changes:
                 event = self.change_event(column, change)
-                key = self.history.keys[column]
-                point = Point(key, event.started_at, math.exp(change.before), math.exp(change.after))
+                point = self.point(column, event.started_at, change.before, change.after)
                 groups.add(Group(change.kind, True, event.run_id, [event], [point]), dates_of([change]))
         return groups.finished()
 
-    def verdict(self) -> Verdict:
+    def keys(self, which: Mask) -> list[Key]:
+        return [self.history.keys[column] for column in np.flatnonzero(which)]
+
+    def verdict(self, nights: list[Night], warnings: list[str]) -> Verdict:
+        """`nights` are all of the experiment's, on any GPU."""
         history, levels = self.history, self.levels
-        tonight, known = history.timed[-1] > 0, history.tried.any(axis=0)
-        absent = known & ((history.tried[-1] == 0) | history.skipped[-1])
+        tonight, known = history.timed[-1] > 0, history.tried.sum(axis=0) > 0
         verdict = Verdict(
             history.subject,
             len(history.nights),
             history.nights[-1].batch,
-            keys=[history.keys[column] for column in np.flatnonzero(known)],
-            unjudged=[history.keys[column] for column in np.flatnonzero((levels.nights > 0) & ~levels.judged)],
-            coarse=int((levels.judged & (levels.judged_margin > math.log1p(COARSE_MARGIN))).sum()),
-            absent=[history.keys[column] for column in np.flatnonzero(absent)],
-            suspects={history.keys[column] for column in np.flatnonzero(levels.suspect & tonight)},
+            keys=self.keys(known),
+            judged={history.keys[column]: self.last_point(column) for column in np.flatnonzero(levels.judged).tolist()},
+            unjudged=self.keys((history.timed.sum(axis=0) > 0) & ~levels.judged),
+            anew=why_anew(self.causes.store, history, nights, self.keys(tonight & ~levels.judged)),
+            absent=self.keys(known & ((history.tried[-1] == 0) | history.skipped[-1])),
+            timed=int(tonight.sum()),
+            warnings=warnings,
+            wanted_again=set(self.keys(levels.wanted_again)),
             cleared_slowdowns=int((levels.cleared & tonight).sum()),
         )
-        for column in np.flatnonzero(np.isfinite(levels.normal) | (levels.side > 0)).tolist():
+        for column in np.flatnonzero(levels.slow_host & tonight).tolist():
+            reference = history.reference_names[column], float(levels.host_factor[column])
+            verdict.slow_host.append(SlowHost(self.last_point(column), *reference))
+        for column in sorted({*levels.slowdowns, *np.flatnonzero(levels.side > 0).tolist()}):
             self.slowdown(column)
         for column in sorted({column for _, column in history.faults}):
             for failure in failures_of(history, column):
                 if failure.open and history.tried[-1, column]:
-                    verdict.suspects.add(history.keys[column])
+                    verdict.wanted_again.add(history.keys[column])
                 if failure.stands:
                     self.failure(column, failure)
                 else:
-                    since = history.nights[failure.since].runs[0].started_at
+                    since = history.nights[failure.since].started_at
                     verdict.cleared_faults.append(Point(history.keys[column], since, error=failure.fault.description))
         verdict.alerts = self.alerts.finished()
         return verdict
@@ -144,28 +173,31 @@ def dates_of(changes: list[Change]) -> Hashable:
 def judge(
     store: sqlite3.Connection, rules: Rules, choose: Callable[[list[Night]], list[Night]], with_past: bool = False
 ) -> list[Verdict]:
-    """`choose` gets each experiment's nights, and gives back those that count."""
+    """Judges each subject. `choose` is given each experiment's nights, and returns those that count."""
     verdicts = []
     causes = Causes(store, rules.per_gpu)
-    # One snapshot, whatever is being written meanwhile.
-    store.execute("BEGIN")
-    try:
-        for nights in map(choose, read_nights(store, rules.per_gpu)):
-            for subject in sorted({subject for night in nights for subject in night.subjects}):
-                one = Judge(causes, read_history(store, nights, subject), rules)
-                verdicts.append(one.verdict())
-                if with_past:
-                    verdicts[-1].past = one.past()
-    finally:
-        store.rollback()
+    for nights, trials in map(without_trials, map(choose, read_nights(store, rules.per_gpu))):
+        for subject in sorted({subject for night in nights for subject in night.subjects}):
+            history = read_history(store, nights, subject)
+            warnings = clash_of_files(store, history.nights)
+            warnings += ignored_trials([run for run in trials if run.subject == subject], history.nights[-1])
+            one = Judge(causes, history, rules)
+            verdicts.append(one.verdict(nights, warnings))
+            if with_past:
+                verdicts[-1].past = one.past()
     return verdicts
 
 
 def judge_night(store: sqlite3.Connection, rules: Rules, batch: str) -> list[Verdict]:
-    """On what one batch ran, as of that batch."""
+    """Judges what one batch ran, by the history up to that batch."""
 
     def up_to_it(nights: list[Night]) -> list[Night]:
         batches = [night.batch for night in nights]
         return nights[: batches.index(batch) + 1] if batch in batches else []
 
     return [verdict for verdict in judge(store, rules, up_to_it) if verdict.last_batch == batch]
+
+
+def verdicts_on(db: Path, rules: Rules, batch: str) -> list[Verdict]:
+    with snapshot(db) as store:
+        return judge_night(store, rules, batch)

@@ -1,6 +1,6 @@
-"""Follows the level of every series through its nights, all series at once.
+"""Follows every series through its nights, all series at once, and notes each change of level.
 
-Nothing is kept between commands: what is slow today follows from replaying the history. Times are logarithms.
+Nothing is kept between commands: what is slow today follows from replaying the history. Times are natural logarithms.
 """
 
 from collections import defaultdict
@@ -8,199 +8,182 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from . import margins
-from .arrays import Floats, Mask, filled, push, quantile
-from .dating import start_of_drift, start_of_step
+from .arrays import Floats, Mask, median
+from .baselines import FEWEST_MEASUREMENTS, Baselines, Saved
+from .dating import start_of_change
 from .history import History
 
 MEASUREMENTS_TO_CONFIRM = 3
 NIGHTS_TO_RECOVER = 3
-# A lucky spell that was taken for the new level would make the old one a slowdown.
+# If a short lucky spell became the level, the usual time would then be called a slowdown.
 NIGHTS_TO_IMPROVE = 5
-DRIFT_NIGHTS = 10
-# Shares of the margin. A night under it is worth measuring again, since noise can hide part of a slowdown.
-SUSPECT = 2 / 3
-CLEARED = 1 / 3
-RECOVERED = 1 / 2
-MAD_TO_DEVIATION = 1.4826
 
 Kind = Literal["slower", "drift", "faster", "recovered", "accepted"]
 
 
+class Standard(NamedTuple):
+    """What a night was held against: a level and a margin, from so many measurements between two nights."""
+
+    level: float
+    margin: float
+    measurements: int
+    first_night: int
+    last_night: int
+
+
 class Change(NamedTuple):
     kind: Kind
-    night: int
+    night: int  # on which it began
     noticed: int
-    before: float
+    before: Standard
     after: float
 
 
-class Levels:
-    """A streak is the nights in a row that lie beyond the margin on one side. A long enough one moves the level.
+class Slowdown(NamedTuple):
+    """A confirmed slowdown that still stands."""
 
-    After a move upwards, `normal` holds the level to get back to. Elsewhere it is NaN.
-    """
+    first_change: int  # its place among the series' changes
+    normal: Saved  # the baseline from before it
+
+
+class Levels:
+    """A streak is the nights in a row that lie beyond the margin on one side. A long enough one moves the level."""
 
     def __init__(self, history: History, copy_margin: float) -> None:
         size = len(history.keys)
         self.history = history
-        self.copy_margin = copy_margin * history.copy_share
+        self.baselines = Baselines(history, copy_margin)
         self.changes: dict[int, list[Change]] = defaultdict(list)
-        self.nights = np.zeros(size, np.int64)
-        self.window = np.full((size, margins.LEVEL_NIGHTS), np.nan)
-        self.swings = np.full((size, margins.SWING_NIGHTS), np.nan)
-        self.latest = np.full((size, NIGHTS_TO_IMPROVE), np.nan)
-        self.level, self.deviation, self.margin, self.drift_margin = np.full((4, size), np.nan)
-        self.best, self.normal, self.recovered_below = np.full((3, size), np.nan)
-        # A step in the first nights is already part of the first `best`.
-        self.early = np.full((size, len(margins.EARLY_MARGINS)), np.nan)
-        self.best_since, self.level_since, self.slow_since = np.zeros((3, size), np.int64)
+        self.slowdowns: dict[int, Slowdown] = {}
+        self.rises = np.full((len(history.nights), size), np.nan)  # each night's, less what the host explains
         self.side, self.streak, self.streak_since, self.evidence = np.zeros((4, size), np.int64)
-        self.back, self.back_since = np.zeros((2, size), np.int64)
-        # Of each series' last night.
-        self.suspect = np.zeros(size, bool)
-        self.cleared = np.zeros(size, bool)
-        self.judged = np.zeros(size, bool)
-        self.judged_margin = np.full(size, np.nan)
+        self.recovered_below = np.full(size, np.nan)
+        self.back, self.back_since = np.zeros((2, size), np.int64)  # the nights in a row below that
+        # These describe each series' last night.
+        self.standards = np.full((size, len(Standard._fields)), np.nan)
+        self.host_factor = np.full(size, np.nan)  # its reference's time over the baseline's
+        self.suspect, self.cleared, self.slow_host = np.zeros((3, size), bool)
 
+        self.last_night = len(history.nights) - 1 - np.argmax(history.timed[::-1] > 0, axis=0)
         for night in range(len(history.nights)):
-            seen = history.timed[night] > 0
-            self.observe(night, seen)
+            self.keep_standards(self.last_night == night)
+            self.observe(night, history.timed[night] > 0)
             self.take_steps(night)
-            self.find_drift(night, seen)
             self.accept(night)
-            self.update_margins()
+            self.baselines.update()
+
+    @property
+    def judged(self) -> Mask:
+        """Whether a series had a baseline on its last night."""
+        judged: Mask = np.isfinite(self.standards[:, 0])
+        return judged
+
+    @property
+    def wanted_again(self) -> Mask:
+        """Whether another measurement tonight would help: to confirm a slowdown, or to fill a short baseline."""
+        is_short = (self.baselines.count < FEWEST_MEASUREMENTS) & (not self.history.subject.predicted)
+        wanted: Mask = (self.suspect | is_short) & (self.history.timed[-1] > 0)
+        return wanted
+
+    def standard(self, series: int) -> Standard:
+        baselines = self.baselines
+        nights = baselines.nights[series, -baselines.count[series] :]
+        return Standard(baselines.level[series], baselines.margin[series], len(nights), int(nights[0]), int(nights[-1]))
+
+    def last_standard(self, series: int) -> Standard:
+        level, margin, *counts = self.standards[series].tolist()
+        return Standard(level, margin, *map(int, counts))
+
+    def keep_standards(self, series: Mask) -> None:
+        for one in np.flatnonzero(series & (self.baselines.count > 0)).tolist():
+            self.standards[one] = self.standard(one)
+
+    def rises_of(self, night: int) -> tuple[Floats, Floats]:
+        """How far each of a night's times is above the level: as measured, and without the host's own change."""
+        times, level = self.history.times[night], self.baselines.level[:, None]
+        measured = times - level
+        usual = self.baselines.on_usual_host(times, self.history.references_us[night]) - level
+        # The reference can only explain a change away. It never makes one.
+        return measured, np.clip(usual, np.minimum(measured, 0), np.maximum(measured, 0))
 
     def observe(self, night: int, seen: Mask) -> None:
-        history = self.history
-        first, middle = history.first[night], history.middle[night]
-        rise = middle - self.level
-        margin = np.maximum(self.margin + margins.shared_shift(first - self.level, self.margin), self.drift_margin)
-        holds = history.lowest[night] - self.level > CLEARED * margin
-        side = ((rise > margin) & holds).astype(np.int64) - (rise < -self.margin)
-        looked_slow = first - self.level > SUSPECT * margin
-        self.suspect[seen] = (looked_slow & holds)[seen]
-        self.cleared[seen] = (looked_slow & (side <= 0) & (history.timed[night] > 1))[seen]
-        self.judged[seen] = np.isfinite(rise)[seen]
-        self.judged_margin[seen] = margin[seen]
+        baselines, margin = self.baselines, self.baselines.margin
+        measured, rises = self.rises_of(night)
+        rise = self.rises[night] = median(rises)
+        is_within = rises <= margin[:, None]
+        suspect = (np.fmin.reduce(rises, axis=1) > margin / 2) & (is_within.sum(axis=1) <= 1)
+        side = (suspect & (rise > margin)).astype(np.int64) - (rise < -margin)
+        is_hosts = (np.abs(median(measured)) > margin) & (np.abs(rise) <= margin)
+        self.suspect[seen] = suspect[seen]
+        self.cleared[seen] = ((rises[:, 0] > margin) & (side <= 0))[seen]
+        self.slow_host[seen] = (is_hosts & (median(measured) > 0))[seen]
+        self.host_factor[seen] = (median(self.history.references_us[night]) / baselines.reference_us)[seen]
 
         turned = seen & (side != self.side)
-        # A streak that came to nothing was noise, and swung there and back.
-        for _ in range(2):
-            push(self.swings, turned & (self.side != 0), np.abs(self.latest[:, -1] - self.level))
+        # A streak that ends before it has moved the level was noise, which the baseline should know of.
+        ended = turned & (self.side != 0)
+        for earlier in range(int(self.streak_since[ended].min(initial=night)), night):
+            baselines.add(ended & (self.streak_since <= earlier), earlier)
+        baselines.add(seen & (side == 0) & ~is_hosts, night)
         self.side[turned] = side[turned]
         self.streak[turned] = self.evidence[turned] = 0
         self.streak_since[turned] = night
         self.streak += seen & (side != 0)
-        self.evidence += history.timed[night] * (side > 0)
+        self.evidence += (rises > margin[:, None]).sum(axis=1) * (side > 0)
 
-        # Only `first` is a fair sample of the noise: the others were taken because it was slow.
-        usual = seen & (side == 0)
-        push(self.swings, usual & np.isfinite(rise), np.abs(first - self.window[:, -1]))
-        push(self.window, usual, first)
-        push(self.latest, seen, middle)
-        self.nights += seen
-        for place, count in enumerate(margins.EARLY_MARGINS):
-            reached = seen & (self.nights == count)
-            self.early[reached, place] = quantile(self.latest[reached, -count:], 0.5)
-
-        is_back = middle < self.recovered_below
+        is_back = self.history.middle[night] < self.recovered_below
         self.back_since[is_back & (self.back == 0)] = night
         self.back[seen] = ((self.back + 1) * is_back)[seen]
 
     def take_steps(self, night: int) -> None:
-        for column in np.flatnonzero(self.back >= NIGHTS_TO_RECOVER):
-            self.move(column, "recovered", int(self.back_since[column]), night, self.recent(column, NIGHTS_TO_RECOVER))
-            self.settle(column)
-        for column in np.flatnonzero(self.evidence >= MEASUREMENTS_TO_CONFIRM):
-            change = self.streak_change(column, night)
-            self.fall_behind(column, change.before, self.margin[column])
-            self.move(column, "slower", change.night, night, change.after)
-        for column in np.flatnonzero((self.side < 0) & (self.streak >= NIGHTS_TO_IMPROVE)):
-            change = self.streak_change(column, night)
-            self.move(column, "faster", change.night, night, change.after)
-
-    def find_drift(self, night: int, seen: Mask) -> None:
-        """The level follows a slow rise, and a step within the margin. The lowest level that it has had doesn't."""
-        steady = seen & (self.side == 0) & np.isnan(self.normal) & (filled(self.window) >= DRIFT_NIGHTS)
-        lately = quantile(self.window[:, -DRIFT_NIGHTS:], 0.5)
-        now = quantile(self.latest[:, -NIGHTS_TO_RECOVER:], 0.5)
-        # From the least sure level to the surest.
-        levels = np.column_stack([self.early, self.best])
-        allowed = np.column_stack([margins.early_margins(self.margin, self.copy_margin), self.drift_margin])
-        beyond = np.minimum(lately, now)[:, None] - levels > allowed
-        for column in np.flatnonzero(steady & beyond.any(axis=1)):
-            surest = np.flatnonzero(beyond[column])[-1]
-            best = float(levels[column, surest])
-            start = int(max(self.best_since[column] if beyond[column, -1] else 0, self.level_since[column]))
-            rises = self.history.middle[start : night + 1, column] - best
-            offset, is_step = start_of_drift(rises, lately[column] - best)
-            self.level[column] = best
-            self.fall_behind(column, best, allowed[column, surest])
-            after = lately[column] if is_step else now[column]
-            self.move(column, "slower" if is_step else "drift", start + offset, night, float(after))
-            steady[column] = False
-        lower = steady & ~(self.level >= self.best)
-        self.best[lower] = self.level[lower]
-        self.best_since[lower] = max(night - margins.LEVEL_NIGHTS, 0)
+        for series in np.flatnonzero(self.back >= NIGHTS_TO_RECOVER).tolist():
+            since = int(self.back_since[series])
+            self.note(series, Change("recovered", since, night, self.standard(series), self.time(series, since, night)))
+            self.baselines.restore(series, self.end_slowdown(series).normal)
+            self.end_streak(series)
+        has_improved = (self.side < 0) & (self.streak >= NIGHTS_TO_IMPROVE)
+        for series in np.flatnonzero((self.evidence >= MEASUREMENTS_TO_CONFIRM) | has_improved).tolist():
+            self.move(series, night)
 
     def accept(self, night: int) -> None:
-        for column in self.history.accepted.get(night, ()):
-            if self.nights[column] == 0:
-                continue
-            on_this_level = int(self.streak[column]) or min(np.isfinite(self.window[column]).sum(), NIGHTS_TO_RECOVER)
-            level = self.recent(column, on_this_level)
-            if self.side[column] != 0:
-                change = self.streak_change(column, night)
-                self.move(column, change.kind, change.night, night, level)
-                self.fall_behind(column, change.before, self.margin[column])
-            if level > self.normal[column]:
-                self.changes[column].append(Change("accepted", night, night, float(self.normal[column]), level))
-            self.restart(column, night, level)
-            self.settle(column)
-            self.best[column] = max(level, self.latest[column, -1])
-            self.best_since[column] = night
-            self.early[column] = np.nan
+        for series in self.history.accepted.get(night, ()):
+            if self.side[series] != 0:
+                self.move(series, night)
+            elif self.slow_host[series] and self.history.timed[night, series]:
+                self.baselines.restart(series, range(night, night + 1))
+                self.slow_host[series] = False
+            if series in self.slowdowns:
+                before = self.changes[series][self.end_slowdown(series).first_change].before
+                self.note(series, Change("accepted", night, night, before, self.changes[series][-1].after))
 
-    def update_margins(self) -> None:
-        self.level = quantile(self.window, 0.5)
-        # After a move, the old level's deviation serves until the new one has as many nights.
-        known = filled(self.window) >= np.minimum(self.nights // 2, margins.LEVEL_NIGHTS)
-        deviation = MAD_TO_DEVIATION * quantile(np.abs(self.window - self.level[:, None]), 0.5)
-        self.deviation[known] = deviation[known]
-        swing = quantile(self.swings, margins.SWING_QUANTILE, round_down=True)
-        self.drift_margin = margins.drift_margin(
-            self.level, self.nights, swing, self.history.resolution_us, self.copy_margin
-        )
-        self.margin = margins.step_margin(self.drift_margin, self.nights, self.deviation)
+    def time(self, series: int, first_night: int, last_night: int) -> float:
+        return float(median(self.history.middle[None, first_night : last_night + 1, series])[0])
 
-    def recent(self, column: int | np.intp, nights: int) -> float:
-        times: Floats = np.sort(self.latest[column, -nights:])
-        return float(times[(len(times) - 1) // 2] + times[len(times) // 2]) / 2
+    def streak_change(self, series: int, night: int) -> Change:
+        """The change that a series' streak stands for. It may have begun earlier, within the margin."""
+        before, since = self.standard(series), int(self.streak_since[series])
+        after = self.time(series, since, night)
+        start = self.changes[series][-1].noticed + 1 if self.changes.get(series) else 0
+        offset, is_step = start_of_change(self.rises[start : since + 1, series], after - before.level)
+        kind: Kind = "faster" if self.side[series] < 0 else "slower" if is_step else "drift"
+        return Change(kind, start + offset, night, before, after)
 
-    def streak_change(self, column: int | np.intp, night: int) -> Change:
-        before, after = float(self.level[column]), self.recent(column, int(self.streak[column]))
-        start = int(self.level_since[column]) + 1
-        rises = self.history.middle[start : self.streak_since[column], column] - before
-        began = min(start + start_of_step(rises, after - before), int(self.streak_since[column]))
-        return Change("slower" if self.side[column] > 0 else "faster", began, night, before, after)
+    def move(self, series: int, night: int) -> None:
+        """Makes a series' streak its baseline."""
+        change = self.streak_change(series, night)
+        if change.kind != "faster" and series not in self.slowdowns:
+            self.slowdowns[series] = Slowdown(len(self.changes[series]), self.baselines.save(series))
+            self.recovered_below[series] = change.before.level + change.before.margin / 2
+        self.note(series, change)
+        self.baselines.restart(series, range(self.streak_since[series], night + 1))
+        self.end_streak(series)
 
-    def fall_behind(self, column: int | np.intp, normal: float, margin: float) -> None:
-        if np.isnan(self.normal[column]):
-            self.normal[column] = normal
-            self.recovered_below[column] = normal + RECOVERED * margin
-            self.slow_since[column] = len(self.changes[int(column)])
+    def note(self, series: int, change: Change) -> None:
+        self.changes[series].append(change)
 
-    def settle(self, column: int | np.intp) -> None:
-        self.normal[column] = self.recovered_below[column] = np.nan
-        self.back[column] = 0
+    def end_streak(self, series: int) -> None:
+        self.side[series] = self.streak[series] = self.evidence[series] = 0
 
-    def move(self, column: int | np.intp, kind: Kind, began: int, night: int, level: float) -> None:
-        self.changes[int(column)].append(Change(kind, began, night, float(self.level[column]), level))
-        self.restart(column, night, level)
-
-    def restart(self, column: int | np.intp, night: int, level: float) -> None:
-        self.window[column] = np.nan
-        self.window[column, -1] = self.level[column] = level
-        self.level_since[column] = night
-        self.side[column] = self.streak[column] = self.evidence[column] = 0
+    def end_slowdown(self, series: int) -> Slowdown:
+        self.recovered_below[series], self.back[series] = np.nan, 0
+        return self.slowdowns.pop(series)

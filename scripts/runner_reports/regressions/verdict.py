@@ -1,12 +1,14 @@
-"""What a store's history comes to, as plain data. Times are in microseconds, and margins are shares."""
+"""What a store's history comes to, as plain data. Times are in microseconds, and margins are fractions."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .causes import Suspect
 from .history import Key
 from .nights import Subject
 
 COARSE_MARGIN = 0.1
+NOTHING_MEASURED = "No point has a time: each was skipped, or has a failure that was accepted."
 
 
 @dataclass
@@ -19,14 +21,31 @@ class Event:
     suspects: list[Suspect]
 
 
+class HeldAgainst(NamedTuple):
+    """A baseline: its level, its margin, and the number and dates of its measurements."""
+
+    level_us: float
+    margin: float
+    measurements: int
+    first: str
+    last: str
+
+
 @dataclass
 class Point:
+    """A series that has changed, with its times or else with its error."""
+
     key: Key
     since: str
-    before_us: float | None = None
+    held_against: HeldAgainst | None = None
     now_us: float | None = None
     error: str | None = None
     doubtful: bool = False  # whether a finding puts `now_us` in doubt
+    recent: list[tuple[str, float]] = field(default_factory=list)  # the dates and times of its last nights
+
+    @property
+    def before_us(self) -> float | None:
+        return self.held_against.level_us if self.held_against else None
 
     @property
     def ratio(self) -> float | None:
@@ -35,7 +54,7 @@ class Point:
 
 @dataclass
 class Group:
-    """Points that changed alike. `kind` is that of a Change, or of a Fault. `latest_run` is what to accept."""
+    """Points that changed alike. `kind` is that of a Change, or of a Fault. `latest_run` is the run to accept."""
 
     kind: str
     confirmed: bool
@@ -44,27 +63,57 @@ class Group:
     points: list[Point]
 
 
+class SlowHost(NamedTuple):
+    """A point that is slow only as far as its reference is."""
+
+    point: Point
+    reference: str
+    factor: float
+
+
 @dataclass
 class Verdict:
-    """On the series of one subject. `unjudged` have one time only, and `absent` weren't run on the last night."""
+    """The verdict on the series of one subject."""
 
     subject: Subject
     nights: int
     last_batch: str
     keys: list[Key]
-    unjudged: list[Key]
-    coarse: int
-    absent: list[Key]
+    judged: dict[Key, Point]  # each series that had a baseline on its last night
+    unjudged: list[Key]  # these have times from one night only
+    anew: dict[str, list[Key]]  # those that began on the last night, by the reason
+    absent: list[Key]  # these were skipped or not run on the last night
+    timed: int  # how many have a time from the last night
+    warnings: list[str]
     alerts: list[Group] = field(default_factory=list)
     past: list[Group] = field(default_factory=list)
-    suspects: set[Key] = field(default_factory=set)
+    slow_host: list[SlowHost] = field(default_factory=list)
+    wanted_again: set[Key] = field(default_factory=set)
     cleared_slowdowns: int = 0
     cleared_faults: list[Point] = field(default_factory=list)
 
+    @property
+    def margins(self) -> list[float]:
+        return [point.held_against.margin for point in self.judged.values() if point.held_against]
+
+    @property
+    def coarse(self) -> int:
+        return sum(margin > COARSE_MARGIN for margin in self.margins)
+
 
 def alerted(verdicts: list[Verdict], confirmed: bool) -> int:
-    """The number of series."""
+    """The number of series that have a confirmed alert, or an unconfirmed one."""
     return sum(
         len({point.key for group in verdict.alerts if group.confirmed == confirmed for point in group.points})
         for verdict in verdicts
     )
+
+
+def measured_nothing(verdicts: list[Verdict]) -> bool:
+    """Whether the last night has no time at all, and no failure to alert on either."""
+    has_failures = any(
+        group.confirmed and group.kind != "skipped" and group.points[0].error
+        for verdict in verdicts
+        for group in verdict.alerts
+    )
+    return not has_failures and not any(verdict.timed for verdict in verdicts)

@@ -18,8 +18,8 @@ Cell = float | str | None  # a time, the status of a fault, or None if there is 
 
 
 def earlier_sweeps(comparable: list[Sweep], current: Sweep) -> list[Sweep]:
-    """The sweeps to show as history. Re-measurements are left out, since their points were chosen for being slow."""
-    alike = [sweep for sweep in comparable if sweep.order < current.order and not sweep.is_confirmation]
+    """The sweeps to show as history. Rounds are left out, since they hold chosen points, or other code."""
+    alike = [sweep for sweep in comparable if sweep.order < current.order and not sweep.is_round]
     uuids = current.values("gpu_uuid")
     kept = []
     for name, batch in grouped(alike, lambda sweep: sweep.first["batch"]).items():

@@ -1,18 +1,16 @@
 """Starts the runner binary, which does all the measuring and all the writing to a store."""
 
+import json
 import os
 import signal
 import subprocess
 import sys
 from collections import deque
-from pathlib import Path
 from types import FrameType
 
-from ..errors import CommandError, UsageError
-from ..regressions.nights import CONFIRMATION_TAG
-from .options import Options
+from .errors import CommandError, UsageError
 
-# With 1, a point or an expectation failed, and the store says which.
+# The exit codes of a run that reached its end. With 1, a point or an expectation failed, and the store says which.
 FINISHED = (0, 1)
 LINES_KEPT = 10
 ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
@@ -26,11 +24,13 @@ class Interrupted(CommandError):
 
 
 def catch_interrupts() -> None:
+    """Makes each of the ending signals raise Interrupted."""
+
     def interrupt(number: int, _frame: FrameType | None) -> None:
         raise Interrupted(number)
 
     for number in ENDING_SIGNALS:
-        # As under nohup.
+        # Leave a signal ignored, as SIGHUP is under nohup.
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, interrupt)
 
@@ -38,30 +38,26 @@ def catch_interrupts() -> None:
 def binary() -> str:
     if path := os.environ.get("RUNNER_BINARY"):
         return path
-    raise UsageError("start this as 'runner nightly', or name the binary in RUNNER_BINARY")
+    raise UsageError("start this through the runner binary, or name the binary in RUNNER_BINARY")
 
 
-def sweep_command(options: Options, batch: str, points: Path | None) -> list[str]:
-    """Lacks the store. With `points`, it is a round of confirmation."""
-    # A bare name could be taken for one of the binary's commands.
-    files = [file if "." in file or "/" in file else f"./{file}" for file in options.files]
-    command = [binary(), *files, f"--batch={batch}", *options.filters, *(f"--tag={tag}" for tag in options.tags)]
-    if options.device is not None:
-        command += ["--device", options.device]
-    if points:
-        return [*command, "--purpose=confirm", f"--points={points}", f"--tag={'='.join(CONFIRMATION_TAG)}"]
-    return [*command, "--purpose=nightly"]
+def point_line(experiment: str, params: str) -> str:
+    """A line of a --points list. `params` stays as the store spells it, since Python writes some numbers otherwise."""
+    return f'{{"experiment": {json.dumps(experiment)}, "params": {params}}}'
 
 
 def failure(code: int, last_lines: list[str]) -> CommandError:
+    """The error for a binary that ended with this code, after printing these lines."""
     said = "\n".join(line.rstrip().removeprefix("runner: ") for line in last_lines)
     if code == UsageError.exit_code:
         return UsageError(said)
     return CommandError(said if code == CommandError.exit_code else f"the runner ended with code {code}\n{said}")
 
 
-def run(command: list[str], accepted: tuple[int, ...] = FINISHED, pass_fds: tuple[int, ...] = ()) -> None:
-    """Passes its progress on. The tables are dropped, since the report has them."""
+def run(
+    command: list[str], accepted: tuple[int, ...] = FINISHED, pass_fds: tuple[int, ...] = (), quiet: bool = False
+) -> None:
+    """Runs the binary, and raises CommandError unless its exit code is accepted. Its tables are dropped."""
     last_lines: deque[str] = deque(maxlen=LINES_KEPT)
     with subprocess.Popen(
         command,
@@ -74,14 +70,15 @@ def run(command: list[str], accepted: tuple[int, ...] = FINISHED, pass_fds: tupl
         assert process.stderr
         try:
             for line in process.stderr:
-                print(line, end="", file=sys.stderr, flush=True)
+                if not quiet:
+                    print(line, end="", file=sys.stderr, flush=True)
                 last_lines.append(line)
         except Interrupted as interrupted:
-            # The signal may have gone to the whole group, and a second of one kind kills the binary outright.
+            # The binary may have had the signal too, and a second of the same kind would kill it outright.
             process.send_signal(signal.SIGINT if interrupted.number == signal.SIGTERM else signal.SIGTERM)
             process.communicate()
             raise
     if process.returncode not in accepted:
-        # Progress comes before the complaint, and a mistake in a file has no such mark.
+        # Leave out the progress before the error. An error in a file doesn't start with "runner: ".
         starts = [place for place, line in enumerate(last_lines) if line.startswith("runner: ")]
         raise failure(process.returncode, list(last_lines)[starts[-1] if starts else 0 :])

@@ -33,6 +33,13 @@ class Layout:
     def titled(self, title: str, block: str) -> str:
         return self.line(title) + ("\n\n" if self.markdown else "\n") + block
 
+    def command(self, title: str, command: str) -> str:
+        """Formats a shell command so that it can be copied as it is, from the Markdown text too."""
+        if not self.markdown:
+            return f"  {title} {printable(command)}"
+        fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", command))])
+        return f"{self.line(title)}\n\n{fence}sh\n{printable(command)}\n{fence}"
+
     def table(self, rows: list[list[str]], right: list[bool]) -> str:
         """Formats a table whose first row is the headings. `right` says which columns are aligned to the right."""
         cells = [[self.text(cell) for cell in row] for row in rows]

@@ -1,0 +1,96 @@
+"""What each series is held against: its baseline of measurements, and the level and margin that follow from it.
+
+Times and margins are natural logarithms. docs/nightly.md states the rule in words.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..reading.host import ASSUMED_DRIFT
+from .arrays import Floats, Mask, filled, median, push, spread
+from .history import LEAST_TIME_US, History
+
+FEWEST_MEASUREMENTS = 5
+MOST_MEASUREMENTS = 30
+LEAST_MARGIN = 0.03
+SPREADS = 1.5
+
+
+class Saved(NamedTuple):
+    """One series' baseline, to be put back later."""
+
+    times: Floats
+    references_us: Floats
+    nights: Floats
+
+
+class Baselines:
+    """The baselines of all series, with a row for each.
+
+    A baseline stops growing when it is full, and doesn't slide. A sliding one would follow a slow rise, and never
+    report it.
+    """
+
+    def __init__(self, history: History, copy_margin: float) -> None:
+        self.history = history
+        self.copy_margin = copy_margin
+        size = len(history.keys)
+        self.times, self.references_us, self.nights = np.full((3, size, MOST_MEASUREMENTS), np.nan)
+        self.level, self.margin, self.reference_us = np.full((3, size), np.nan)
+        self.count = np.zeros(size, np.int64)
+        self.changed = np.zeros(size, bool)
+
+    def add(self, series: Mask, night: int) -> None:
+        """Adds a night's measurements of these series, as far as their baselines still need them."""
+        times, references_us = self.history.times[night], self.history.references_us[night]
+        wanted = series & (self.count < MOST_MEASUREMENTS)
+        # A baseline may date from before the series had its present kind of reference.
+        wanted |= series & np.isfinite(references_us[:, 0]) & (filled(self.references_us) < FEWEST_MEASUREMENTS)
+        for measurement in range(times.shape[1]):
+            which = wanted & np.isfinite(times[:, measurement])
+            self.append(which, night, times[which, measurement], references_us[which, measurement])
+            # Later rounds are taken because the first time was slow, so they would hide how often that happens.
+            wanted &= self.count < FEWEST_MEASUREMENTS
+
+    def append(self, which: Mask | int, night: int, times: Floats | float, references_us: Floats | float) -> None:
+        push(self.times, which, times)
+        push(self.references_us, which, references_us)
+        push(self.nights, which, night)
+        self.count[which] = np.minimum(self.count[which] + 1, MOST_MEASUREMENTS)
+        self.changed[which] = True
+
+    def restart(self, series: int, nights: range) -> None:
+        """Replaces a series' baseline with all its measurements of these nights."""
+        self.restore(series, Saved(*np.full((3, MOST_MEASUREMENTS), np.nan)))
+        for night in nights:
+            pairs = zip(self.history.times[night][series], self.history.references_us[night][series], strict=True)
+            for time, reference_us in pairs:
+                if np.isfinite(time):
+                    self.append(series, night, time, reference_us)
+
+    def save(self, series: int) -> Saved:
+        return Saved(self.times[series].copy(), self.references_us[series].copy(), self.nights[series].copy())
+
+    def restore(self, series: int, saved: Saved) -> None:
+        self.times[series], self.references_us[series], self.nights[series] = saved
+        self.count[series] = np.isfinite(saved.times).sum()
+        self.changed[series] = True
+
+    def on_usual_host(self, times: Floats, references_us: Floats, rows: Mask | slice = slice(None)) -> Floats:
+        """What the times would have been if their references had taken as long as those of the baseline."""
+        extra_us = self.history.host_per_reference[rows, None] * (references_us - self.reference_us[rows, None])
+        usual: Floats = np.log(np.maximum(np.exp(times) - np.nan_to_num(extra_us), LEAST_TIME_US))
+        return usual
+
+    def update(self) -> None:
+        """Works out the level and the margin of each baseline that has changed."""
+        history, rows = self.history, self.changed
+        times, references_us = self.times[rows], self.references_us[rows]
+        self.level[rows], self.reference_us[rows] = median(times), median(references_us)
+        noise = np.minimum(spread(times), spread(self.on_usual_host(times, references_us, rows)))
+        drift = ASSUMED_DRIFT * history.host_share[rows] * (self.count[rows] < FEWEST_MEASUREMENTS)
+        floor = np.maximum(LEAST_MARGIN, history.resolution_us[rows] / np.exp(self.level[rows]))
+        margin = np.maximum.reduce([SPREADS * noise, np.log1p(floor), np.log((1 + drift) / (1 - drift))])
+        self.margin[rows] = np.log(np.exp(margin) + self.copy_margin * history.copy_share[rows])
+        self.changed = np.zeros_like(rows)

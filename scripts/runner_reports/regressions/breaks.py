@@ -1,0 +1,63 @@
+"""Explains breaks in a history: why series began anew, and why a history may not be what the user takes it for."""
+
+import json
+import sqlite3
+from pathlib import Path
+
+from ..reading.sweeps import grouped
+from ..reading.words import counted, listed
+from .history import History, Key, current_keys
+from .nights import Night, Run
+
+
+def names_in(key: Key) -> set[str]:
+    return set(json.loads(key[0]))
+
+
+def why_anew(store: sqlite3.Connection, history: History, nights: list[Night], keys: list[Key]) -> dict[str, list[Key]]:
+    """Sorts series that began on the last night by the reason. `nights` are all of the experiment's, on any GPU."""
+    if not keys:
+        return {}
+    subject, earlier = history.subject, nights[: nights.index(history.nights[-1])]
+    if not earlier:
+        return {f"the store has no history of {subject.experiment}": keys}
+    if len(history.nights) == 1:
+        gpus = listed(other.gpu_uuid or other.gpu for other in earlier[-1].subjects)
+        return {f"the GPU is new, {subject.gpu_uuid or subject.gpu} after {gpus}": keys}
+    before = {key[0]: key for key in current_keys(store, earlier, subject)}
+    axes = set().union(*map(names_in, before.values()))
+
+    def reason(key: Key) -> str:
+        if old := before.get(key[0]):
+            settings = zip(("clock", "cache setting"), old[1:], key[1:], strict=True)
+            changes = [f"the {name} changed from {was} to {now}" for name, was, now in settings if was != now]
+            return " and ".join(changes) or "they had no time before"
+        changes = [f"the axis {name} is new" for name in sorted(names_in(key) - axes)]
+        changes += [f"the axis {name} is gone" for name in sorted(axes - names_in(key))]
+        return " and ".join(changes) or "the sweep has new points"
+
+    return grouped(keys, reason)
+
+
+def clash_of_files(store: sqlite3.Connection, nights: list[Night]) -> list[str]:
+    """Warns if the last night ran another file than a recent one did, unless that file has only been moved."""
+    query = "SELECT source FROM runs WHERE run_id = ?"
+    new = nights[-1].runs[0]
+    for old in (night.runs[0] for night in nights[-2:-1]):
+        if old.file == new.file:
+            continue
+        texts = {store.execute(query, (run.run_id,)).fetchone()[0] for run in (old, new)}
+        if len(texts) > 1 or Path(old.file).exists():
+            return [
+                f"Warning: {new.file} is judged by the history of {old.file}, since both experiments are called"
+                f" {new.subject.experiment}. If they are different experiments, give one of them another `name`."
+            ]
+    return []
+
+
+def ignored_trials(trials: list[Run], last: Night) -> list[str]:
+    """Says so if runs since the last night are left out, since the user may expect a verdict on them."""
+    later = [run.run_id for run in trials if run.started_at >= last.started_at]
+    if not later:
+        return []
+    return [f"Left out: {counted(len(later), 'later run')} with --set, --only or --points ({listed(later)})."]
