@@ -6,7 +6,7 @@ if(SKBUILD)
 else()
   install(DIRECTORY scripts/runner_reports DESTINATION ${shared}/python PATTERN __pycache__ EXCLUDE)
 endif()
-install(DIRECTORY experiments examples/nightly scripts/sql DESTINATION ${shared} PATTERN *.db* EXCLUDE)
+install(DIRECTORY experiments examples/ab examples/nightly scripts/sql DESTINATION ${shared} PATTERN *.db* EXCLUDE)
 install(FILES schema/experiment.schema.json LICENSE DESTINATION ${shared})
 
 # The build folder has the same layout.

@@ -100,7 +100,7 @@ int run_all(const std::vector<Sweep>& sweeps, Worker& worker, const Options& opt
       anything_failed = has_forbidden_findings(*run, options.fail_on) || has_failures(*run) || anything_failed;
     }
     if (result.cut_short) std::rethrow_exception(result.cut_short);
-    print_hints(sweeps[i]);
+    if (options.purpose != "confirm") print_hints(sweeps[i]);
   }
   if (options.filters.shard && options.batch.empty())
     print_note("note: shards count as one result only if they share a batch; give each the same --batch ID");

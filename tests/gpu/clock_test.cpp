@@ -19,6 +19,21 @@ functions: {stray: {file: s.cu}}
 streams: {s: {non_blocking: true}}
 )";
 
+TEST_CASE("a reference takes about as long as a copy like it") {
+  Workspace folder;
+  check_holds(folder, R"(sweep: {memory: [pinned, pageable]}
+buffers: {host: {bytes: 16MiB, memory: memory}, device: {bytes: 16MiB}}
+cases:
+  upload: {copy: host, to: device}
+  download: {copy: device, to: host}
+  launch: {launch: empty, grid: 1, block: 1}
+measure: {max_time: 50ms}
+expect: [time > 0]
+)");
+  CHECK(folder.number("SELECT count(*) FROM results AS p JOIN runner_references AS r USING (point_id)"
+                      " WHERE max(copying_us, r.median_us) / p.median_us BETWEEN 0.5 AND 2") == 6);
+}
+
 TEST_CASE("the gpu clock covers a function's work in any stream") {
   Workspace folder;
   folder.write("s.cu", straying);

@@ -33,7 +33,7 @@ def day(night):
 
 
 def params_of(name):
-    return json.dumps({"p": name}, separators=(",", ":"))
+    return name if str(name).startswith("{") else json.dumps({"p": name}, separators=(",", ":"))
 
 
 class Store:
@@ -52,7 +52,8 @@ class Store:
         return self.db.execute(query, list(row.values())).lastrowid
 
     def run(self, points, code="aaaa", clock="gpu", cache="cold", tick_us=0.032, copying=0, unmet=False, **run):
-        """Joins the last night's batch."""
+        """Joins the last night's batch. With `copying`, in bytes per microsecond, each point is one copy."""
+        reference, finding = run.pop("reference", None), run.pop("finding", None)
         uuid = self.db.execute("SELECT count(*) FROM runs").fetchone()[0]
         run = {"run_uuid": uuid, "batch": day(self.count), "started_at": f"{day(self.count)}T02:00:00.000Z", **run}
         run_id = self.insert("runs", **{**RUN, **run})
@@ -67,6 +68,12 @@ class Store:
             if copying:
                 copy = {"kind": "copy", "name": "a -> b", "stream": "s", "start_us": 0, "end_us": outcome}
                 self.insert("operations", point_id=point_id, step=0, step_line=1, bytes=copying * outcome, **copy)
+            if reference:
+                self.insert(
+                    "runner_references", point_id=point_id, name=reference[0], median_us=reference[1], copying_us=0
+                )
+            if finding:
+                self.insert("findings", point_id=point_id, code=finding, message="")
             if unmet:
                 expectation = {"number": 1, "line": 1, "that": "time < 1us", "outcome": "failed"}
                 self.insert("expectations", run_id=run_id, point_id=point_id, **expectation)

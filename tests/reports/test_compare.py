@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -38,7 +39,7 @@ def test_points_are_matched_by_parameters_and_judged(spins, compare, run):
     text = run("compare", 1, 2, code=1).stdout
     assert "spins: 1 slower, 1 faster, 1 same, 1 unclear" in text
     assert "Only in A (1 point):\n  n=5" in text
-    assert "not drift between runs" in text
+    assert result["overall"] == pytest.approx((2 * 0.5 * 1.003 * 1.025) ** 0.25, rel=0.005)
 
 
 def test_only_a_slowdown_over_the_threshold_exits_with_1(spins, compare):
@@ -109,13 +110,112 @@ def test_a_new_failure_exits_with_1_and_an_old_one_does_not(spins, compare, run)
     assert (result["new_failures"], result["points"][1]["ratio"]) == ([], None)
 
 
-def test_unlike_or_unsure_times_get_no_verdict(spins, compare):
+def test_unlike_times_get_no_verdict_and_that_is_no_pass(spins, compare, run):
     spins.measure({1: "1ms"})
     spins.measure({1: "2ms"}, more="measure: {clock: gpu}")
-    spins.measure({1: "2ms"}, more="measure: {samples: 3}")
-    [clock], [few] = compare(1, 2)[0]["points"], compare(1, 3)[0]["points"]
+    [clock] = compare(1, 2, code=3)[0]["points"]
     assert (clock["verdict"], clock["ratio"], clock["reason"]) == ("unclear", None, "clock is wall in A, gpu in B")
-    assert (few["verdict"], few["ratio_low"], few["reason"]) == ("unclear", None, "too few samples")
+    assert "no point could be judged: clock is wall" in run("compare", 1, 2, code=3).stderr
+
+
+@pytest.mark.parametrize(
+    ("samples", "time", "verdict", "code"),
+    [(5, "10ms", "slower", 1), (3, "1.1ms", "slower", 1), (1, "10ms", "slower", 1), (1, "1.5ms", "unclear", 3)],
+)
+def test_few_samples_are_judged_by_their_range(spins, compare, samples, time, verdict, code):
+    for length in ("1ms", time):
+        spins.measure({1: length}, more=f"measure: {{samples: {samples}}}")
+    assert verdicts(compare(1, 2, code=code)[0]) == {1: verdict}
+
+
+def test_a_new_skip_or_a_newly_failing_expectation_exits_with_1(spins, compare, run):
+    text = "steps: {launch: spin, grid: 1, block: %d, args: [%s]}\nexpect: [{that: time < 1.02ms}]"
+    spins.file(text % (32, "1ms"))
+    spins.file(text % (2048, "1ms"))
+    for _ in range(2):
+        spins.file(text % (32, "1.02ms"), code=1)
+    assert compare(1, 2, code=1)[0]["new_skips"] == [{}]
+    [result] = compare(1, 3, code=1)
+    assert result["counts"]["slower"] == 0 and result["new_failed_expectations"][0]["that"] == "time < 1.02ms"
+    assert "Expectations that newly fail in B (1 point):" in run("compare", 1, 3, code=1).stdout
+    compare(3, 4)
+    compare(2, 1, code=3)
+
+
+@pytest.mark.parametrize("status", ["interrupted", "aborted"])
+def test_an_unfinished_b_exits_with_3(spins, compare, run, status):
+    for _ in range(2):
+        spins.measure({1: "1ms"})
+    spins.sql("UPDATE runs SET status = ? WHERE run_id = 2", status)
+    assert "B is unfinished (run 2)" in run("compare", 1, 2, code=3).stderr
+    compare(2, 1)
+    spins.sql("DELETE FROM runner_points WHERE run_id = 2")
+    compare(1, 2, code=3)
+
+
+@pytest.mark.parametrize("first", [[], ["--set", "n=1,2"]])
+def test_a_later_part_of_a_run_does_not_displace_it(spins, compare, first):
+    spins.measure({1: "1ms", 2: "1ms"}, "--tag", "code=a")
+    spins.measure({1: "1ms", 2: "2ms"}, "--tag", "code=b", *first)
+    spins.measure({1: "1ms", 2: "2ms"}, "--tag", "code=b", "--only", "n == 1")
+    [result] = compare("a", "b", code=1)
+    assert (result["b"]["runs"], verdicts(result)) == ([2], {1: "same", 2: "slower"})
+
+
+@pytest.mark.parametrize(("factors", "verdict", "code"), [(("1", "2"), "slower", 1), (("2", "1"), "same", 0)])
+def test_of_repeats_that_disagree_the_latest_is_judged(spins, compare, run, factors, verdict, code):
+    spins.measure({1: "1ms"}, "--tag", "code=a")
+    for factor in factors:
+        run("spins.yaml", "--tag", "code=b", binary="scripted_runner", SLOWDOWN=factor)
+    [result] = compare("a", "b", code=code)
+    assert verdicts(result) == {1: verdict} and "repeats of B disagree" in result["b"]["warnings"][0]
+
+
+COPY = "buffers: {h: {bytes: 16MB, memory: pageable}, d: {bytes: 16MB}}\nsteps: {copy: h, to: d}"
+LAUNCHES = "steps: {repeat: 50, do: [{launch: empty, grid: 1, block: 32}]}"
+KERNEL = "steps: {launch: spin, grid: 1, block: 32, args: [100us]}"
+
+
+@pytest.mark.parametrize(
+    ("text", "slowdown", "host", "verdict"),
+    [
+        (COPY, "1.4", "1", "unclear"),
+        (COPY, "2.5", "1", "slower"),
+        (COPY, "2.5", "2.5", "unclear"),
+        (COPY + "\nmeasure: {trace: false}", "1.4", "1", "unclear"),
+        (LAUNCHES, "1.25", "1", "unclear"),
+        (KERNEL, "1.1", "1", "slower"),
+        (KERNEL + "\nmeasure: {clock: gpu, trace: false}", "1.1", "1", "slower"),
+    ],
+)
+def test_single_runs_allow_for_the_hosts_drift_alone(spins, compare, run, text, slowdown, host, verdict):
+    spins.file(text)
+    run("spins.yaml", binary="scripted_runner", SLOWDOWN=slowdown, HOST_SLOWDOWN=host)
+    [point] = compare(1, 2, code=int(verdict == "slower"))[0]["points"]
+    assert point["verdict"] == verdict and ("the host changed" in (point["reason"] or "")) == (host == "2.5")
+
+
+def test_a_run_can_be_named_by_its_commit_or_in_another_store(spins, compare, run):
+    for time in ("1ms", "5ms", "2ms"):
+        spins.measure({1: time}, "--tag", "at=12:30")
+    spins.sql("UPDATE runs SET git_commit = iif(run_id < 3, '1234567abc', '1234fff'), git_dirty = run_id = 2")
+    [result] = compare("1234567", "1234FF", code=1)
+    assert (result["a"]["runs"], result["b"]["runs"]) == ([1], [3])
+    assert compare(1, "at=12:30", code=1)[0]["b"]["runs"] == [3]
+    assert "no run has the commit or tag 'abcd'" in run("compare", "abcd", 1, code=2).stderr
+    shutil.move(spins.db, spins.folder / "old:1.db")
+    assert verdicts(compare("old:1.db:1", "old:1.db:1234ff", code=1)[0]) == {1: "slower"}
+    spins.measure({1: "0.5ms"})
+    assert verdicts(compare("old:1.db:1", 1)[0]) == {1: "faster"}
+    assert "no store at none.db" in run("compare", "none.db:1", 1, code=3).stderr
+
+
+@pytest.mark.parametrize("code", ["gpu_shared", "throttled"])
+def test_a_disturbed_gpu_is_named(spins, compare, code):
+    spins.measure({1: "1ms"})
+    spins.measure({1: "2ms"})
+    spins.sql("INSERT INTO findings (point_id, code, message) VALUES (2, ?, '')", code)
+    assert compare(1, 2, code=1)[0]["differences"][0] == {"what": code, "a": "at 0 points", "b": "at 1 point"}
 
 
 def test_predictions_are_marked_and_never_meet_measurements(spins, run):
@@ -143,7 +243,7 @@ def test_a_tag_is_the_latest_run_of_each_experiment_but_no_confirmation(spins, c
 def test_shards_count_as_one_run_and_a_missing_one_is_named(spins, compare):
     spins.file(SPREAD)
     spins.file(SPREAD, "--shard", "1/2", "--batch", "night")
-    [half] = compare(1, 2)
+    [half] = compare(1, 2, code=3)
     assert half["only_in_a"] and "Shard 2/2 is missing" in half["b"]["warnings"][0]
     spins.file(SPREAD, "--shard", "2/2", "--batch", "night")
     [whole] = compare(1, 2)

@@ -39,7 +39,9 @@ def query(tmp_path, sql):
 
 
 def measured_again(tmp_path):
+    """The points of the rounds of the last night."""
     sql = "SELECT params ->> 'name' FROM results JOIN runs USING (run_id) WHERE tags ->> 'nightly' = 'confirm'"
+    sql += " AND run_id > (SELECT max(run_id) FROM runs WHERE purpose = 'nightly')"
     return [name for (name,) in query(tmp_path, sql)]
 
 
@@ -48,23 +50,31 @@ def junit(tmp_path):
 
 
 def test_a_slowdown_is_confirmed_reported_and_accepted(night, run, tmp_path):
-    assert night().stdout.startswith("No confirmed regression in 2 points; 2 without history.")
+    assert night().stdout.startswith("2 of 2 series began anew")
+    assert sorted(measured_again(tmp_path)) == ["edited"] * 4 + ["steady"] * 4
     assert (junit(tmp_path).get("skipped"), junit(tmp_path).get("failures")) == ("2", "0")
 
     done = night("--notify", 'cat >told; echo "$RUNNER_EXIT_CODE" >code', edited="400us", code=1)
     assert done.stdout.startswith("1 of 2 points slower or failing.") and "Suspect: experiment file" in done.stdout
     assert measured_again(tmp_path) == ["edited"] * 4
-    assert query(tmp_path, "SELECT count(*), max(run_id) FROM suite") == [(2, 2)]
-    assert query(tmp_path, "SELECT purpose FROM runs ORDER BY run_id") == [("nightly",)] * 2 + [("confirm",)] * 4
+    assert query(tmp_path, "SELECT count(*), max(run_id) FROM suite") == [(2, 6)]
+    assert query(tmp_path, "SELECT purpose FROM runs ORDER BY run_id") == ([("nightly",)] + [("confirm",)] * 4) * 2
     assert (tmp_path / "told").read_text() == (tmp_path / "nightly/summary.md").read_text()
     assert "| name=edited |" in (tmp_path / "told").read_text() and (tmp_path / "code").read_text() == "1\n"
     assert [case.get("name") for case in junit(tmp_path).findall(".//testcase[failure]")] == ["name=edited"]
-    assert "suite" in (tmp_path / "nightly/report.html").read_text()
+    assert (
+        "margin 3.0%, from 5 measurements" in junit(tmp_path).find(".//testcase[@name='name=steady']/system-out").text
+    )
+    run("report")
+    for name in ("nightly/report.html", "report.html"):
+        opening = (tmp_path / name).read_text().partition("<body>")[2].partition("</header>")[0]
+        assert "1 of 2 points slower" in opening and "Suspect: experiment file" in opening
+        assert opening.count("<circle") == 2 and opening.count('class="slow"') == 1
 
     night(edited="400us", code=1)
-    assert len(measured_again(tmp_path)) == 4
+    assert measured_again(tmp_path) == []
     run("prune", "--older-than", "0")
-    assert json.loads(run("regressions", "--format", "json", code=1).stdout)["alerts"][0]["events"][0]["run_id"] == 2
+    assert json.loads(run("regressions", "--format", "json", code=1).stdout)["alerts"][0]["events"][0]["run_id"] == 6
     run("accept", "suite")
     run("regressions")
 
@@ -101,7 +111,7 @@ def test_a_report_that_breaks_does_not_silence_the_night(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("RUNNER_BINARY", str(BINARIES / "scripted_runner"))
     monkeypatch.setattr(nightly.binary, "catch_interrupts", lambda: None)
-    monkeypatch.setattr(nightly.report, "main", lambda _: 1 / 0)
+    monkeypatch.setattr(nightly.report, "write", lambda *_: 1 / 0)
     assert nightly.main(["suite.yaml", "--db", "results.db", "--notify", "cat >told"]) == 3
     assert "There is no report: ZeroDivisionError" in (tmp_path / "told").read_text()
 
@@ -112,17 +122,29 @@ def test_a_failure_and_an_expectation_are_confirmed(night, tmp_path):
     assert sorted(failure.get("type") for failure in junit(tmp_path).iter("failure")) == ["expectation", "failed"]
 
 
-def test_a_night_that_skips_everything_fails_until_the_printed_command_is_run(run, tmp_path):
+def test_a_night_that_skips_everything_is_incomplete_whatever_was_accepted(run, tmp_path):
     def night(block, code):
         (tmp_path / "k.yaml").write_text(f"steps: {{launch: spin, grid: 1, block: {block}, args: [100us]}}")
         return run("nightly", "k.yaml", "--db", "Bo's store.db", binary="scripted_runner", code=code).stdout
 
+    assert night(2048, code=3).startswith("The night is incomplete.\n\n  No point has a time")
+    assert (junit(tmp_path).get("errors"), junit(tmp_path).get("skipped")) == ("1", "1")
     night(32, code=0)
-    summary = night(2048, code=1)
+    summary = night(2048, code=3)
     assert "1 point skipped since" in summary and junit(tmp_path).find(".//failure").get("type") == "skipped"
     run(*shlex.split(summary.partition("as normal: runner ")[2].splitlines()[0]))
-    assert "1 not run" in night(2048, code=0)
-    assert junit(tmp_path).get("skipped") == "1"
+    assert "skipped since" not in night(2048, code=3)
+
+
+def test_a_host_that_slows_the_copies_and_their_reference_raises_no_alert(run, tmp_path):
+    def night(code=0, **environment):
+        return run("nightly", "copy.yaml", binary="scripted_runner", code=code, **environment).stdout
+
+    text = "buffers: {h: {bytes: 16MB, memory: pinned}, d: {bytes: 16MB}}\nsteps: {copy: h, to: d}"
+    (tmp_path / "copy.yaml").write_text(text)
+    night()
+    assert "host is slower than usual (pinned upload of 8 MiB +50%)" in night(SLOWDOWN="1.5", HOST_SLOWDOWN="1.5")
+    assert night(code=1, SLOWDOWN="1.5").startswith("1 of 1 point slower")
 
 
 def test_a_missing_gpu_is_told_of_and_leaves_no_old_report(night, tmp_path):

@@ -3,6 +3,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import sys
 import time
 from contextlib import closing
 
@@ -90,3 +91,11 @@ def test_a_reader_says_that_it_waits_for_a_locked_store(tmp_path):
             assert reader.stderr.readline().startswith("Waiting for the store")
             other.close()
     assert reader.returncode == 0
+
+
+def test_the_binary_without_its_python_package_says_how_to_install_it(tmp_path):
+    alone = shutil.copy(BINARIES / "runner", tmp_path)
+    (tmp_path / "runner_reports.py").write_text("raise SystemExit('imported from the working folder')")
+    environment = {"PATH": os.environ["PATH"], "RUNNER_PYTHON": sys.executable}
+    done = subprocess.run([alone, "regressions"], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 3 and "Install the runner with pip" in done.stderr and "Traceback" not in done.stderr

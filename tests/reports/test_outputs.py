@@ -27,7 +27,7 @@ def test_a_nightly_replaces_the_files_of_one_that_went_wrong(run, tmp_path):
     run("nightly", "missing.yaml", binary="scripted_runner", code=2)
     assert (tmp_path / "nightly/summary.md").read_text().startswith("## The night is incomplete")
     run("nightly", "suite.yaml", binary="scripted_runner")
-    assert (tmp_path / "nightly/summary.md").read_text().startswith("## No confirmed regression")
+    assert (tmp_path / "nightly/summary.md").read_text().startswith("## 1 of 1 series began anew")
 
 
 def test_no_output_is_a_store_or_a_part_of_one(run):

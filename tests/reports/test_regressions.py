@@ -1,4 +1,6 @@
+import json
 import random
+import shlex
 import subprocess
 import sys
 
@@ -8,6 +10,7 @@ from histories import Store, day, story, suspects
 from runner_reports.errors import UsageError
 
 STEADY = [100] * 20
+BUS = {"copying": 50e3}
 
 
 @pytest.fixture
@@ -26,17 +29,17 @@ def noisy(levels, scale, seed=1):
     ("history", "settings", "within", "beyond"),
     [
         pytest.param(STEADY, {}, 102.9, 103.1, id="3%"),
-        pytest.param([96, 98, 100, 102, 104, 102, 100, 98] * 3, {}, 112, 113, id="four deviations"),
+        pytest.param([100, 104, 96, 102, 98, 100, 102, 98] * 3, {}, 111.7, 112, id="the spread"),
+        pytest.param([100, 100, 100, 200, 100], {}, 102.9, 103.1, id="one wild night of five"),
         pytest.param([4] * 20, {"tick_us": 0.512}, 4.9, 5.1, id="two ticks"),
         pytest.param([4] * 20, {"tick_us": 0.5}, 4.49, 4.51, id="the least interval on a cold cache"),
         pytest.param([4] * 20, {"tick_us": 0.3}, 4.29, 4.31, id="the least interval between events"),
-        pytest.param([100], {}, 159, 161, id="one night"),
-        pytest.param([100] * 5, {}, 111.9, 112.1, id="five nights"),
-        pytest.param([100, 100, 100, 120] * 8, {}, 123, 124, id="a slow mode"),
-        pytest.param(STEADY, {"copying": 50e3}, 149, 151, id="a copy over the bus"),
-        pytest.param([100] * 2, {"copying": 50e3}, 349, 351, id="a copy on its first nights"),
-        pytest.param([100] * 60, {"copying": 50e3}, 102.9, 103.1, id="a copy with a long history"),
-        pytest.param(STEADY, {"copying": 1e6}, 102.9, 103.1, id="a copy within the GPU"),
+        pytest.param([100], {}, 102.9, 103.1, id="one night of a kernel"),
+        pytest.param([100, 100, 100, 120] * 8, {}, 129, 130, id="a slow mode"),
+        pytest.param([100], BUS, 166, 167, id="one night of a copy over the bus"),
+        pytest.param([100] * 5, BUS, 110.4, 110.6, id="five nights of it"),
+        pytest.param(STEADY, BUS, 102.9, 103.1, id="twenty nights of it"),
+        pytest.param([100], {"copying": 1e6}, 102.9, 103.1, id="a copy within the GPU"),
     ],
 )
 def test_the_margin(store, history, settings, within, beyond):
@@ -46,10 +49,63 @@ def test_the_margin(store, history, settings, within, beyond):
     assert [point["params"] for point in alert["points"]] == [{"p": "beyond"}]
 
 
-def test_a_wide_margin_is_owned_up_to_and_that_of_copies_can_be_dropped(store):
-    store.nights([*STEADY, 120], copying=50e3)
-    assert "1 with a margin over 10%" in store.output()[1]
-    assert len(store.alerts("--copy-margin", "0")) == 1
+def test_copy_margin_widens_the_margin_of_copies_alone(store):
+    store.nights([*STEADY, 120], **BUS)
+    store.nights([*STEADY, 120], experiment="kernel")
+    assert len(store.alerts()) == 2
+    copy, kernel = store.verdicts("--copy-margin", "50")
+    assert (copy["alerts"], copy["coarse"], len(kernel["alerts"])) == ([], 1, 1)
+
+
+def test_an_alert_says_what_it_was_held_against(store):
+    store.nights([100] * 40 + [110])
+    held = store.alerts()[0]["points"][0]["held_against"]
+    assert (held["level_us"], held["margin"]) == pytest.approx((100, 0.03))
+    assert (held["measurements"], held["first"][:10], held["last"][:10]) == (30, day(1), day(30))
+    assert f"margin 3.0%, from 30 measurements of {day(1)} to {day(30)}" in store.output()[1]
+
+
+def test_the_rounds_of_a_first_night_measure_its_drift(store):
+    store.night({"steady": 100, "unsteady": 100}, [{"steady": 100, "unsteady": time} for time in (90, 110, 111, 95)])
+    store.night({"steady": 110, "unsteady": 125}, [{"steady": 110, "unsteady": 125}] * 2)
+    (alert,) = store.alerts()
+    assert alert["confirmed"] and [point["params"] for point in alert["points"]] == [{"p": "steady"}]
+
+
+@pytest.mark.parametrize(
+    ("time", "reference", "alerts", "hosts"),
+    [
+        pytest.param(250, ("copy", 10), 1, 0, id="the copy alone"),
+        pytest.param(250, ("copy", 25), 0, 1, id="the host"),
+        pytest.param(500, ("copy", 25), 1, 0, id="both"),
+        pytest.param(250, ("another copy", 25), 1, 0, id="references that can't be compared"),
+        pytest.param(100, ("copy", 5), 0, 0, id="a quick reference makes no slowdown"),
+    ],
+)
+def test_a_change_that_the_reference_shares_is_the_hosts(store, time, reference, alerts, hosts):
+    store.nights([100] * 3, reference=("copy", 10), **BUS)
+    for _ in range(25):
+        store.night(time, reference=reference, **BUS)
+    (verdict,) = store.verdicts()
+    assert (len(verdict["alerts"]), len(verdict["slow_host"])) == (alerts, hosts)
+    assert ("The host is slower than usual (copy +150%)" in store.output()[1]) == bool(hosts)
+
+
+def test_a_host_that_swings_widely_leaves_a_narrow_margin(store):
+    for factor in (1, 3, 1, 2, 3, 1, 1, 3):
+        store.night(100 * factor, reference=("copy", 10 * factor), **BUS)
+    store.night(150, [150] * 2, reference=("copy", 10), **BUS)
+    assert store.alerts()[0]["confirmed"]
+
+
+def test_a_norm_from_before_references_learns_them_and_a_slow_host_can_be_accepted(store):
+    store.nights([100] * 35, **BUS)
+    store.night(100, reference=("copy", 10), **BUS)
+    run_id = store.night(200, reference=("copy", 20), **BUS)
+    assert store.alerts() == [] and store.verdicts()[0]["slow_host"][0]["reference_ratio"] == 2
+    store.accept(run_id)
+    store.night(200, reference=("copy", 20), **BUS)
+    assert store.verdicts()[0]["slow_host"] == []
 
 
 @pytest.mark.parametrize(
@@ -75,7 +131,10 @@ def test_a_slowdown_is_confirmed_by_three_measurements(store):
     assert alert["points"][0]["ratio"] == pytest.approx(1.1)
 
 
-@pytest.mark.parametrize(("again", "alerts"), [([110, 110], [True]), ([100], []), ([110, 110, 110, 100], [])])
+@pytest.mark.parametrize(
+    ("again", "alerts"),
+    [([110, 110], [True]), ([100], []), ([110, 110, 110, 100], []), ([102, 110], [False]), ([102, 110, 102], [])],
+)
 def test_one_usual_time_clears_a_suspect(store, again, alerts):
     store.nights(STEADY)
     store.night(110, again)
@@ -143,40 +202,24 @@ def test_slow_drift_is_caught_and_stays_reported(store):
     assert store.alerts() == []
 
 
-@pytest.mark.parametrize(
-    ("good", "within", "beyond"),
-    [(1, 139, 141), (2, 106.9, 107.1), (3, 106.9, 107.1), (4, 106.9, 107.1), (5, 102.9, 103.1)],
-)
-def test_a_step_in_the_first_nights_is_found_later_and_dated(store, good, within, beyond):
-    store.nights([{"within": 100, "beyond": 100}] * good)
-    run_ids = store.nights([{"within": within, "beyond": beyond}] * 22, driver="590")
-    (alert,) = store.alerts()
-    assert alert["confirmed"] and story(alert) == [("slower", day(good + 1))]
-    assert [point["params"] for point in alert["points"]] == [{"p": "beyond"}]
-    assert alert["points"][0]["before_us"] == pytest.approx(100)
-    assert suspects(alert["events"][0]) == {"driver": ("580", "590")}
-    store.accept(run_ids[-1])
-    store.nights([{"within": within, "beyond": beyond}] * 12)
-    assert store.alerts() == []
+@pytest.mark.parametrize("good", [1, 2, 4])
+@pytest.mark.parametrize(("slow", "settings"), [(105, {}), (135, {}), (250, BUS)])
+def test_a_step_in_the_first_nights_alerts_at_once_and_stays(store, good, slow, settings):
+    store.nights([100] * good, **settings)
+    store.night(slow, [slow] * 2, driver="590", **settings)
+    for _ in range(2):
+        (alert,) = store.alerts()
+        assert alert["confirmed"] and story(alert) == [("slower", day(good + 1))]
+        assert alert["points"][0]["before_us"] == pytest.approx(100)
+        assert suspects(alert["events"][0]) == {"driver": ("580", "590")}
+        store.nights([slow] * 13, driver="590", **settings)
+    assert "fell within the margin" not in store.output()[1]
 
 
 def test_a_step_that_is_accepted_on_the_second_night_stays_accepted(store):
     store.accept(store.nights([100, 150])[-1])
     store.nights([150] * 20)
     assert store.alerts() == []
-
-
-def test_a_copys_lucky_first_nights_raise_no_alert(store):
-    store.nights([100] * 3 + [200] * 62, copying=50e3)
-    assert store.alerts() == []
-
-
-def test_a_step_within_a_copys_margin_is_found_later_and_dated(store):
-    store.nights(noisy([100] * 25, 0.005), copying=50e3)
-    store.nights(noisy([115] * 30, 0.005), copying=50e3, driver="590")
-    (alert,) = store.alerts()
-    assert story(alert) == [("slower", day(26))]
-    assert suspects(alert["events"][0]) == {"driver": ("580", "590")}
 
 
 @pytest.mark.parametrize("slow_nights", [1, 4])
@@ -361,3 +404,68 @@ def test_a_change_of_state_or_of_an_input_is_a_suspect_and_a_doubtful_time_is_ma
     assert suspects(alert["events"][0]) == {"state": ("kept", "fresh"), "input x.npy": ("aaaa", "bbbb")}
     assert alert["points"][0]["doubtful"] is True
     assert "100 µs -> 150 µs? (+50.0%)" in store.output()[1]
+
+
+@pytest.mark.parametrize("code", ["gpu_shared", "throttled"])
+def test_a_disturbed_gpu_is_a_suspect(store, code):
+    store.nights(STEADY)
+    store.night(150, finding=code)
+    assert suspects(store.alerts()[0]["events"][0]) == {code: ("no", "yes")}
+
+
+@pytest.mark.parametrize("before", [0, 3])
+@pytest.mark.parametrize("trial", [{"filtered": 1}, {"purpose": "ab"}])
+def test_trials_do_not_move_the_level(store, before, trial):
+    store.nights([100] * before, purpose="nightly")
+    store.nights([50] * 5, **trial)
+    store.night(100, [100] * 2, purpose="nightly")
+    assert store.alerts() == [] and store.verdicts()[0]["nights"] == before + 1
+
+
+def test_filtered_runs_count_in_a_nightly_or_when_there_are_no_others(store):
+    store.nights([100, 150], filtered=1)
+    assert len(store.alerts()) == 1
+    store.nights([100, 150], filtered=1, purpose="nightly")
+    run_id = store.night(100, filtered=1)
+    assert len(store.alerts()) == 1 and f"1 later run with --set, --only or --points ({run_id})" in store.output()[1]
+    store.accept(run_id)
+    assert store.alerts() == []
+
+
+@pytest.mark.parametrize(
+    ("points", "settings", "reason"),
+    [
+        (200, {"clock": "wall"}, "the clock changed from gpu to wall"),
+        (200, {"cache": "warm"}, "the cache setting changed from cold to warm"),
+        (200, {"gpu": "H200"}, "the GPU is new, H200 after H100"),
+        (200, {"experiment": "f"}, "the store has no history of the experiment"),
+        ({'{"n":1,"p":"a"}': 200}, {}, "the axis n is new"),
+        ({'{"q":"a"}': 200}, {}, "the axis q is new and the axis p is gone"),
+        ({"a": 100, "b": 200}, {}, "the sweep has new points"),
+    ],
+)
+def test_the_summary_opens_with_series_that_began_anew(store, points, settings, reason):
+    store.nights([100] * 3)
+    store.night(points, **settings)
+    opening = store.output()[1].splitlines()[0]
+    assert opening.startswith("1 of ") and f"series began anew, with nothing to judge by: {reason}" in opening
+
+
+def test_two_files_with_one_name_get_a_warning_but_a_moved_file_does_not(store, tmp_path):
+    store.night(100, file=str(tmp_path / "a/e.yaml"))
+    store.night(100, file="/b/e.yaml")
+    assert store.verdicts()[0]["warnings"] == []
+    store.night(200, file="/c/e.yaml", source="other steps")
+    (warning,) = store.verdicts()[0]["warnings"]
+    assert "/b/e.yaml" in warning and "/c/e.yaml" in warning and "`name`" in warning
+
+
+def test_the_command_to_accept_names_just_the_alerts_points(store, run):
+    grid = {(n, word): json.dumps({"n": n, "w": word}, separators=(",", ":")) for n in (1, 2.5, 3) for word in "a'`"}
+    store.nights([dict.fromkeys(grid.values(), 100)] * 3)
+    slow = {params: 200 for (n, word), params in grid.items() if n == 2.5 or (n, word) == (3, "`")}
+    store.nights([{**dict.fromkeys(grid.values(), 100), **slow, grid[1, "'"]: "failed"}] * 3)
+    commands = [line for line in store.output("--format", "markdown")[1].splitlines() if line.startswith("runner ")]
+    assert [command.count("--params") for command in commands] == [2, 1]
+    run(*shlex.split(commands[0])[1:])
+    assert [alert["kind"] for alert in store.alerts()] == ["failed"]

@@ -39,6 +39,7 @@ def test_best_point(spins, query):
     spins.measure({1: "1us"}, *CONFIRM)
     assert columns(query("best_point"), "params", "close_rivals") == [('{"n":1,"tile":16}', 0)]
     assert columns(query("best_point", per="n"), "params") == [('{"n":1,"tile":16}',), ('{"n":2,"tile":32}',)]
+    assert query("best_point", per="size") == []
     assert columns(query("best_point", run=3), "params") == [('{"n":1}',)]
     spins.sql("UPDATE runner_points SET ci_high_us = median_us + 10")
     assert columns(query("best_point"), "close_rivals") == [(1,)]

@@ -3,7 +3,7 @@
 // Of what steps do to memory, it knows sets and plain copies, on constant fills and those that the host works out.
 // The file "calls" in the working folder gets a letter for each thing that the device does, and "workers" a line
 // for each start. $GPUS is their number, and $PAUSE the seconds that a warm-up takes. $SLOWDOWN is a factor on the
-// times of points, and $HOST_SLOWDOWN on those of their references.
+// times of points, as is the number in a file "slowdown". $HOST_SLOWDOWN is one on the times of their references.
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
@@ -38,6 +38,12 @@ void note(char call) { std::ofstream("calls", std::ios::app) << call; }
 double number_in(const char* variable, double otherwise) {
   const std::string text = environment_variable(variable);
   return text.empty() ? otherwise : std::stod(text);
+}
+
+double slowdown_in_file() {
+  double factor = 1;
+  if (std::ifstream file("slowdown"); file) file >> factor;
+  return factor;
 }
 
 Fault fault_of(const Plan& plan) {
@@ -123,7 +129,7 @@ class ScriptedPlan final : public PreparedPlan {
   const Plan& plan_;
   Words memory_;
   Fault fault_;
-  double slowdown_ = number_in("SLOWDOWN", 1);
+  double slowdown_ = number_in("SLOWDOWN", 1) * slowdown_in_file();
   int taken_ = 0;
 };
 

@@ -68,6 +68,7 @@ class Copy:
 
     def fill_submodule(self, path: Path, commit: str | None) -> None:
         name = path.relative_to(self.root)
+        self.place_of(path).mkdir(parents=True, exist_ok=True)
         if not (path / ".git").exists():
             self.missing.append(
                 f"The submodule {name} isn't checked out; run 'git submodule update --init --recursive'."

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import subprocess
 from contextlib import chdir
@@ -24,7 +25,7 @@ class Unjudged(CommandError):
 class Build(NamedTuple):
     """What `runner check` says of one side."""
 
-    refusal: str  # why the experiment file can't be loaded, such as a source file that is missing
+    refusal: str  # why the experiment is refused as a whole, such as a source file that is missing or never compiles
     errors: dict[str, str]  # for each point, the compiler's error, or "" if its code is sound
 
     @property
@@ -56,7 +57,8 @@ class Revision:
     def finish_build(self, build: subprocess.Popen[str]) -> Build:
         out, messages = build.communicate()
         if build.returncode == UsageError.exit_code:
-            return Build(self.in_users_terms(messages), {})
+            without_progress = re.sub(r"(?m)^compiling \d.*\n", "", messages)
+            return Build(self.in_users_terms(without_progress), {})
         if build.returncode not in binary.FINISHED:
             raise binary.failure(build.returncode, messages.splitlines()[-1:])
         points = json.loads(out)["points"]
@@ -96,9 +98,10 @@ def build(a: Revision, b: Revision) -> None:
         finally:
             of_a.terminate()
             of_b.terminate()
-    if in_b.refusal and in_a.refusal == in_b.refusal:
+    is_about_code = "doesn't compile" in in_b.refusal or b.copy.missing
+    if in_b.refusal and in_a.refusal == in_b.refusal and not is_about_code:
         # Neither revision is to blame, so the mistake is in the experiment file or in an option.
-        raise UsageError("\n".join([in_b.refusal.removeprefix("runner: ").rstrip(), *b.copy.missing]))
+        raise UsageError(in_b.refusal.removeprefix("runner: ").rstrip())
     new_errors = (error for point, error in in_b.errors.items() if error and not in_a.errors.get(point))
     for revision, cause in ((b, in_b.total_failure), (a, in_a.total_failure), (b, next(new_errors, ""))):
         if cause:

@@ -12,9 +12,7 @@ from ..compare.verdict import Judgement, verdict_of
 from ..reading.host import ASSUMED_DRIFT
 
 FEWEST_ROUNDS = 4
-# The interval is tested after every round, at every point, so it must be far surer than the usual 95%.
-STANDARD_ERRORS = 4
-TRIMMED_SHARE = 0.2
+TRIMMED_SHARE = 0.1
 # The time of one launch differs between processes by up to about this much.
 LAUNCH_NOISE_US = 1
 
@@ -56,14 +54,24 @@ class Estimate:
         return self.noise > self.resolution and not (shows_no_change and self.reach * self.time_us < LAUNCH_NOISE_US)
 
 
+def standard_errors(count: int) -> float:
+    """How many standard errors the interval reaches: about Student's t for 99.9%.
+
+    The interval is tested at every point after every round, so the usual 95% would often be wrong.
+    """
+    return 3.5 + 12 / max(count - 2, 1)
+
+
 def estimate(a: Times, b: Times) -> Estimate:
     ratios = sorted(math.log(after / before) for before, after in zip(a.each_us, b.each_us, strict=True))
-    # A trimmed mean and its standard error, so that one disturbed process decides nothing.
+    # A trimmed mean and its standard error, so that more rounds can outweigh a disturbed process.
     trimmed = int(len(ratios) * TRIMMED_SHARE)
     kept = ratios[trimmed : len(ratios) - trimmed]
     winsorized = [min(max(ratio, kept[0]), kept[-1]) for ratio in ratios]
-    error = statistics.pstdev(winsorized) * math.sqrt(len(ratios)) / len(kept)
+    error = statistics.pstdev(winsorized) * math.sqrt(len(ratios) / max(len(kept) * (len(kept) - 1), 1))
     # A few processes can agree by luck, so the drift that `compare` assumes counts as one more round's scatter.
     assumed = sum(ASSUMED_DRIFT * side.host_us / side.typical_us for side in (a, b)) / len(ratios)
     resolution = sum(math.log1p(side.resolution_us / side.typical_us) for side in (a, b))
-    return Estimate(statistics.mean(kept), math.hypot(STANDARD_ERRORS * error, assumed), resolution, a.typical_us)
+    return Estimate(
+        statistics.mean(kept), math.hypot(standard_errors(len(kept)) * error, assumed), resolution, a.typical_us
+    )

@@ -35,8 +35,8 @@ def percentage(text: str) -> float:
 
 def add_comparison_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    threshold_help = "the smallest change that counts (default: 3%%)"
-    add("--threshold", type=percentage, default="3%", metavar="P%", help=threshold_help)
+    threshold_help = "the smallest change that counts, such as 5%% (default: 3%%)"
+    add("--threshold", type=percentage, default="3%", metavar="PERCENT", help=threshold_help)
     add("--all", action="store_true", help="print every point, however many there are")
     add("--format", type=str.lower, choices=("table", "markdown", "json"), default="table", help="default: table")
     add_store_option(parser)

@@ -1,4 +1,4 @@
-"""Measures points again, each round in a fresh process: those that look wrong, and those with a short baseline."""
+"""Measures points again, each round in a fresh process: those that look wrong, and those with a short norm."""
 
 from collections.abc import Callable
 from pathlib import Path

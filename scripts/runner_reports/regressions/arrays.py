@@ -14,20 +14,25 @@ def filled(rows: Floats) -> Integers:
     return counts
 
 
-def inner_ends(rows: Floats, left_out: Integers) -> tuple[Floats, Floats]:
+def inner_ends(rows: Floats, below: Integers, above: Integers) -> tuple[Floats, Floats]:
     """Each row's lowest and highest value, after leaving out so many at each end. Both are NaN for an empty row."""
     ordered, each = np.sort(rows, axis=1), np.arange(len(rows))
-    return ordered[each, left_out], ordered[each, filled(rows) - 1 - left_out]
+    return ordered[each, below], ordered[each, filled(rows) - 1 - above]
 
 
 def median(rows: Floats) -> Floats:
-    low, high = inner_ends(rows, np.maximum(filled(rows) - 1, 0) // 2)
+    half = np.maximum(filled(rows) - 1, 0) // 2
+    low, high = inner_ends(rows, half, half)
     return (low + high) / 2
 
 
 def spread(rows: Floats) -> Floats:
-    """The range of each row, without the highest and the lowest tenth of its values."""
-    low, high = inner_ends(rows, filled(rows) // 10)
+    """The range of each row, without a tenth of its values at each end.
+
+    A disturbed measurement is nearly always a slow one, so the count is rounded at the top, and rounded down at the
+    bottom. Of five values, only the highest is left out.
+    """
+    low, high = inner_ends(rows, filled(rows) // 10, (filled(rows) + 5) // 10)
     return high - low
 
 

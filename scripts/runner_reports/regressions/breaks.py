@@ -20,7 +20,7 @@ def why_anew(store: sqlite3.Connection, history: History, nights: list[Night], k
         return {}
     subject, earlier = history.subject, nights[: nights.index(history.nights[-1])]
     if not earlier:
-        return {f"the store has no history of {subject.experiment}": keys}
+        return {"the store has no history of the experiment": keys}
     if len(history.nights) == 1:
         gpus = listed(other.gpu_uuid or other.gpu for other in earlier[-1].subjects)
         return {f"the GPU is new, {subject.gpu_uuid or subject.gpu} after {gpus}": keys}

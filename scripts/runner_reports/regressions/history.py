@@ -58,7 +58,7 @@ class History:
     middle: Floats  # the median of the night's times
     timed: Integers
     tried: Integers  # a skip counts as a try, and as a fault, only if the point has had a time before
-    skipped: Mask
+    skipped: Mask  # the same, but the last night has every skip
     point_ids: Integers  # from the night's sweep
     # By series, from its latest time.
     resolution_us: Floats
@@ -138,6 +138,9 @@ class Reader:
         history.timed[night] = filled(times)
         history.tried[night] = tried.sum(axis=1) * tried[:, 0]
         history.skipped[night] = skipped[:, 0]
+        if night == len(history.nights) - 1:
+            sweep = history.nights[night].measurements(history.subject)[0]
+            history.skipped[night, [column for column, _ in self.read_skips(sweep, 0, ~tried[:, 0])]] = True
         self.ever_timed |= history.timed[night] > 0
 
     def read_times(self, run: Run) -> tuple[Integers, Integers, Floats, Floats]:

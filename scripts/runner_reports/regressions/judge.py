@@ -95,8 +95,8 @@ class Judge:
     def slowdown(self, column: int) -> None:
         history, levels = self.history, self.levels
         confirmed = levels.slowdowns.get(column)
-        # A night that is clearly back at the old level has no alert, though the slowdown ends only after more of them.
-        if levels.back[column] > 0 and levels.side[column] < 0:
+        # A night that is back at the old level has no alert, though the slowdown ends only after more such nights.
+        if levels.back[column] > 0:
             return
         nights = np.flatnonzero(history.timed[:, column])[-NIGHTS_SHOWN:].tolist()
         changes = levels.changes[column][confirmed.first_change :] if confirmed else []
@@ -132,7 +132,7 @@ class Judge:
     def verdict(self, nights: list[Night], warnings: list[str]) -> Verdict:
         """`nights` are all of the experiment's, on any GPU."""
         history, levels = self.history, self.levels
-        tonight, known = history.timed[-1] > 0, history.tried.sum(axis=0) > 0
+        tonight, known = history.timed[-1] > 0, (history.tried.sum(axis=0) > 0) | history.skipped[-1]
         verdict = Verdict(
             history.subject,
             len(history.nights),

@@ -9,14 +9,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from .arrays import Floats, Mask, median
-from .baselines import FEWEST_MEASUREMENTS, Baselines, Saved
 from .dating import start_of_change
 from .history import History
+from .norms import FEWEST_MEASUREMENTS, LEAST_MARGIN, Norms, Saved, on_usual_host
 
 MEASUREMENTS_TO_CONFIRM = 3
 NIGHTS_TO_RECOVER = 3
 # If a short lucky spell became the level, the usual time would then be called a slowdown.
 NIGHTS_TO_IMPROVE = 5
+SERIES_FOR_SHARED_RISE = 30
 
 Kind = Literal["slower", "drift", "faster", "recovered", "accepted"]
 
@@ -43,7 +44,14 @@ class Slowdown(NamedTuple):
     """A confirmed slowdown that still stands."""
 
     first_change: int  # its place among the series' changes
-    normal: Saved  # the baseline from before it
+    normal: Saved  # the norm from before it
+
+
+def shared_rise(rises: Floats) -> float:
+    """A small rise that a night gives to all of its series, as a warm room would. Measuring again doesn't remove it."""
+    known = rises[np.isfinite(rises)]
+    typical = float(np.median(known)) if len(known) >= SERIES_FOR_SHARED_RISE else 0
+    return typical if 0 < typical < LEAST_MARGIN else 0
 
 
 class Levels:
@@ -52,16 +60,17 @@ class Levels:
     def __init__(self, history: History, copy_margin: float) -> None:
         size = len(history.keys)
         self.history = history
-        self.baselines = Baselines(history, copy_margin)
+        self.norms = Norms(history, copy_margin)
         self.changes: dict[int, list[Change]] = defaultdict(list)
         self.slowdowns: dict[int, Slowdown] = {}
         self.rises = np.full((len(history.nights), size), np.nan)  # each night's, less what the host explains
         self.side, self.streak, self.streak_since, self.evidence = np.zeros((4, size), np.int64)
-        self.recovered_below = np.full(size, np.nan)
+        # While a slowdown stands, a series has recovered if it is below this, on a host with this reference.
+        self.recovered_below, self.normal_reference_us = np.full((2, size), np.nan)
         self.back, self.back_since = np.zeros((2, size), np.int64)  # the nights in a row below that
         # These describe each series' last night.
         self.standards = np.full((size, len(Standard._fields)), np.nan)
-        self.host_factor = np.full(size, np.nan)  # its reference's time over the baseline's
+        self.host_factor = np.full(size, np.nan)  # its reference's time over the norm's
         self.suspect, self.cleared, self.slow_host = np.zeros((3, size), bool)
 
         self.last_night = len(history.nights) - 1 - np.argmax(history.timed[::-1] > 0, axis=0)
@@ -70,76 +79,80 @@ class Levels:
             self.observe(night, history.timed[night] > 0)
             self.take_steps(night)
             self.accept(night)
-            self.baselines.update()
+            self.norms.update()
 
     @property
     def judged(self) -> Mask:
-        """Whether a series had a baseline on its last night."""
+        """Whether a series had a norm on its last night."""
         judged: Mask = np.isfinite(self.standards[:, 0])
         return judged
 
     @property
     def wanted_again(self) -> Mask:
-        """Whether another measurement tonight would help: to confirm a slowdown, or to fill a short baseline."""
-        is_short = (self.baselines.count < FEWEST_MEASUREMENTS) & (not self.history.subject.predicted)
+        """Whether another measurement tonight would help: to confirm a slowdown, or to fill a short norm."""
+        is_short = (self.norms.count < FEWEST_MEASUREMENTS) & (not self.history.subject.predicted)
         wanted: Mask = (self.suspect | is_short) & (self.history.timed[-1] > 0)
         return wanted
 
     def standard(self, series: int) -> Standard:
-        baselines = self.baselines
-        nights = baselines.nights[series, -baselines.count[series] :]
-        return Standard(baselines.level[series], baselines.margin[series], len(nights), int(nights[0]), int(nights[-1]))
+        norms = self.norms
+        nights = norms.nights[series, -norms.count[series] :]
+        return Standard(norms.level[series], norms.margin[series], len(nights), int(nights[0]), int(nights[-1]))
 
     def last_standard(self, series: int) -> Standard:
         level, margin, *counts = self.standards[series].tolist()
         return Standard(level, margin, *map(int, counts))
 
     def keep_standards(self, series: Mask) -> None:
-        for one in np.flatnonzero(series & (self.baselines.count > 0)).tolist():
+        for one in np.flatnonzero(series & (self.norms.count > 0)).tolist():
             self.standards[one] = self.standard(one)
 
-    def rises_of(self, night: int) -> tuple[Floats, Floats]:
-        """How far each of a night's times is above the level: as measured, and without the host's own change."""
-        times, level = self.history.times[night], self.baselines.level[:, None]
-        measured = times - level
-        usual = self.baselines.on_usual_host(times, self.history.references_us[night]) - level
+    def rises_of(self, night: int, level: Floats, reference_us: Floats) -> tuple[Floats, Floats]:
+        """How far each of a night's times is above a level: as measured, and without the host's own change."""
+        history, times = self.history, self.history.times[night]
+        usual = on_usual_host(times, history.references_us[night], reference_us, history.host_per_reference)
+        measured = times - level[:, None]
         # The reference can only explain a change away. It never makes one.
-        return measured, np.clip(usual, np.minimum(measured, 0), np.maximum(measured, 0))
+        return measured, np.clip(usual - level[:, None], np.minimum(measured, 0), np.maximum(measured, 0))
 
     def observe(self, night: int, seen: Mask) -> None:
-        baselines, margin = self.baselines, self.baselines.margin
-        measured, rises = self.rises_of(night)
+        norms, margin = self.norms, self.norms.margin
+        measured, rises = self.rises_of(night, norms.level, norms.reference_us)
+        explained = median(measured) - median(rises)
+        rises -= np.clip(rises, 0, shared_rise(rises[:, 0]))
         rise = self.rises[night] = median(rises)
         is_within = rises <= margin[:, None]
         suspect = (np.fmin.reduce(rises, axis=1) > margin / 2) & (is_within.sum(axis=1) <= 1)
         side = (suspect & (rise > margin)).astype(np.int64) - (rise < -margin)
-        is_hosts = (np.abs(median(measured)) > margin) & (np.abs(rise) <= margin)
+        change = np.abs(median(measured))
+        is_hosts = (change > margin) & (np.abs(rise) <= margin) & (np.abs(explained) > change / 2)
         self.suspect[seen] = suspect[seen]
         self.cleared[seen] = ((rises[:, 0] > margin) & (side <= 0))[seen]
-        self.slow_host[seen] = (is_hosts & (median(measured) > 0))[seen]
-        self.host_factor[seen] = (median(self.history.references_us[night]) / baselines.reference_us)[seen]
+        self.slow_host[seen] = (is_hosts & (explained > 0))[seen]
+        self.host_factor[seen] = (median(self.history.references_us[night]) / norms.reference_us)[seen]
 
         turned = seen & (side != self.side)
-        # A streak that ends before it has moved the level was noise, which the baseline should know of.
+        # A streak that ends before it has moved the level was noise, which the norm should know of.
         ended = turned & (self.side != 0)
         for earlier in range(int(self.streak_since[ended].min(initial=night)), night):
-            baselines.add(ended & (self.streak_since <= earlier), earlier)
-        baselines.add(seen & (side == 0) & ~is_hosts, night)
+            norms.add(ended & (self.streak_since <= earlier), earlier)
+        norms.add(seen & (side == 0) & ~is_hosts, night)
         self.side[turned] = side[turned]
         self.streak[turned] = self.evidence[turned] = 0
         self.streak_since[turned] = night
         self.streak += seen & (side != 0)
         self.evidence += (rises > margin[:, None]).sum(axis=1) * (side > 0)
 
-        is_back = self.history.middle[night] < self.recovered_below
+        is_back = median(self.rises_of(night, self.recovered_below, self.normal_reference_us)[1]) <= 0
         self.back_since[is_back & (self.back == 0)] = night
         self.back[seen] = ((self.back + 1) * is_back)[seen]
 
     def take_steps(self, night: int) -> None:
         for series in np.flatnonzero(self.back >= NIGHTS_TO_RECOVER).tolist():
             since = int(self.back_since[series])
-            self.note(series, Change("recovered", since, night, self.standard(series), self.time(series, since, night)))
-            self.baselines.restore(series, self.end_slowdown(series).normal)
+            after = self.time(series, since, night)
+            self.changes[series].append(Change("recovered", since, night, self.standard(series), after))
+            self.norms.restore(series, self.end_slowdown(series).normal)
             self.end_streak(series)
         has_improved = (self.side < 0) & (self.streak >= NIGHTS_TO_IMPROVE)
         for series in np.flatnonzero((self.evidence >= MEASUREMENTS_TO_CONFIRM) | has_improved).tolist():
@@ -150,11 +163,11 @@ class Levels:
             if self.side[series] != 0:
                 self.move(series, night)
             elif self.slow_host[series] and self.history.timed[night, series]:
-                self.baselines.restart(series, range(night, night + 1))
+                self.norms.restart(series, range(night, night + 1))
                 self.slow_host[series] = False
             if series in self.slowdowns:
                 before = self.changes[series][self.end_slowdown(series).first_change].before
-                self.note(series, Change("accepted", night, night, before, self.changes[series][-1].after))
+                self.changes[series].append(Change("accepted", night, night, before, self.changes[series][-1].after))
 
     def time(self, series: int, first_night: int, last_night: int) -> float:
         return float(median(self.history.middle[None, first_night : last_night + 1, series])[0])
@@ -169,17 +182,15 @@ class Levels:
         return Change(kind, start + offset, night, before, after)
 
     def move(self, series: int, night: int) -> None:
-        """Makes a series' streak its baseline."""
+        """Makes a series' streak its norm."""
         change = self.streak_change(series, night)
         if change.kind != "faster" and series not in self.slowdowns:
-            self.slowdowns[series] = Slowdown(len(self.changes[series]), self.baselines.save(series))
+            self.slowdowns[series] = Slowdown(len(self.changes[series]), self.norms.save(series))
             self.recovered_below[series] = change.before.level + change.before.margin / 2
-        self.note(series, change)
-        self.baselines.restart(series, range(self.streak_since[series], night + 1))
-        self.end_streak(series)
-
-    def note(self, series: int, change: Change) -> None:
+            self.normal_reference_us[series] = self.norms.reference_us[series]
         self.changes[series].append(change)
+        self.norms.restart(series, range(self.streak_since[series], night + 1))
+        self.end_streak(series)
 
     def end_streak(self, series: int) -> None:
         self.side[series] = self.streak[series] = self.evidence[series] = 0

@@ -22,7 +22,7 @@ class Event:
 
 
 class HeldAgainst(NamedTuple):
-    """A baseline: its level, its margin, and the number and dates of its measurements."""
+    """A norm: its level, its margin, and the number and dates of its measurements."""
 
     level_us: float
     margin: float
@@ -79,7 +79,7 @@ class Verdict:
     nights: int
     last_batch: str
     keys: list[Key]
-    judged: dict[Key, Point]  # each series that had a baseline on its last night
+    judged: dict[Key, Point]  # each series that had a norm on its last night
     unjudged: list[Key]  # these have times from one night only
     anew: dict[str, list[Key]]  # those that began on the last night, by the reason
     absent: list[Key]  # these were skipped or not run on the last night

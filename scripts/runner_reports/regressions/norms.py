@@ -1,4 +1,4 @@
-"""What each series is held against: its baseline of measurements, and the level and margin that follow from it.
+"""What each series is held against: its norm of measurements, and the level and margin that follow from it.
 
 Times and margins are natural logarithms. docs/nightly.md states the rule in words.
 """
@@ -14,21 +14,30 @@ from .history import LEAST_TIME_US, History
 FEWEST_MEASUREMENTS = 5
 MOST_MEASUREMENTS = 30
 LEAST_MARGIN = 0.03
-SPREADS = 1.5
+SPREADS = 1.4
+# A reference follows the large swings of the host, but small ones only some of the time.
+LEAST_SPREAD_EXPLAINED = 0.1
+
+
+def on_usual_host(times: Floats, references_us: Floats, usual_us: Floats, host_per_reference: Floats) -> Floats:
+    """What each row's times would have been if their references had taken the row's `usual_us`."""
+    extra_us = host_per_reference[:, None] * (references_us - usual_us[:, None])
+    usual: Floats = np.log(np.maximum(np.exp(times) - np.nan_to_num(extra_us), LEAST_TIME_US))
+    return usual
 
 
 class Saved(NamedTuple):
-    """One series' baseline, to be put back later."""
+    """One series' norm, to be put back later."""
 
     times: Floats
     references_us: Floats
     nights: Floats
 
 
-class Baselines:
-    """The baselines of all series, with a row for each.
+class Norms:
+    """The norms of all series, with a row for each.
 
-    A baseline stops growing when it is full, and doesn't slide. A sliding one would follow a slow rise, and never
+    A norm stops growing when it is full, and doesn't slide. A sliding one would follow a slow rise, and never
     report it.
     """
 
@@ -42,10 +51,10 @@ class Baselines:
         self.changed = np.zeros(size, bool)
 
     def add(self, series: Mask, night: int) -> None:
-        """Adds a night's measurements of these series, as far as their baselines still need them."""
+        """Adds a night's measurements of these series, as far as their norms still need them."""
         times, references_us = self.history.times[night], self.history.references_us[night]
         wanted = series & (self.count < MOST_MEASUREMENTS)
-        # A baseline may date from before the series had its present kind of reference.
+        # A norm may date from before the series had its present kind of reference.
         wanted |= series & np.isfinite(references_us[:, 0]) & (filled(self.references_us) < FEWEST_MEASUREMENTS)
         for measurement in range(times.shape[1]):
             which = wanted & np.isfinite(times[:, measurement])
@@ -61,7 +70,7 @@ class Baselines:
         self.changed[which] = True
 
     def restart(self, series: int, nights: range) -> None:
-        """Replaces a series' baseline with all its measurements of these nights."""
+        """Replaces a series' norm with all its measurements of these nights."""
         self.restore(series, Saved(*np.full((3, MOST_MEASUREMENTS), np.nan)))
         for night in nights:
             pairs = zip(self.history.times[night][series], self.history.references_us[night][series], strict=True)
@@ -77,19 +86,14 @@ class Baselines:
         self.count[series] = np.isfinite(saved.times).sum()
         self.changed[series] = True
 
-    def on_usual_host(self, times: Floats, references_us: Floats, rows: Mask | slice = slice(None)) -> Floats:
-        """What the times would have been if their references had taken as long as those of the baseline."""
-        extra_us = self.history.host_per_reference[rows, None] * (references_us - self.reference_us[rows, None])
-        usual: Floats = np.log(np.maximum(np.exp(times) - np.nan_to_num(extra_us), LEAST_TIME_US))
-        return usual
-
     def update(self) -> None:
-        """Works out the level and the margin of each baseline that has changed."""
+        """Works out the level and the margin of each norm that has changed."""
         history, rows = self.history, self.changed
         times, references_us = self.times[rows], self.references_us[rows]
         self.level[rows], self.reference_us[rows] = median(times), median(references_us)
-        noise = np.minimum(spread(times), spread(self.on_usual_host(times, references_us, rows)))
-        drift = ASSUMED_DRIFT * history.host_share[rows] * (self.count[rows] < FEWEST_MEASUREMENTS)
+        usual = on_usual_host(times, references_us, self.reference_us[rows], history.host_per_reference[rows])
+        noise = np.minimum(spread(times), np.maximum(spread(usual), LEAST_SPREAD_EXPLAINED))
+        drift = ASSUMED_DRIFT * history.host_share[rows] / np.maximum(self.count[rows], 1)
         floor = np.maximum(LEAST_MARGIN, history.resolution_us[rows] / np.exp(self.level[rows]))
         margin = np.maximum.reduce([SPREADS * noise, np.log1p(floor), np.log((1 + drift) / (1 - drift))])
         self.margin[rows] = np.log(np.exp(margin) + self.copy_margin * history.copy_share[rows])

@@ -1,4 +1,4 @@
-"""Each example passes its own validator, which refuses a spoilt copy, and has a command line that nightly takes."""
+"""Each example passes its own validator, which refuses a spoilt copy, and has a command line that its command takes."""
 
 import re
 import shlex
@@ -7,19 +7,17 @@ import sys
 
 import pytest
 from conftest import BINARIES, ROOT
+from runner_reports.ab import options as ab_options
 from runner_reports.nightly.options import parse
 
 EXAMPLES = ROOT / "examples/nightly"
 SYSTEMD = ["systemd-analyze", "verify", "--man=no", "--recursive-errors=no"]
+WORKFLOWS = [sys.executable, "-m", "check_jsonschema", "--builtin-schema", "vendor.github-workflows"]
 CASES = {
     "runner-nightly.service": (SYSTEMD, "KillMode=mixed", "KillMode=some"),
     "runner-nightly.timer": (SYSTEMD, "02:17", "25:17"),
     "crontab": (["crontab", "-n"], "17 2", "61 2"),
-    "github-actions.yml": (
-        [sys.executable, "-m", "check_jsonschema", "--builtin-schema", "vendor.github-workflows"],
-        "runs-on",
-        "run-on",
-    ),
+    "github-actions.yml": (WORKFLOWS, "runs-on", "run-on"),
 }
 
 
@@ -48,3 +46,13 @@ def test_its_options_are_nightlys(name):
     lines = (EXAMPLES / name).read_text().replace("\\\n", " ")
     (arguments,) = re.findall(r"^[^#\n]*runner nightly (.*?)(?: >nightly.*)?$", lines, re.MULTILINE)
     assert all(file.endswith(".yaml") for file in parse(shlex.split(arguments)).files)
+
+
+def test_the_workflow_for_pull_requests_is_valid_and_compares_the_merge_with_its_target(tmp_path, monkeypatch):
+    workflow = ROOT / "examples/ab/github-actions.yml"
+    subprocess.run([*WORKFLOWS, workflow], check=True)
+    (arguments,) = re.findall(r"run: runner ab (.*) >", workflow.read_text())
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "bench.yaml").touch()
+    options = ab_options.parse(shlex.split(arguments))
+    assert (options.a, options.b, options.format) == ("HEAD^1", "HEAD", "markdown")
