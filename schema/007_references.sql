@@ -1,3 +1,5 @@
+-- What verdicts need: references, and acceptances of one kind of alert.
+
 -- Public. The reference that was timed beside a point: plain copies, or an empty launch. It shows how fast the host
 -- and the bus were at that moment.
 CREATE TABLE runner_references (
@@ -8,3 +10,6 @@ CREATE TABLE runner_references (
   -- How long the point's own transfers would take at the reference's speed.
   copying_us REAL NOT NULL
 );
+
+-- `slower`, a point's status or `expectation`. NULL accepts every kind.
+ALTER TABLE acceptances ADD COLUMN kind TEXT;

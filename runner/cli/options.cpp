@@ -145,6 +145,8 @@ class CommandLine {
     accept.add_option("--params", options_.params, "Only the points with these values")
         ->type_name("JSON")
         ->allow_extra_args(false);
+    accept.add_option("--kind", options_.kind, "Only this kind of alert (default: every kind)")
+        ->check(CLI::IsMember({"slower", "failed", "wrong", "crashed", "timeout", "skipped", "expectation"}));
     accept.add_option("--reason", options_.reason, "Why it is accepted; stored with the acceptance");
     add_run(accept, "--run");
   }

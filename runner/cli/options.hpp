@@ -32,7 +32,7 @@ struct Options {
   std::string several_batch;  // the shared batch id, if this is one of several runners with a GPU each
   double older_than_days = 0;
   Words params;  // each --params of `accept`
-  std::string reason;
+  std::string reason, kind;
   std::optional<int64_t> run_id;
 };
 

@@ -68,11 +68,12 @@ void accept_command(const Options& options) {
       throw UsageError(fmt::format(R"(--params takes a JSON object, such as '{{"n": 1024}}', not '{}')", params));
   }
   Store store(options.store, Store::Access::change);
-  const Accepted accepted = accept(store, {options.name, options.run_id, options.params, options.reason});
-  print(render_line(fmt::format("Accepted {} of {}, as of run {}.",
-                                accepted.params.empty() ? "every point" : counted(std::ssize(accepted.params), "point"),
-                                options.name, accepted.run_id),
-                    Format::table));
+  const Accepted accepted = accept(store, {options.name, options.run_id, options.params, options.reason, options.kind});
+  print(render_line(
+      fmt::format("Accepted {} of {}, as of run {}{}.",
+                  accepted.params.empty() ? "every point" : counted(std::ssize(accepted.params), "point"), options.name,
+                  accepted.run_id, options.kind.empty() ? "" : ", for the kind " + options.kind),
+      Format::table));
 }
 
 }  // namespace runner

@@ -43,6 +43,10 @@ class CompiledVariants {
   bool is_first_working(const VariantUse& use);
   [[nodiscard]] bool has_working(size_t declaration) const { return first_working_.contains(declaration); }
 
+  // Set for a shard or a list of points, which may have only broken variants though its sweep has working ones. No
+  // variant then stands for the whole experiment.
+  bool is_part_of_sweep = false;
+
   // The text of each of the user's source files that went into a variant, by path.
   [[nodiscard]] const std::map<std::string, std::string>& sources() const { return sources_; }
   // The hash of each library, object file and cubin that went into a variant, by path.

@@ -28,7 +28,7 @@ void report_errors(const CodeDeclaration& code, const std::vector<FirstUse>& use
   const auto fails = [](const FirstUse& use) {
     return !use.variant->compiled.error.empty() && !use.variant->compiled.unfit;
   };
-  if (uses.empty() || !std::ranges::all_of(uses, fails)) return;
+  if (uses.empty() || sweep.code->is_part_of_sweep || !std::ranges::all_of(uses, fails)) return;
   const Compiled& compiled = uses[0].variant->compiled;
   const std::string where =
       compiled.log.empty() ? "" : PointScope(sweep.space, sweep.points[uses[0].position].index).context();

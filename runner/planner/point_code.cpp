@@ -108,7 +108,7 @@ const Compiled& PointCode::working(const Variant& variant) {
 
 template <class Work>
 void PointCode::fit(const VariantUse& use, const Work& work) {
-  const bool strict = variants_.is_first_working(use);
+  const bool strict = variants_.is_first_working(use) && !variants_.is_part_of_sweep;
   try {
     work();
   } catch (const ArgumentMismatch& mismatch) {

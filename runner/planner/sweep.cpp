@@ -186,6 +186,7 @@ Sweep expand(std::unique_ptr<const Experiment> experiment, const Subset& subset,
   const Space space(*experiment);
   Sweep sweep{std::move(experiment), space, {}, nullptr, {}, {}};
   sweep.code = std::make_unique<CompiledVariants>();
+  sweep.code->is_part_of_sweep = subset.is_listed || subset.shard.count > 1;
   link_points(select_points(sweep.space, subset, diagnostics), sweep);
   sweep.shard = subset.shard;
   try {

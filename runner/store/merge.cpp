@@ -49,7 +49,7 @@ class RunCopier {
     copy("acceptances", "WHERE run_id = ?");
     sql::execute(target_,
                  "DELETE FROM acceptances WHERE run_id = ?1 AND rowid NOT IN (SELECT min(rowid) FROM acceptances"
-                 " WHERE run_id = ?1 GROUP BY params, accepted_at)",
+                 " WHERE run_id = ?1 GROUP BY params, kind, accepted_at)",
                  to_run_);
   }
 

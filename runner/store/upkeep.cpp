@@ -85,9 +85,9 @@ Accepted accept(Store& store, const Acceptance& acceptance) {
   Transaction transaction(store);
   for (const std::string& params : accepted.params.empty() ? Words{""} : accepted.params) {
     sql::execute(store,
-                 "INSERT INTO acceptances (experiment, params, run_id, accepted_at, reason) SELECT experiment, ?,"
-                 " run_id, strftime('%Y-%m-%dT%H:%M:%fZ'), ? FROM runs WHERE run_id = ?",
-                 params, acceptance.reason, accepted.run_id);
+                 "INSERT INTO acceptances (experiment, params, run_id, accepted_at, reason, kind) SELECT experiment, ?,"
+                 " run_id, strftime('%Y-%m-%dT%H:%M:%fZ'), ?, ? FROM runs WHERE run_id = ?",
+                 params, acceptance.reason, acceptance.kind, accepted.run_id);
   }
   transaction.commit();
   return accepted;

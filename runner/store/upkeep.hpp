@@ -24,6 +24,7 @@ struct Acceptance {
   std::optional<int64_t> run_id;  // if empty, the latest run that was measured, not predicted
   Words params;                   // JSON objects; a point must match all the values in one; empty means every point
   std::string reason;
+  std::string kind;  // of the alerts to accept; empty means every kind
 };
 
 // The run and the points that were accepted. No `params` means every point.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -48,7 +49,8 @@ def point_line(experiment: str, params: str) -> str:
 
 def failure(code: int, last_lines: list[str]) -> CommandError:
     """The error for a binary that ended with this code, after printing these lines."""
-    said = "\n".join(line.rstrip().removeprefix("runner: ") for line in last_lines)
+    lines = (line.rstrip().removeprefix("runner: ") for line in last_lines)
+    said = "\n".join(line for line in lines if not re.match(r"compiling \d", line))
     if code == UsageError.exit_code:
         return UsageError(said)
     return CommandError(said if code == CommandError.exit_code else f"the runner ended with code {code}\n{said}")

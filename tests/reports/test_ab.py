@@ -96,6 +96,7 @@ def test_two_revisions_use_the_working_trees_experiment_file(ab, checkout):
     assert verdicts(ab("HEAD~", "HEAD", "--only", "n > 1", "--format", "json")) == ["faster"] * 2
     checkout.git("branch", "a|b_", "HEAD~")
     markdown = ab("HEAD", "a|b_", "--set", "n=4", "--format", "markdown", code=1).stdout
+    assert "e.yaml is different in A and B" in markdown
     assert markdown.startswith("### e: 1 slower") and "- B: a\\|b\\_ (" in markdown and "runner-ab-" not in markdown
 
 
@@ -103,6 +104,14 @@ def test_it_says_when_the_machine_code_is_the_same(ab, checkout):
     checkout.write({"src/k.cu": "// A comment.\n" + KERNEL})
     text = ab("HEAD").stdout
     assert "A and B have the same machine code." in text and "2 same" in text and "4 processes" in text
+
+
+def test_a_partial_clone_gains_no_objects(ab, checkout, tmp_path):
+    checkout.commit(version(2))
+    checkout.git("config", "uploadpack.allowFilter", "true")
+    checkout.git("clone", "--filter=blob:none", checkout.folder.as_uri(), tmp_path / "clone")
+    checkout.folder = tmp_path / "clone"
+    assert "code hash of k" in ab("HEAD~", "--device", "model:h100").stdout
 
 
 def test_a_prediction_takes_one_round(ab):

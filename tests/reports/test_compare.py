@@ -316,3 +316,10 @@ def test_it_marks_a_doubtful_time_and_names_a_change_of_state(spins, compare, ru
     ]
     text = run("compare", 1, 2).stdout
     assert "ms?  1.000?" in text and text.count("?") == 3 and "? marks a doubtful time" in text
+
+
+def test_the_parts_of_a_sweep_under_one_tag_are_all_compared(spins, compare):
+    for tag, time in (("a", "1ms"), ("b", "2ms")):
+        for n in (1, 2):
+            spins.measure({1: time, 2: "1ms"}, "--tag", f"code={tag}", "--only", f"n == {n}")
+    assert [verdicts(result) for result in compare("a", "b", code=1)] == [{1: "slower"}, {2: "same"}]

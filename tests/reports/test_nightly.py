@@ -63,7 +63,8 @@ def test_a_slowdown_is_confirmed_reported_and_accepted(night, run, tmp_path):
     assert "| name=edited |" in (tmp_path / "told").read_text() and (tmp_path / "code").read_text() == "1\n"
     assert [case.get("name") for case in junit(tmp_path).findall(".//testcase[failure]")] == ["name=edited"]
     assert (
-        "margin 3.0%, from 5 measurements" in junit(tmp_path).find(".//testcase[@name='name=steady']/system-out").text
+        "(the least margin), from 5 measurements"
+        in junit(tmp_path).find(".//testcase[@name='name=steady']/system-out").text
     )
     run("report")
     for name in ("nightly/report.html", "report.html"):
@@ -237,3 +238,21 @@ def test_bad_options_are_refused(capsys, options, cause):
 def test_any_text_makes_valid_xml():
     outcome = Outcome("batch", Path("results.db"), problems=["\x1b[31m<a>&\x00]]>"])
     assert ElementTree.fromstring(junit_of(outcome)).find(".//error").text == " [31m<a>& ]]>"
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        "template <int V> __global__ void k() { static_assert(V < 2); }",
+        "template <int V> struct T { using t = int; }; template <> struct T<2> { using t = int*; };"
+        " template <int V> __global__ void k(typename T<V>::t) {}",
+    ],
+)
+def test_a_variant_that_breaks_is_confirmed_as_failing(run, tmp_path, kernel):
+    code = {"source": kernel, "template": ["v"], "compiler": "nvrtc"}
+    step = {"launch": "k", "grid": 1, "block": 1, "args": [3] if "typename" in kernel else [], "estimate": "5ms"}
+    (tmp_path / "k.yaml").write_text(json.dumps({"sweep": {"v": [1, 2]}, "kernels": {"k": code}, "steps": step}))
+    # After this night only the broken variant needs to be measured again.
+    run("nightly", "k.yaml", "--only", "v == 1", binary="scripted_runner")
+    done = run("nightly", "k.yaml", binary="scripted_runner", code=1)
+    assert done.stdout.startswith("1 of 2 points slower or failing")

@@ -29,13 +29,13 @@ def noisy(levels, scale, seed=1):
     ("history", "settings", "within", "beyond"),
     [
         pytest.param(STEADY, {}, 102.9, 103.1, id="3%"),
-        pytest.param([100, 104, 96, 102, 98, 100, 102, 98] * 3, {}, 111.7, 112, id="the spread"),
+        pytest.param([100, 102, 98] * 8, {}, 105.6, 105.8, id="the spread"),
         pytest.param([100, 100, 100, 200, 100], {}, 102.9, 103.1, id="one wild night of five"),
         pytest.param([4] * 20, {"tick_us": 0.512}, 4.9, 5.1, id="two ticks"),
         pytest.param([4] * 20, {"tick_us": 0.5}, 4.49, 4.51, id="the least interval on a cold cache"),
         pytest.param([4] * 20, {"tick_us": 0.3}, 4.29, 4.31, id="the least interval between events"),
         pytest.param([100], {}, 102.9, 103.1, id="one night of a kernel"),
-        pytest.param([100, 100, 100, 120] * 8, {}, 129, 130, id="a slow mode"),
+        pytest.param([100, 100, 100, 120] * 8, {}, 122, 128.1, id="a slow mode"),
         pytest.param([100], BUS, 166, 167, id="one night of a copy over the bus"),
         pytest.param([100] * 5, BUS, 110.4, 110.6, id="five nights of it"),
         pytest.param(STEADY, BUS, 102.9, 103.1, id="twenty nights of it"),
@@ -62,7 +62,7 @@ def test_an_alert_says_what_it_was_held_against(store):
     held = store.alerts()[0]["points"][0]["held_against"]
     assert (held["level_us"], held["margin"]) == pytest.approx((100, 0.03))
     assert (held["measurements"], held["first"][:10], held["last"][:10]) == (30, day(1), day(30))
-    assert f"margin 3.0%, from 30 measurements of {day(1)} to {day(30)}" in store.output()[1]
+    assert f"margin 3.0% (the least margin), from 30 measurements of {day(1)} to {day(30)}" in store.output()[1]
 
 
 def test_the_rounds_of_a_first_night_measure_its_drift(store):
@@ -469,3 +469,47 @@ def test_the_command_to_accept_names_just_the_alerts_points(store, run):
     assert [command.count("--params") for command in commands] == [2, 1]
     run(*shlex.split(commands[0])[1:])
     assert [alert["kind"] for alert in store.alerts()] == ["failed"]
+
+
+@pytest.mark.parametrize(
+    ("history", "level"),
+    [
+        pytest.param([100] * 30 + [90, 90, 60, 60, 60, 60, 60], 60, id="two improvements in one week"),
+        pytest.param([100] * 5 + [70, 100], 100, id="an improvement that was undone"),
+        pytest.param([100] * 5 + [70, 70, 70, 100, 70, 70, 100], 100, id="twice"),
+        pytest.param([100] * 5 + [150, 150, 100, 100], 100, id="a slowdown that was undone"),
+    ],
+)
+def test_real_changes_of_level_do_not_pass_for_noise(store, history, level):
+    store.nights(history)
+    store.night(level * 1.1, [level * 1.1] * 2)
+    (alert,) = store.alerts()
+    assert alert["confirmed"] and alert["points"][0]["before_us"] == pytest.approx(level)
+
+
+def test_the_level_follows_a_host_that_has_recovered(store):
+    store.accept(store.nights([200] * 5, reference=("copy", 20), **BUS)[-1])
+    store.nights([100] * 5 + [190], reference=("copy", 10), **BUS)
+    assert len(store.alerts()) == 1
+
+
+def test_a_slow_host_is_a_suspect_where_it_does_not_explain_all(store):
+    store.nights([100] * 5, reference=("copy", 10), **BUS)
+    store.night(300, reference=("copy", 20), **BUS)
+    assert suspects(store.alerts()[0]["events"][0]) == {"the host's reference": ("10.0 µs", "20.0 µs")}
+
+
+@pytest.mark.parametrize(("which", "left"), [(0, "expectation"), (1, "slower")])
+def test_accepting_one_alert_of_a_point_leaves_its_other(store, run, which, left):
+    store.nights([100] * 3)
+    store.nights([150] * 3, unmet=True)
+    commands = [line for line in store.output("--format", "markdown")[1].splitlines() if line.startswith("runner ")]
+    run(*shlex.split(commands[which])[1:])
+    assert [alert["kind"] for alert in store.alerts()] == [left]
+    assert ("1 with a failure that was accepted" in store.output()[1]) == (left == "slower")
+
+
+def test_all_gives_what_each_point_that_passed_was_held_against(store):
+    store.nights([100, 104, 96, 102, 98, 100, 102, 98] * 3 + [105])
+    (point,) = store.verdicts("--all")[0]["judged"]
+    assert (point["now_us"], point["held_against"]["basis"]) == (pytest.approx(105), "the spread")

@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import os
 import secrets
 import sqlite3
 import sys
@@ -99,6 +100,11 @@ class Contest:
         for revision, side in zip(self.revisions, (comparison.a, comparison.b), strict=True):
             count = 1 + len(side.repeats)
             side.title = f"{revision.name}, {side.sweep.first['gpu']}, {count} process{'es' if count > 1 else ''}"
+        if letters := [revision.letter for revision in self.revisions if revision.copy.has_other_experiment]:
+            comparison.b.warnings.append(
+                f"Warning: {self.options.file.name} is different in {' and '.join(letters)}. Both sides used the"
+                " working tree's, so that difference isn't measured here; 'runner compare' can measure it."
+            )
         if self.untracked:
             names = listed(sorted(self.untracked))
             comparison.b.warnings.append(f"Both sides use the working tree's {names}, which git doesn't track.")
@@ -111,8 +117,10 @@ def main(arguments: list[str]) -> int:
     options = parse(arguments)
     binary.catch_interrupts()
     forget_inherited_repository()
-    with tempfile.TemporaryDirectory(prefix="runner-ab-") as name:
+    with tempfile.TemporaryDirectory(prefix="runner-ab-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
+        # A compiler that is interrupted leaves its files behind, so those go into this folder too.
+        os.environ["TMPDIR"] = name
         revisions = make_revisions(options, folder)
         say(f"Building {revisions[0].name} and {revisions[1].name}")
         build(*revisions)

@@ -15,13 +15,20 @@ LARGEST_COPIED_BYTES = 1 << 20
 # With these, git would write into the user's repository even though it uses another index, or leave files out.
 PLAIN_CHECKOUT = [
     word
-    for setting in ("splitIndex=false", "sparseCheckout=false", "fsmonitor=false", "hooksPath=/dev/null")
-    for word in ("-c", f"core.{setting}")
+    for setting in (
+        "core.splitIndex=false",
+        "core.sparseCheckout=false",
+        "core.fsmonitor=false",
+        "core.hooksPath=/dev/null",
+        "gc.auto=0",
+        "maintenance.auto=false",
+    )
+    for word in ("-c", setting)
 ]
 
 
-def start_repository(root: Path, commit: str, folder: Path) -> Path:
-    """Makes the folder a repository at a commit, which borrows the checkout's objects. Returns its index file.
+def start_repository(root: Path, commit: str, folder: Path) -> None:
+    """Makes the folder a repository at a commit, which borrows the checkout's objects.
 
     The runs that are made in the folder then store that commit.
     """
@@ -30,9 +37,7 @@ def start_repository(root: Path, commit: str, folder: Path) -> Path:
     git(folder, "init", "--quiet", "--template=", f"--object-format={hash_name}")
     (folder / ".git/objects/info/alternates").write_bytes(bytes(root / objects) + b"\n")
     git(folder, "update-ref", "--no-deref", "HEAD", commit)
-    index = folder / ".git/index"
-    git(root, *PLAIN_CHECKOUT, "read-tree", commit, index=index)
-    return index
+    git(root, *PLAIN_CHECKOUT, "read-tree", commit, writing_to=folder / ".git")
 
 
 @dataclass
@@ -42,6 +47,7 @@ class Copy:
     commit: str | None  # None for the working tree
     borrowed: set[Path] = field(default_factory=set)  # the untracked files and folders, by their paths in the checkout
     missing: list[str] = field(default_factory=list)  # a sentence for each submodule that the copy lacks
+    has_other_experiment: bool = False  # whether the revision's own experiment file differs from the working tree's
 
     def place_of(self, path: Path) -> Path:
         return self.folder / path.relative_to(self.root)
@@ -50,10 +56,10 @@ class Copy:
         """Copies the checkout itself, or one of its submodules."""
         folder = self.place_of(repository)
         if commit:
-            index = start_repository(repository, commit, folder)
+            start_repository(repository, commit, folder)
             checkout = "checkout-index", "--all", "--force", "--index"
-            git(repository, *PLAIN_CHECKOUT, f"--work-tree={folder}", *checkout, index=index)
-            files = indexed_files(repository, index)
+            git(repository, *PLAIN_CHECKOUT, f"--work-tree={folder}", *checkout, writing_to=folder / ".git")
+            files = indexed_files(folder)
         else:
             if head := commit_named(repository, "HEAD"):
                 start_repository(repository, head, folder)
@@ -133,6 +139,7 @@ def make_copy(root: Path, commit: str | None, folder: Path, experiment: Path) ->
             link.mkdir()
             for path in parent.iterdir():
                 copy.add(path, as_link=path.is_dir())
+    copy.has_other_experiment = place.is_file() and not filecmp.cmp(place, experiment, shallow=False)
     place.unlink(missing_ok=True)
     copy.add(experiment, as_link=False)
     return copy

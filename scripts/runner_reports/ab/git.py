@@ -13,9 +13,17 @@ class GitFailed(CommandError):
     pass
 
 
-def git(folder: Path, *arguments: str | Path, index: Path | None = None) -> str:
-    """Runs git in a folder, and returns its output. With `index`, git uses that index file instead of its own."""
-    environment = os.environ | ({"GIT_INDEX_FILE": str(index)} if index else {})
+def git(folder: Path, *arguments: str | Path, writing_to: Path | None = None) -> str:
+    """Runs git in a folder, and returns its output.
+
+    With `writing_to`, git uses the index of that other .git folder, and puts there what a partial clone has to fetch.
+    """
+    environment = dict(os.environ)
+    if writing_to:
+        environment |= {
+            "GIT_INDEX_FILE": str(writing_to / "index"),
+            "GIT_OBJECT_DIRECTORY": str(writing_to / "objects"),
+        }
     command: list[str | Path] = ["git", "--no-optional-locks", "-C", folder, *arguments]
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, check=False)
@@ -49,11 +57,11 @@ def commit_named(root: Path, revision: str) -> str | None:
         return None
 
 
-def listed_files(root: Path, *options: str, index: Path | None = None) -> list[str]:
-    return git(root, "ls-files", "-z", *options, index=index).split("\0")[:-1]
+def listed_files(root: Path, *options: str) -> list[str]:
+    return git(root, "ls-files", "-z", *options).split("\0")[:-1]
 
 
-def indexed_files(root: Path, index: Path | None = None) -> dict[str, str | None]:
-    """The paths in an index. A submodule's path has its commit, and a file's has None."""
-    entries = (line.partition("\t") for line in listed_files(root, "--stage", index=index))
+def indexed_files(root: Path) -> dict[str, str | None]:
+    """The paths in a repository's index. A submodule's path has its commit, and a file's has None."""
+    entries = (line.partition("\t") for line in listed_files(root, "--stage"))
     return {path: about.split()[1] if about.startswith(SUBMODULE_MODE) else None for about, _, path in entries}

@@ -83,15 +83,17 @@ def compare_rounds(a: Rounds, b: Rounds, threshold: float) -> tuple[Comparison, 
         elif rounds := sorted(a.timed_rounds(params) & b.timed_rounds(params)):
             found = estimate(a.times(params, rounds), b.times(params, rounds))
             judgements[params] = judgement = found.judgement(threshold)
-            if params in changed:
-                if judgement.verdict == "unclear" and found.can_be_sharpened:
+            if params not in changed and params not in b.with_functions:
+                # Both sides do the same work, so a change is very likely luck, which more rounds will undo. That isn't
+                # known of a function, which may read any file.
+                if judgement.is_change:
                     unsettled.append(params)
-            elif judgement.is_change:
-                # The work is the same, so this is very likely luck, which more rounds will undo.
+                elif judgement.verdict == "unclear":
+                    judgement.verdict, judgement.reason = "same", "unchanged code"
+            elif judgement.verdict == "unclear" and not found.can_be_sharpened:
+                judgement.reason = "the clock can't tell"
+            elif judgement.verdict == "unclear" and (params in changed or abs(found.ratio) > found.reach):
                 unsettled.append(params)
-            elif judgement.verdict == "unclear" and params not in b.with_functions:
-                # Nothing else can differ for kernels and copies. A function might read a file that we don't know of.
-                judgement.verdict, judgement.reason = "same", "unchanged code"
         else:
             judgements[params] = Judgement("unclear", reason="no round has a time of both")
     return Comparison(a.side, b.side, threshold, judgements, METHOD), unsettled

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sqlite3
 import subprocess
 from contextlib import chdir
@@ -57,8 +56,7 @@ class Revision:
     def finish_build(self, build: subprocess.Popen[str]) -> Build:
         out, messages = build.communicate()
         if build.returncode == UsageError.exit_code:
-            without_progress = re.sub(r"(?m)^compiling \d.*\n", "", messages)
-            return Build(self.in_users_terms(without_progress), {})
+            return Build(self.in_users_terms(str(binary.failure(build.returncode, messages.splitlines()))), {})
         if build.returncode not in binary.FINISHED:
             raise binary.failure(build.returncode, messages.splitlines()[-1:])
         points = json.loads(out)["points"]
@@ -101,7 +99,7 @@ def build(a: Revision, b: Revision) -> None:
     is_about_code = "doesn't compile" in in_b.refusal or b.copy.missing
     if in_b.refusal and in_a.refusal == in_b.refusal and not is_about_code:
         # Neither revision is to blame, so the mistake is in the experiment file or in an option.
-        raise UsageError(in_b.refusal.removeprefix("runner: ").rstrip())
+        raise UsageError(in_b.refusal)
     new_errors = (error for point, error in in_b.errors.items() if error and not in_a.errors.get(point))
     for revision, cause in ((b, in_b.total_failure), (a, in_a.total_failure), (b, next(new_errors, ""))):
         if cause:

@@ -32,12 +32,12 @@ class Times:
 
 @dataclass
 class Estimate:
-    """B's time over A's. All but `time_us` are natural logarithms."""
+    """B's time over A's. The ratio and its errors are natural logarithms."""
 
     ratio: float
     noise: float  # how far the truth may be from `ratio`, by the scatter of the rounds
     resolution: float  # the same by the clock's resolution, which more rounds don't improve
-    time_us: float
+    time_us: float  # the geometric mean of A's times in the rounds that count
 
     @property
     def reach(self) -> float:
@@ -45,11 +45,12 @@ class Estimate:
 
     def judgement(self, threshold: float) -> Judgement:
         interval = math.exp(self.ratio - self.reach), math.exp(self.ratio + self.reach)
-        return Judgement(verdict_of(*interval, threshold), math.exp(self.ratio), interval)
+        times_us = self.time_us, self.time_us * math.exp(self.ratio)
+        return Judgement(verdict_of(*interval, threshold), math.exp(self.ratio), interval, times_us=times_us)
 
     @property
     def can_be_sharpened(self) -> bool:
-        """Whether more rounds are worth their time. They aren't if any change is known to be under a microsecond."""
+        """Whether more rounds are worth their time. They aren't if no change shows to within a microsecond."""
         shows_no_change = abs(self.ratio) < self.reach
         return self.noise > self.resolution and not (shows_no_change and self.reach * self.time_us < LAUNCH_NOISE_US)
 
@@ -63,7 +64,8 @@ def standard_errors(count: int) -> float:
 
 
 def estimate(a: Times, b: Times) -> Estimate:
-    ratios = sorted(math.log(after / before) for before, after in zip(a.each_us, b.each_us, strict=True))
+    rounds = sorted((math.log(after / before), before) for before, after in zip(a.each_us, b.each_us, strict=True))
+    ratios, a_us = zip(*rounds, strict=True)
     # A trimmed mean and its standard error, so that more rounds can outweigh a disturbed process.
     trimmed = int(len(ratios) * TRIMMED_SHARE)
     kept = ratios[trimmed : len(ratios) - trimmed]
@@ -72,6 +74,5 @@ def estimate(a: Times, b: Times) -> Estimate:
     # A few processes can agree by luck, so the drift that `compare` assumes counts as one more round's scatter.
     assumed = sum(ASSUMED_DRIFT * side.host_us / side.typical_us for side in (a, b)) / len(ratios)
     resolution = sum(math.log1p(side.resolution_us / side.typical_us) for side in (a, b))
-    return Estimate(
-        statistics.mean(kept), math.hypot(standard_errors(len(kept)) * error, assumed), resolution, a.typical_us
-    )
+    time_us = statistics.geometric_mean(a_us[trimmed : len(ratios) - trimmed])
+    return Estimate(statistics.mean(kept), math.hypot(standard_errors(len(kept)) * error, assumed), resolution, time_us)

@@ -57,8 +57,12 @@ def chosen_rows(comparison: Comparison, everything: bool) -> list[str]:
     ]
 
 
-def time_cell(point: sqlite3.Row) -> str:
-    return marked(duration(point["median_us"]), point["doubtful"]) if point["status"] == "ok" else str(point["status"])
+def time_cell(point: sqlite3.Row, mean_us: float | None) -> str:
+    return (
+        marked(duration(mean_us or point["median_us"]), point["doubtful"])
+        if point["status"] == "ok"
+        else str(point["status"])
+    )
 
 
 def points_table(comparison: Comparison, shown: list[str], layout: Layout) -> str:
@@ -71,7 +75,7 @@ def points_table(comparison: Comparison, shown: list[str], layout: Layout) -> st
         rows.append(
             [
                 *(space.axes[i].labels[space.places[params][i]] for i in axes),
-                *map(time_cell, points),
+                *map(time_cell, points, judgement.times_us or (None, None)),
                 "" if judgement.ratio is None else marked(f"{judgement.ratio:#.4g}", comparison.is_doubtful(params)),
                 "" if judgement.interval is None else "{:#.4g} to {:#.4g}".format(*judgement.interval),
                 judgement.verdict + (f" ({judgement.reason})" if judgement.reason else ""),

@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from os.path import isfile
 from pathlib import Path
 
@@ -41,29 +42,32 @@ class Selection:
     def is_one_run(self) -> bool:
         return bool(with_number(self.source.sweeps, self.reference))
 
-    def fullest(self, sweeps: list[Sweep]) -> Sweep:
-        """The latest sweep, unless that is a filtered part of an earlier one, which it must not displace."""
-        if not sweeps[-1].first["filtered"]:
-            return sweeps[-1]
+    def fullest(self, sweeps: list[Sweep]) -> list[Sweep]:
+        """The latest whole sweep. If all are filtered, the latest of each part that no other contains."""
         if whole := [sweep for sweep in sweeps if not sweep.first["filtered"]]:
-            return whole[-1]
-        points = {sweep: read_points(self.source.store, sweep, "params, status").keys() for sweep in sweeps}
-        chosen = sweeps[-1]
-        for earlier in reversed(sweeps):
-            if points[earlier] > points[chosen] and chosen.is_finished:
-                chosen = earlier
-        return chosen
+            return whole[-1:]
+        latest = {self.points_of(sweep): sweep for sweep in sweeps}
+        is_current = [not any(points < other for other in latest) for points in latest]
+        parts = {*compress(latest.values(), is_current), *([] if sweeps[-1].is_finished else sweeps[-1:])}
+        return sorted(parts, key=lambda sweep: sweep.order)
+
+    def points_of(self, sweep: Sweep) -> frozenset[str]:
+        return frozenset(read_points(self.source.store, sweep, "params, status"))
 
     def by_experiment(self) -> dict[str, list[Sweep]]:
-        """The chosen sweeps of each experiment, one for each GPU. Predictions count only if none was measured."""
+        """The chosen sweeps of each experiment, on each GPU. Predictions count only if none was measured."""
         chosen = {}
         found = matching(self.source.sweeps, self.reference)
         for name, sweeps in grouped(found, lambda sweep: sweep.experiment.lower()).items():
             usable = [sweep for sweep in sweeps if not sweep.predicted] or sweeps
-            batch = self.fullest(usable).first["batch"]
-            gpus = grouped((s for s in usable if s.first["batch"] == batch), lambda s: tuple(s.values("gpu_uuid")))
-            chosen[name] = [self.fullest(of_gpu) for of_gpu in gpus.values()]
+            batches = {sweep.first["batch"] for sweep in self.fullest(usable)}
+            gpus = grouped((sweep for sweep in usable if sweep.first["batch"] in batches), gpus_of)
+            chosen[name] = [sweep for of_gpu in gpus.values() for sweep in self.fullest(of_gpu)]
         return chosen
+
+
+def gpus_of(sweep: Sweep) -> tuple[str, ...]:
+    return tuple(sweep.values("gpu_uuid"))
 
 
 def split_store(text: str, default: Path) -> tuple[Path, str]:
@@ -87,10 +91,13 @@ def select(texts: list[str], default: Path, held: ExitStack) -> list[Selection]:
     return selections
 
 
-def pair_gpus(first: list[Sweep], second: list[Sweep]) -> list[Pair]:
-    if len(first) == len(second) == 1:
-        return [(first[0], second[0])]
-    return [(a, b) for a in first for b in second if a.values("gpu_uuid") == b.values("gpu_uuid")]
+def pairs_of(a: Selection, first: list[Sweep], b: Selection, second: list[Sweep]) -> list[Pair]:
+    """Pairs one experiment's sweeps by their GPUs, if they used several, and by their points, if they are parts."""
+    has_one_gpu = all(len({*map(gpus_of, sweeps)}) == 1 for sweeps in (first, second))
+    pairs = [(one, other) for one in first for other in second if has_one_gpu or gpus_of(one) == gpus_of(other)]
+    if len(pairs) == 1:
+        return pairs
+    return [pair for pair in pairs if a.points_of(pair[0]) & b.points_of(pair[1]) or not pair[1].is_finished] or pairs
 
 
 def check(a: Sweep, b: Sweep) -> None:
@@ -113,7 +120,7 @@ def pair_up(a: Selection, b: Selection) -> tuple[list[Pair], list[Unpaired]]:
         # Their experiments may differ, as when a file was copied and changed.
         pairs = [(sides[0][1], sides[1][1])]
     else:
-        pairs = [pair for name in second if name in first for pair in pair_gpus(first[name], second[name])]
+        pairs = [pair for name in second if name in first for pair in pairs_of(a, first[name], b, second[name])]
     if not pairs:
         cause = "ran on different sets of GPUs" if first.keys() & second.keys() else "have no experiment in common"
         has = listed(f"{side} has {sweep.experiment} ({sweep.name})" for side, sweep in sides)

@@ -13,6 +13,7 @@ class Judgement:
     ratio: float | None = None  # B's time over A's
     interval: Bounds | None = None
     reason: str | None = None  # for a verdict that doesn't simply follow from the interval
+    times_us: tuple[float, float] | None = None  # A's and B's, if they are means over several processes
 
     @property
     def lacks_data(self) -> bool:

@@ -71,6 +71,8 @@ def add_points(suite: ElementTree.Element, verdict: Verdict) -> None:
                 add(case, "skipped", text, message=f"not confirmed: {change_of(point)}")
         elif key in absent:
             add(case, "skipped", message="skipped or not run tonight")
+        elif key in verdict.accepted_failures:
+            add(case, "skipped", message="its failure was accepted")
         elif key in unjudged:
             add(case, "skipped", message="no earlier time to judge by")
         elif passed := verdict.judged.get(key):

@@ -25,12 +25,16 @@ def code_of(store: sqlite3.Connection, sweep: Sweep) -> str:
     return short_hash(" ".join(hashes)) if hashes else ""
 
 
+def hashes_by_name(prefix: str, files: list[sqlite3.Row]) -> Setup:
+    """The short hashes of files, each keyed by the prefix and the file's name without its folder."""
+    by_name = grouped(files, lambda row: prefix + row["path"].rpartition("/")[2])
+    return {name: ", ".join(sorted({row["hash"][:12] for row in found})) for name, found in by_name.items()}
+
+
 def inputs_of(store: sqlite3.Connection, run_ids: list[int]) -> Setup:
-    """The hash of each data file, model and library, keyed by file name without the folder."""
-    query = "SELECT path, hash FROM runner_inputs WHERE run_id = ? ORDER BY path"
-    rows = [row for run_id in run_ids for row in store.execute(query, (run_id,))]
-    by_name = grouped(rows, lambda row: INPUT + row["path"].rpartition("/")[2])
-    return {name: ", ".join(dict.fromkeys(row["hash"][:12] for row in found)) for name, found in by_name.items()}
+    """The hash of each data file, model and library."""
+    query = "SELECT path, hash FROM runner_inputs WHERE run_id = ?"
+    return hashes_by_name(INPUT, [row for run_id in run_ids for row in store.execute(query, (run_id,))])
 
 
 def changes_between(before: Setup, after: Setup) -> dict[str, tuple[str, str]]:

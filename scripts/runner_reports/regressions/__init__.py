@@ -70,13 +70,14 @@ def main(arguments: list[str]) -> int:
         known = [name for (name,) in store.execute(query, (options.predicted,))]
         kind = "predicted" if options.predicted else "measured"
         if not known:
-            hint = "" if options.predicted else "; --predicted judges predictions"
+            has_predictions = not options.predicted and store.execute(query, (True,)).fetchone()
+            hint = "; --predicted judges predictions" if has_predictions else " that count as nights"
             raise UsageError(f"{options.db} has no {kind} runs{hint}")
         if unknown := wanted - {name.lower() for name in known}:
             raise UsageError(f"{options.db} has no {kind} runs of {listed(sorted(unknown))}; it has {listed(known)}")
         verdicts = judge(store, Rules(options.per_gpu, options.copy_margin), choose, with_past=options.all)
     if options.format == "json":
-        print(*map(as_json, verdicts), sep="\n")
+        print(*(as_json(verdict, options.all) for verdict in verdicts), sep="\n")
     else:
         layout = Layout(options.format == "markdown")
         print(headline(verdicts) + ".", *in_words(verdicts, layout, options.db), sep="\n\n")

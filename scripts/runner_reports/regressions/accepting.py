@@ -1,4 +1,4 @@
-"""Writes the `runner accept` command for an alert, which names that alert's points and no others."""
+"""Writes the `runner accept` command for an alert, which silences that alert and no other."""
 
 import json
 import shlex
@@ -40,6 +40,8 @@ def accept_command(verdict: Verdict, group: Group, db: Path) -> str:
     chosen = {point.key[0] for point in group.points}
     others = {key[0] for key in verdict.keys} - chosen
     arguments = [verdict.subject.experiment, "--run", str(group.latest_run)]
+    if any(other is not group and point.key[0] in chosen for other in verdict.alerts for point in other.points):
+        arguments += ["--kind", "slower" if group.kind == "drift" else group.kind]
     for pattern in patterns_for(chosen, others) if others else []:
         arguments += ["--params", "{" + ",".join(f"{json.dumps(name)}:{value}" for name, value in pattern) + "}"]
     return f"runner accept {shlex.join([*arguments, *store_arguments(db)])}"

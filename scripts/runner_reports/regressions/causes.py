@@ -5,8 +5,9 @@ import sqlite3
 from collections import defaultdict
 from typing import NamedTuple
 
-from ..reading.host import disturbances_of
-from ..reading.setup import changes_between, commit_of, inputs_of, short_hash
+from ..reading.host import ASSUMED_DRIFT, disturbances_of
+from ..reading.setup import changes_between, commit_of, hashes_by_name, inputs_of, short_hash
+from ..reading.words import duration
 
 CODE = "code of "
 
@@ -39,7 +40,20 @@ class Causes:
         state = [Suspect("state", *states)] if all(states) and states[0] != states[1] else []
         was, now = disturbances_of(self.store, before), disturbances_of(self.store, after)
         disturbed = [Suspect(name, *(("no", "yes") if name in now else ("yes", "no"))) for name in sorted(was ^ now)]
-        return disturbed + code + state + differences(self.setup(self.run_of(before)), self.setup(self.run_of(after)))
+        return (
+            disturbed
+            + self.slower_host(before, after)
+            + code
+            + state
+            + differences(self.setup(self.run_of(before)), self.setup(self.run_of(after)))
+        )
+
+    def slower_host(self, before: int, after: int) -> list[Suspect]:
+        query = "SELECT name, median_us FROM runner_references WHERE point_id = ?"
+        old, new = (self.store.execute(query, (point_id,)).fetchone() for point_id in (before, after))
+        if old and new and old["name"] == new["name"] and new["median_us"] > (1 + ASSUMED_DRIFT) * old["median_us"]:
+            return [Suspect("the host's reference", duration(old["median_us"]), duration(new["median_us"]))]
+        return []
 
     def point(self, point_id: int) -> sqlite3.Row:
         query = "SELECT *, coalesce(same_as, point_id) AS measured FROM results WHERE point_id = ?"
@@ -68,7 +82,7 @@ class Causes:
             sources = self.store.execute("SELECT path, hash FROM sources WHERE run_id = ?", (run_id,))
             facts = {
                 "experiment file": short_hash(run["source"]),
-                "source files": " ".join(sorted(f"{path.rpartition('/')[2]}:{hash_[:12]}" for path, hash_ in sources)),
+                **hashes_by_name("source ", sources.fetchall()),
                 **inputs_of(self.store, [run_id]),
                 "commit": commit_of(run),
                 "driver": run["driver"],

@@ -19,6 +19,7 @@ class Failure:
     stands: bool  # false if measuring again has cleared it
     confirmed: bool
     open: bool  # whether another measurement could change the outcome
+    accepted: bool = False
 
 
 def times_seen(history: History, night: int, column: int, fault: Fault) -> int:
@@ -26,8 +27,8 @@ def times_seen(history: History, night: int, column: int, fault: Fault) -> int:
     return len({other.measurement for other in faults if other[:2] == fault[:2]})
 
 
-def judge_fault(history: History, column: int, nights: list[int], fault: Fault) -> Failure | None:
-    """`nights` are those on which the point was tried, latest first. Gives None if the fault is accepted."""
+def judge_fault(history: History, column: int, nights: list[int], fault: Fault) -> Failure:
+    """`nights` are those on which the point was tried, latest first."""
     is_expectation = fault.kind == "expectation"
     since, total = nights[0], 0
     for night in nights:
@@ -38,8 +39,9 @@ def judge_fault(history: History, column: int, nights: list[int], fault: Fault) 
         if not stands:
             break
         since, total = night, total + seen
-    if any(night >= since and column in columns for night, columns in history.accepted.items()):
-        return None
+    accepted = history.accepted.items()
+    if any(night >= since and kind in (None, fault.kind) and column in columns for (night, kind), columns in accepted):
+        return Failure(fault, since, stands=True, confirmed=True, open=False, accepted=True)
     confirmed = total >= (MEASUREMENTS_TO_CONFIRM if is_expectation else FAULTS_TO_CONFIRM)
     tonight = times_seen(history, nights[0], column, fault)
     unsettled = total - tonight < MEASUREMENTS_TO_CONFIRM if is_expectation else not confirmed
@@ -51,5 +53,4 @@ def failures_of(history: History, column: int) -> list[Failure]:
     if not nights:
         return []
     faults = {fault[:2]: fault for fault in reversed(history.faults.get((nights[0], column), []))}
-    judged = (judge_fault(history, column, nights, fault) for fault in faults.values())
-    return [failure for failure in judged if failure]
+    return [judge_fault(history, column, nights, fault) for fault in faults.values()]

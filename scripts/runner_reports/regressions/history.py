@@ -67,7 +67,11 @@ class History:
     host_per_reference: Floats  # the host's part of the time, divided by the reference's time
     reference_names: dict[int, str] = field(default_factory=dict)
     faults: dict[tuple[int, int], list[Fault]] = field(default_factory=lambda: defaultdict(list))  # by night and series
-    accepted: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))  # the series, by night
+    accepted: dict[tuple[int, str | None], set[int]] = field(default_factory=lambda: defaultdict(set))
+
+    def accepted_on(self, night: int, kind: str) -> set[int]:
+        """The series for which this kind of alert was accepted on a night."""
+        return self.accepted.get((night, kind), set()) | self.accepted.get((night, None), set())
 
 
 def current_keys(store: sqlite3.Connection, nights: list[Night], subject: Subject) -> list[Key]:
@@ -224,13 +228,14 @@ class Reader:
         columns: dict[str | None, list[int]] = defaultdict(list, {None: list(self.columns.values())})
         for (params, _, _), column in self.columns.items():
             columns[params].append(column)
-        for params, batch, started_at, gpu in self.store.execute(
-            "SELECT params, batch, started_at, gpu FROM acceptances AS a JOIN runs USING (run_id)"
+        for params, kind, batch, started_at, gpu in self.store.execute(
+            "SELECT params, kind, batch, started_at, gpu FROM acceptances AS a JOIN runs USING (run_id)"
             " WHERE a.experiment = ? AND predicted = ?",
             (history.subject.experiment, history.subject.predicted),
         ):
             if batch in night_of_batch or gpu == history.subject.gpu:
-                history.accepted[night_of_batch.get(batch, bisect_right(dates, started_at) - 1)].update(columns[params])
+                night = night_of_batch.get(batch, bisect_right(dates, started_at) - 1)
+                history.accepted[night, kind].update(columns[params])
 
 
 def read_history(store: sqlite3.Connection, nights: list[Night], subject: Subject) -> History:

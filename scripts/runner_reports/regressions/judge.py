@@ -16,6 +16,7 @@ from .failures import Failure, failures_of
 from .history import History, Key, read_history
 from .levels import Change, Levels, Standard
 from .nights import Night, read_nights, without_trials
+from .norms import BASES
 from .verdict import Event, Group, HeldAgainst, Point, SlowHost, Verdict
 
 NIGHTS_SHOWN = 60
@@ -83,13 +84,17 @@ class Judge:
 
     def point(self, column: int, since: str, standard: Standard, time: float) -> Point:
         dates = (self.history.nights[night].started_at for night in (standard.first_night, standard.last_night))
-        held = HeldAgainst(math.exp(standard.level), math.expm1(standard.margin), standard.measurements, *dates)
+        held = HeldAgainst(
+            math.exp(standard.level), math.expm1(standard.margin), BASES[standard.basis], standard.measurements, *dates
+        )
         return Point(self.history.keys[column], since, held, math.exp(time))
 
     def last_point(self, column: int) -> Point:
         """A series' last time, with what it was held against."""
         night = self.levels.last_night[column]
         standard = self.levels.last_standard(column)
+        if slowdown := self.levels.slowdowns.get(column):
+            standard = self.levels.changes[column][slowdown.first_change].before
         return self.point(column, self.history.nights[night].started_at, standard, self.history.middle[night, column])
 
     def slowdown(self, column: int) -> None:
@@ -139,7 +144,7 @@ class Judge:
             history.nights[-1].batch,
             keys=self.keys(known),
             judged={history.keys[column]: self.last_point(column) for column in np.flatnonzero(levels.judged).tolist()},
-            unjudged=self.keys((history.timed.sum(axis=0) > 0) & ~levels.judged),
+            unjudged=self.keys((history.timed.sum(axis=0) > 0) & ~levels.judged & (tonight | (history.tried[-1] == 0))),
             anew=why_anew(self.causes.store, history, nights, self.keys(tonight & ~levels.judged)),
             absent=self.keys(known & ((history.tried[-1] == 0) | history.skipped[-1])),
             timed=int(tonight.sum()),
@@ -156,7 +161,9 @@ class Judge:
             for failure in failures_of(history, column):
                 if failure.open and history.tried[-1, column]:
                     verdict.wanted_again.add(history.keys[column])
-                if failure.stands:
+                if failure.accepted:
+                    verdict.accepted_failures.add(history.keys[column])
+                elif failure.stands:
                     self.failure(column, failure)
                 else:
                     since = history.nights[failure.since].started_at

@@ -27,6 +27,7 @@ class Standard(NamedTuple):
 
     level: float
     margin: float
+    basis: int  # the place in BASES of what set the margin
     measurements: int
     first_night: int
     last_night: int
@@ -97,7 +98,14 @@ class Levels:
     def standard(self, series: int) -> Standard:
         norms = self.norms
         nights = norms.nights[series, -norms.count[series] :]
-        return Standard(norms.level[series], norms.margin[series], len(nights), int(nights[0]), int(nights[-1]))
+        return Standard(
+            norms.level[series],
+            norms.margin[series],
+            int(norms.basis[series]),
+            len(nights),
+            int(nights[0]),
+            int(nights[-1]),
+        )
 
     def last_standard(self, series: int) -> Standard:
         level, margin, *counts = self.standards[series].tolist()
@@ -108,12 +116,12 @@ class Levels:
             self.standards[one] = self.standard(one)
 
     def rises_of(self, night: int, level: Floats, reference_us: Floats) -> tuple[Floats, Floats]:
-        """How far each of a night's times is above a level: as measured, and without the host's own change."""
+        """How far each of a night's times is above a level: as measured, and less what a slow host explains."""
         history, times = self.history, self.history.times[night]
         usual = on_usual_host(times, history.references_us[night], reference_us, history.host_per_reference)
         measured = times - level[:, None]
-        # The reference can only explain a change away. It never makes one.
-        return measured, np.clip(usual - level[:, None], np.minimum(measured, 0), np.maximum(measured, 0))
+        # The reference can only explain a rise away. It never makes one.
+        return measured, np.minimum(measured, np.maximum(usual - level[:, None], 0))
 
     def observe(self, night: int, seen: Mask) -> None:
         norms, margin = self.norms, self.norms.margin
@@ -124,16 +132,16 @@ class Levels:
         is_within = rises <= margin[:, None]
         suspect = (np.fmin.reduce(rises, axis=1) > margin / 2) & (is_within.sum(axis=1) <= 1)
         side = (suspect & (rise > margin)).astype(np.int64) - (rise < -margin)
-        change = np.abs(median(measured))
-        is_hosts = (change > margin) & (np.abs(rise) <= margin) & (np.abs(explained) > change / 2)
+        change = median(measured)
+        is_hosts = (change > margin) & (rise <= margin) & (explained > change / 2)
         self.suspect[seen] = suspect[seen]
         self.cleared[seen] = ((rises[:, 0] > margin) & (side <= 0))[seen]
-        self.slow_host[seen] = (is_hosts & (explained > 0))[seen]
+        self.slow_host[seen] = is_hosts[seen]
         self.host_factor[seen] = (median(self.history.references_us[night]) / norms.reference_us)[seen]
 
         turned = seen & (side != self.side)
-        # A streak that ends before it has moved the level was noise, which the norm should know of.
-        ended = turned & (self.side != 0)
+        # A slow streak that ends before it is confirmed may have been noise, which the norm should know of.
+        ended = turned & (self.side > 0)
         for earlier in range(int(self.streak_since[ended].min(initial=night)), night):
             norms.add(ended & (self.streak_since <= earlier), earlier)
         norms.add(seen & (side == 0) & ~is_hosts, night)
@@ -159,18 +167,22 @@ class Levels:
             self.move(series, night)
 
     def accept(self, night: int) -> None:
-        for series in self.history.accepted.get(night, ()):
+        for series in self.history.accepted_on(night, "slower"):
             if self.side[series] != 0:
                 self.move(series, night)
             elif self.slow_host[series] and self.history.timed[night, series]:
-                self.norms.restart(series, range(night, night + 1))
+                self.norms.restart(series, range(night, night + 1), self.time(series, night, night))
                 self.slow_host[series] = False
             if series in self.slowdowns:
                 before = self.changes[series][self.end_slowdown(series).first_change].before
                 self.changes[series].append(Change("accepted", night, night, before, self.changes[series][-1].after))
 
     def time(self, series: int, first_night: int, last_night: int) -> float:
-        return float(median(self.history.middle[None, first_night : last_night + 1, series])[0])
+        """The median of a series' times on these nights. Of two in the middle, it is the one nearer the last."""
+        times = np.concatenate([night[series] for night in self.history.times[first_night : last_night + 1]])
+        times = times[np.isfinite(times)]
+        middle = np.sort(times)[[(len(times) - 1) // 2, len(times) // 2]]
+        return float(middle[np.abs(middle - times[-1]).argmin()])
 
     def streak_change(self, series: int, night: int) -> Change:
         """The change that a series' streak stands for. It may have begun earlier, within the margin."""
@@ -186,10 +198,10 @@ class Levels:
         change = self.streak_change(series, night)
         if change.kind != "faster" and series not in self.slowdowns:
             self.slowdowns[series] = Slowdown(len(self.changes[series]), self.norms.save(series))
-            self.recovered_below[series] = change.before.level + change.before.margin / 2
+            self.recovered_below[series] = change.before.level + change.before.margin
             self.normal_reference_us[series] = self.norms.reference_us[series]
         self.changes[series].append(change)
-        self.norms.restart(series, range(self.streak_since[series], night + 1))
+        self.norms.restart(series, range(self.streak_since[series], night + 1), change.after)
         self.end_streak(series)
 
     def end_streak(self, series: int) -> None:

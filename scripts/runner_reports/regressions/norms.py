@@ -17,6 +17,9 @@ LEAST_MARGIN = 0.03
 SPREADS = 1.4
 # A reference follows the large swings of the host, but small ones only some of the time.
 LEAST_SPREAD_EXPLAINED = 0.1
+# A slow night may have been a real change that was undone. Counting it in full would blind the series.
+MOST_MARGINS_COUNTED = 2
+BASES = ("the least margin", "the clock's resolution", "the spread", "the host's assumed drift")
 
 
 def on_usual_host(times: Floats, references_us: Floats, usual_us: Floats, host_per_reference: Floats) -> Floats:
@@ -47,12 +50,14 @@ class Norms:
         size = len(history.keys)
         self.times, self.references_us, self.nights = np.full((3, size, MOST_MEASUREMENTS), np.nan)
         self.level, self.margin, self.reference_us = np.full((3, size), np.nan)
-        self.count = np.zeros(size, np.int64)
+        self.count, self.basis = np.zeros((2, size), np.int64)  # `basis` says which of the BASES sets the margin
         self.changed = np.zeros(size, bool)
 
     def add(self, series: Mask, night: int) -> None:
         """Adds a night's measurements of these series, as far as their norms still need them."""
         times, references_us = self.history.times[night], self.history.references_us[night]
+        highest = np.nan_to_num(self.level + MOST_MARGINS_COUNTED * self.margin, nan=np.inf)
+        times = np.minimum(times, highest[:, None])
         wanted = series & (self.count < MOST_MEASUREMENTS)
         # A norm may date from before the series had its present kind of reference.
         wanted |= series & np.isfinite(references_us[:, 0]) & (filled(self.references_us) < FEWEST_MEASUREMENTS)
@@ -69,13 +74,16 @@ class Norms:
         self.count[which] = np.minimum(self.count[which] + 1, MOST_MEASUREMENTS)
         self.changed[which] = True
 
-    def restart(self, series: int, nights: range) -> None:
-        """Replaces a series' norm with all its measurements of these nights."""
+    def restart(self, series: int, nights: range, level: float) -> None:
+        """Replaces a series' norm with its measurements of these nights that are near its new level.
+
+        The others may belong to another level, as when a kernel was improved twice in one week.
+        """
         self.restore(series, Saved(*np.full((3, MOST_MEASUREMENTS), np.nan)))
         for night in nights:
             pairs = zip(self.history.times[night][series], self.history.references_us[night][series], strict=True)
             for time, reference_us in pairs:
-                if np.isfinite(time):
+                if abs(time - level) <= self.margin[series]:
                     self.append(series, night, time, reference_us)
 
     def save(self, series: int) -> Saved:
@@ -94,7 +102,9 @@ class Norms:
         usual = on_usual_host(times, references_us, self.reference_us[rows], history.host_per_reference[rows])
         noise = np.minimum(spread(times), np.maximum(spread(usual), LEAST_SPREAD_EXPLAINED))
         drift = ASSUMED_DRIFT * history.host_share[rows] / np.maximum(self.count[rows], 1)
-        floor = np.maximum(LEAST_MARGIN, history.resolution_us[rows] / np.exp(self.level[rows]))
-        margin = np.maximum.reduce([SPREADS * noise, np.log1p(floor), np.log((1 + drift) / (1 - drift))])
-        self.margin[rows] = np.log(np.exp(margin) + self.copy_margin * history.copy_share[rows])
+        resolution = history.resolution_us[rows] / np.exp(self.level[rows])
+        least = np.full_like(noise, LEAST_MARGIN)
+        margins = np.array([least, resolution, SPREADS * np.expm1(noise), 2 * drift / (1 - drift)])
+        self.basis[rows] = margins.argmax(axis=0)
+        self.margin[rows] = np.log1p(margins.max(axis=0) + self.copy_margin * history.copy_share[rows])
         self.changed = np.zeros_like(rows)

@@ -53,7 +53,7 @@ def standard_of(point: Point) -> str:
     if not (held := point.held_against):
         return ""
     dates = " to ".join(dict.fromkeys((held.first[:10], held.last[:10])))
-    return f"margin {held.margin:.1%}, from {counted(held.measurements, 'measurement')} of {dates}"
+    return f"margin {held.margin:.1%} ({held.basis}), from {counted(held.measurements, 'measurement')} of {dates}"
 
 
 def when(event: Event) -> str:
@@ -106,6 +106,8 @@ def coverage_of(verdict: Verdict) -> str:
         parts.append(f"The typical margin is {statistics.median(margins):.1%}{coarse}.")
     if verdict.absent:
         parts.append(f"{len(verdict.absent):,} skipped or not run on the last night.")
+    if verdict.accepted_failures:
+        parts.append(f"{len(verdict.accepted_failures):,} with a failure that was accepted.")
     if verdict.cleared_slowdowns:
         parts.append(f"{verdict.cleared_slowdowns:,} looked slow, but fell within the margin when measured again.")
     return " ".join(parts)
@@ -184,7 +186,7 @@ def group_fields(group: Group) -> dict[str, Any]:
     return {**vars(group), "events": events, "points": [point_fields(point) for point in group.points]}
 
 
-def as_json(verdict: Verdict) -> str:
+def as_json(verdict: Verdict, everything: bool) -> str:
     return json.dumps(
         {
             **verdict.subject._asdict(),
@@ -201,6 +203,7 @@ def as_json(verdict: Verdict) -> str:
                 for point, reference, factor in verdict.slow_host
             ],
             "alerts": [group_fields(group) for group in verdict.alerts],
+            **({"judged": [point_fields(point) for point in verdict.judged.values()]} if everything else {}),
             "changes": [group_fields(group) for group in verdict.past],
         }
     )

@@ -22,10 +22,11 @@ class Event:
 
 
 class HeldAgainst(NamedTuple):
-    """A norm: its level, its margin, and the number and dates of its measurements."""
+    """A norm: its level, its margin with the reason for it, and the number and dates of its measurements."""
 
     level_us: float
     margin: float
+    basis: str  # what set the margin
     measurements: int
     first: str
     last: str
@@ -89,6 +90,7 @@ class Verdict:
     past: list[Group] = field(default_factory=list)
     slow_host: list[SlowHost] = field(default_factory=list)
     wanted_again: set[Key] = field(default_factory=set)
+    accepted_failures: set[Key] = field(default_factory=set)
     cleared_slowdowns: int = 0
     cleared_faults: list[Point] = field(default_factory=list)
 

@@ -18,7 +18,7 @@ from .section import Section
 LEFT_OUT = "The message is left out of this anonymous report."
 # The facts and suspects that keep their values, besides hashes of code.
 HARMLESS = {
-    *("GPU", "driver", "toolkit", "runner", "commit", "state", "gpu_shared", "throttled"),
+    *("GPU", "driver", "toolkit", "runner", "commit", "state", "gpu_shared", "throttled", "the host's reference"),
     *("file text", "code text", "experiment file", "clock limits", "other processes"),
     *(name for name, _ in READINGS.values()),
 }
