@@ -29,7 +29,7 @@ def noisy(levels, scale, seed=1):
     ("history", "settings", "within", "beyond"),
     [
         pytest.param(STEADY, {}, 102.9, 103.1, id="3%"),
-        pytest.param([100, 102, 98] * 8, {}, 105.6, 105.8, id="the spread"),
+        pytest.param([100, 100, 98, 102] * 6, {}, 105.6, 105.8, id="the spread"),
         pytest.param([100, 100, 100, 200, 100], {}, 102.9, 103.1, id="one wild night of five"),
         pytest.param([4] * 20, {"tick_us": 0.512}, 4.9, 5.1, id="two ticks"),
         pytest.param([4] * 20, {"tick_us": 0.5}, 4.49, 4.51, id="the least interval on a cold cache"),
