@@ -29,7 +29,7 @@ find_nvidia_header(NVRTC_INCLUDE_DIR nvrtc.h cuda-nvrtc-dev nvidia-cuda-nvrtc)
 find_nvidia_header(NVML_INCLUDE_DIR nvml.h cuda-nvml-dev nvidia-nvml-dev
                    ${PROJECT_SOURCE_DIR}/.cuda/nvml PATH_SUFFIXES nvidia/cu13/include)
 
-foreach(header CLI/CLI.hpp cereal/cereal.hpp fmt/format.h nlohmann/json.hpp)
+foreach(header CLI/CLI.hpp cereal/cereal.hpp fmt/core.h nlohmann/json.hpp)
   string(MAKE_C_IDENTIFIER ${header} variable)
   find_file(HEADER_${variable} ${header} REQUIRED)
 endforeach()

@@ -40,7 +40,11 @@ file(WRITE ${PROJECT_BINARY_DIR}/layers.txt "${layers}")
 
 cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH toolkit_root)
 target_compile_definitions(runner_support PRIVATE RUNNER_TOOLKIT_ROOT="${toolkit_root}")
-target_compile_definitions(runner_support PUBLIC FMT_HEADER_ONLY)
+# support/fmt_library.cpp is written for fmt 9. Any other version is used as headers only, which builds more slowly.
+file(STRINGS ${HEADER_fmt_core_h} is_fmt_9 REGEX "^#define FMT_VERSION 9....$")
+if(NOT is_fmt_9)
+  target_compile_definitions(runner_support PUBLIC FMT_HEADER_ONLY)
+endif()
 foreach(library runner_support runner_experiment)
   target_include_directories(${library} SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 endforeach()
