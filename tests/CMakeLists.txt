@@ -1,6 +1,8 @@
 # Tests run from the source folder, and find the programs that they start beside their own.
 add_library(test_support STATIC support/workspace.cpp support/experiments.cpp support/doctest.cpp)
 target_link_libraries(test_support PUBLIC runner_cli)
+# Assertions compile faster without a try block each. An unexpected exception then fails and ends its whole test case.
+target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
 add_executable(scripted_runner support/scripted_runner.cpp)
 target_link_libraries(scripted_runner PRIVATE runner_cli)
