@@ -7,6 +7,8 @@ elseif(RUNNER_SANITIZE)
   # These four go around every use of a pointer, and take a third of the build's time. AddressSanitizer still stops
   # at a null or wild one.
   set(sanitizer_options -Og -fno-sanitize=null,alignment,vptr,pointer-overflow)
+  # Checking each memory access in a call, instead of inline, finds the same faults and compiles a quarter faster.
+  list(APPEND sanitizer_options $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
   # GCC's shared UBSan ignores log_path, which is how scripts/sanitize hears from child processes.
   add_link_options("$<$<CXX_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
 else()
