@@ -133,13 +133,15 @@ def nights(bench: Harness, suite: Suite, share: float) -> None:
     wrong = sum(bool(suite.alerts("quiet.db")) for _ in range(count))
     bench.judge(f"{count} unchanged nights", f"{wrong} with an alert", "none", wrong == 0)
 
-    suite.alerts("second.db")
-    with suite.edited(more_rounds(10), MORE_BYTES):
-        points = suite.alerts("second.db")
+    trials, points = max(round(5 * share), 1), []
+    for store in (f"second-{trial}.db" for trial in range(trials)):
+        suite.alerts(store)
+        with suite.edited(more_rounds(10), MORE_BYTES):
+            points += suite.alerts(store)
     kernels = sum(map(is_long_own_kernel, points))
     copies = sum(point["params"]["case"] in ("upload", "download") for point in points)
-    bench.judge("10% more work on night 2", f"caught at {kernels} of 5 points", "all", kernels == 5)
-    bench.judge("50% more bytes on night 2", f"caught at {copies} of 8 points", "all", copies == 8)
+    bench.judge("10% more work on night 2", f"caught at {kernels} of {5 * trials} points", "all", kernels == 5 * trials)
+    bench.judge("50% more bytes on night 2", f"caught at {copies} of {8 * trials} points", "all", copies == 8 * trials)
 
 
 PARTS = {"equal": ab_of_equal_code, "slower": ab_of_slower_kernel, "compare": single_runs, "nights": nights}

@@ -92,8 +92,13 @@ def test_a_change_that_the_reference_shares_is_the_hosts(store, time, reference,
 
 
 def test_a_host_that_swings_widely_leaves_a_narrow_margin(store):
-    for factor in (1, 3, 1, 2, 3, 1, 1, 3):
-        store.night(100 * factor, reference=("copy", 10 * factor), **BUS)
+    store.night(200, reference=("copy", 20), **BUS)
+    for number, factor in enumerate((1, 3, 2, 3), 1):
+        store.round(number, 100 * factor, reference=("copy", 10 * factor), **BUS)
+    store.nights([200] * 3, reference=("copy", 20), **BUS)
+    store.nights([100] * 3, reference=("copy", 10), **BUS)
+    assert store.alerts() == []
+    # That is under the level, but the host is at its quickest.
     store.night(150, [150] * 2, reference=("copy", 10), **BUS)
     assert store.alerts()[0]["confirmed"]
 

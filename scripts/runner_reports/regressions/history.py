@@ -64,7 +64,6 @@ class History:
     resolution_us: Floats
     host_share: Floats
     copy_share: Floats
-    host_per_reference: Floats  # the host's part of the time, divided by the reference's time
     reference_names: dict[int, str] = field(default_factory=dict)
     faults: dict[tuple[int, int], list[Fault]] = field(default_factory=lambda: defaultdict(list))  # by night and series
     accepted: dict[tuple[int, str | None], set[int]] = field(default_factory=lambda: defaultdict(set))
@@ -108,7 +107,6 @@ class Reader:
             resolution_us=np.zeros(len(keys)),
             host_share=np.zeros(len(keys)),
             copy_share=np.zeros(len(keys)),
-            host_per_reference=np.zeros(len(keys)),
         )
 
     def read_night(self, night: int) -> None:
@@ -214,9 +212,8 @@ class Reader:
                 part = host_part(self.store, point)
                 history.host_share[column] = part.all_us / point["median_us"]
                 history.copy_share[column] = part.copying_us / point["median_us"]
-                if part.reference and part.reference.median_us > 0:
+                if part.reference:
                     history.reference_names[column] = part.reference.name
-                    history.host_per_reference[column] = part.all_us / part.reference.median_us
 
     def read_acceptances(self) -> None:
         """An acceptance holds from its run's night. If the run is part of no night, it holds from the night before."""

@@ -116,12 +116,13 @@ class Levels:
             self.standards[one] = self.standard(one)
 
     def rises_of(self, night: int, level: Floats, reference_us: Floats) -> tuple[Floats, Floats]:
-        """How far each of a night's times is above a level: as measured, and less what a slow host explains."""
+        """How far each of a night's times is above a level: as measured, and corrected for the host."""
         history, times = self.history, self.history.times[night]
-        usual = on_usual_host(times, history.references_us[night], reference_us, history.host_per_reference)
-        measured = times - level[:, None]
-        # The reference can only explain a rise away. It never makes one.
-        return measured, np.minimum(measured, np.maximum(usual - level[:, None], 0))
+        usual = on_usual_host(times, history.references_us[night], reference_us, history.host_share)
+        measured, corrected = times - level[:, None], usual - level[:, None]
+        # A quick reference makes a rise only in a series that is known to follow its reference.
+        highest = np.where(self.norms.follows_host[:, None], np.maximum(measured, corrected), measured)
+        return measured, np.minimum(highest, np.maximum(corrected, 0))
 
     def observe(self, night: int, seen: Mask) -> None:
         norms, margin = self.norms, self.norms.margin

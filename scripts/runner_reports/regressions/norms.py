@@ -9,7 +9,7 @@ import numpy as np
 
 from ..reading.host import ASSUMED_DRIFT
 from .arrays import Floats, Mask, filled, median, push, spread
-from .history import LEAST_TIME_US, History
+from .history import History
 
 FEWEST_MEASUREMENTS = 5
 MOST_MEASUREMENTS = 30
@@ -22,10 +22,9 @@ MOST_MARGINS_COUNTED = 2
 BASES = ("the least margin", "the clock's resolution", "the spread", "the host's assumed drift")
 
 
-def on_usual_host(times: Floats, references_us: Floats, usual_us: Floats, host_per_reference: Floats) -> Floats:
+def on_usual_host(times: Floats, references_us: Floats, usual_us: Floats, host_share: Floats) -> Floats:
     """What each row's times would have been if their references had taken the row's `usual_us`."""
-    extra_us = host_per_reference[:, None] * (references_us - usual_us[:, None])
-    usual: Floats = np.log(np.maximum(np.exp(times) - np.nan_to_num(extra_us), LEAST_TIME_US))
+    usual: Floats = times + np.log1p(host_share[:, None] * np.nan_to_num(usual_us[:, None] / references_us - 1))
     return usual
 
 
@@ -52,6 +51,7 @@ class Norms:
         self.level, self.margin, self.reference_us = np.full((3, size), np.nan)
         self.count, self.basis = np.zeros((2, size), np.int64)  # `basis` says which of the BASES sets the margin
         self.changed = np.zeros(size, bool)
+        self.follows_host = np.zeros(size, bool)  # whether the references explain most of a wide spread
 
     def add(self, series: Mask, night: int) -> None:
         """Adds a night's measurements of these series, as far as their norms still need them."""
@@ -99,8 +99,10 @@ class Norms:
         history, rows = self.history, self.changed
         times, references_us = self.times[rows], self.references_us[rows]
         self.level[rows], self.reference_us[rows] = median(times), median(references_us)
-        usual = on_usual_host(times, references_us, self.reference_us[rows], history.host_per_reference[rows])
-        noise = np.minimum(spread(times), np.maximum(spread(usual), LEAST_SPREAD_EXPLAINED))
+        usual = on_usual_host(times, references_us, self.reference_us[rows], history.host_share[rows])
+        measured, corrected = spread(times), spread(usual)
+        self.follows_host[rows] = (measured > LEAST_SPREAD_EXPLAINED) & (corrected < measured / 2)
+        noise = np.minimum(measured, np.maximum(corrected, LEAST_SPREAD_EXPLAINED))
         drift = ASSUMED_DRIFT * history.host_share[rows] / np.maximum(self.count[rows], 1)
         resolution = history.resolution_us[rows] / np.exp(self.level[rows])
         least = np.full_like(noise, LEAST_MARGIN)
