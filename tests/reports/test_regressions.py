@@ -8,6 +8,7 @@ import pytest
 from conftest import ROOT
 from histories import Store, day, story, suspects
 from runner_reports.errors import UsageError
+from runner_reports.regressions.accepting import patterns_for, settings_of
 
 STEADY = [100] * 20
 BUS = {"copying": 50e3}
@@ -518,3 +519,21 @@ def test_all_gives_what_each_point_that_passed_was_held_against(store):
     store.nights([100, 104, 96, 102, 98, 100, 102, 98] * 3 + [105])
     (point,) = store.verdicts("--all")[0]["judged"]
     assert (point["now_us"], point["held_against"]["basis"]) == (pytest.approx(105), "the spread")
+
+
+def test_a_slowdown_that_noise_hides_for_some_nights_does_not_become_the_norm(store):
+    store.night(100, [100] * 4)
+    for _ in range(8):
+        store.night(110, [110, 100])
+    store.night(110, [110] * 2)
+    assert store.alerts()[0]["confirmed"]
+
+
+def test_the_patterns_of_an_accept_command_match_any_set_of_points_exactly():
+    noise = random.Random(1)
+    values = [0, 1, 2.5, True, "1", "a'\"", "é"]
+    for _ in range(200):
+        points = sorted({json.dumps({name: noise.choice(values) for name in "abc"}) for _ in range(20)})
+        chosen = set(noise.sample(points, noise.randint(1, len(points) - 1)))
+        patterns = patterns_for(chosen, set(points) - chosen)
+        assert {one for one in points if any(set(pattern) <= set(settings_of(one)) for pattern in patterns)} == chosen

@@ -16,13 +16,15 @@ from .options import Options
 
 FIRST_POLL_S = 0.25
 LAST_POLL_S = 30
-# Long enough for the controller to restart.
+# How long squeue may go on failing. This is enough for the controller to restart.
 SILENCE_ALLOWED_S = 600
 FINAL_STORE, PARTIAL_STORE = "db", "partial"
 
 
 @dataclass(frozen=True)
 class Task:
+    """One task of a job array, and the files that it leaves in the job's folder."""
+
     number: int
     folder: Path
 
@@ -31,12 +33,12 @@ class Task:
 
     @property
     def store(self) -> Path:
-        """The copy that it made at its end, or else the last one from before."""
+        """The copy of its store that the task made when it ended, or else its latest earlier copy."""
         return self.file(FINAL_STORE if self.file(FINAL_STORE).exists() else PARTIAL_STORE)
 
     @property
     def exit_code(self) -> int | None:
-        """From the task's own record, since a cluster without accounting soon forgets how a job ended."""
+        """Read from the task's own file, since a cluster without accounting soon forgets how a job ended."""
         text = self.file("exit").read_text().strip() if self.file("exit").exists() else ""
         return int(text) if text else None
 
@@ -103,7 +105,7 @@ def wait_for(job: str, cluster: list[str]) -> None:
         time.sleep(pause_s)
         pause_s = min(pause_s * 1.2, LAST_POLL_S)
         try:
-            # With --jobs, one that is long gone would be an error like any other.
+            # List all jobs, since squeue --jobs fails for a job that is long gone, just as for a lost controller.
             if job not in slurm("squeue", "--me", "--all", "--noheader", "--format=%F", *cluster).split():
                 return
             answered = time.monotonic()
@@ -115,7 +117,7 @@ def wait_for(job: str, cluster: list[str]) -> None:
 
 
 class Cluster:
-    """`notes` gets the tasks that were lost and submitted again, and `missing` those that never finished."""
+    """Runs sweeps on Slurm. Lost tasks are told of in `notes`, or in `missing` if they never finish."""
 
     def __init__(self, options: Options, notes: list[str], missing: list[str]) -> None:
         self.options = options
@@ -127,7 +129,7 @@ class Cluster:
         folder.mkdir(parents=True)
         (folder / "job.sh").write_bytes(os.fsencode(job_script(command, shards, folder)))
         numbers = f"1-{shards}" if len(tasks) == shards else ",".join(str(task.number) for task in tasks)
-        # Of two options the later wins. A requeued task would write its store twice.
+        # Ours come last, so that they override the user's. A requeued task would write its store twice.
         ours = ["--parsable", "--no-requeue", f"--array={numbers}", f"--chdir={folder}", "--output=%a.log"]
         answer = slurm("sbatch", "--job-name=runner-nightly", *self.options.sbatch, *ours, str(folder / "job.sh"))
         job, _, name = answer.strip().rpartition("\n")[2].partition(";")
@@ -149,7 +151,7 @@ class Cluster:
             binary.run([binary.binary(), "merge", *stores, f"--db={self.options.db}"], accepted=(0,))
 
     def sweep(self, command: list[str], shards: int, folder: Path) -> None:
-        """Removes the folder, unless a task was lost."""
+        """Runs a sweep in shards, retries lost tasks, and merges. It removes the folder unless a task was lost."""
         lost = [Task(number, folder) for number in range(1, shards + 1)]
         for attempt in range(1, self.options.retries + 2):
             tasks = [Task(task.number, folder / f"attempt-{attempt}") for task in lost]
@@ -171,7 +173,7 @@ class Cluster:
         self.salvage(lost)
 
     def salvage(self, lost: list[Task]) -> None:
-        """Only after the last attempt: beside a whole run of its shard, a partial one would double its points."""
+        """Merges what lost tasks finished. Before the last attempt, that would store their points twice."""
         for task in lost:
             try:
                 self.merge([task] if task.store.exists() else [])

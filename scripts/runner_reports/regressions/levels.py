@@ -145,7 +145,9 @@ class Levels:
         ended = turned & (self.side > 0)
         for earlier in range(int(self.streak_since[ended].min(initial=night)), night):
             norms.add(ended & (self.streak_since <= earlier), earlier)
-        norms.add(seen & (side == 0) & ~is_hosts, night)
+        # A night that looked slow more than once may be a slowdown that noise has hidden. It gets another chance.
+        is_doubtful = (rises > margin[:, None] / 2).sum(axis=1) > 1
+        norms.add(seen & (side == 0) & ~is_hosts & ~is_doubtful, night)
         self.side[turned] = side[turned]
         self.streak[turned] = self.evidence[turned] = 0
         self.streak_since[turned] = night
