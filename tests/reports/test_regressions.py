@@ -464,6 +464,11 @@ def test_two_files_with_one_name_get_a_warning_but_a_moved_file_does_not(store, 
     store.night(200, file="/c/e.yaml", source="other steps")
     (warning,) = store.verdicts()[0]["warnings"]
     assert "/b/e.yaml" in warning and "/c/e.yaml" in warning and "`name`" in warning
+    store.night(200, file="/c/e.yaml", source="other steps")
+    assert store.verdicts()[0]["warnings"] == []
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a/e.yaml").touch()
+    assert "a/e.yaml" in store.verdicts()[0]["warnings"][0]
 
 
 def test_the_command_to_accept_names_just_the_alerts_points(store, run):

@@ -1,12 +1,12 @@
 """Explains breaks in a history: why series began anew, and why a history may not be what the user takes it for."""
 
 import json
+import os
 import sqlite3
-from pathlib import Path
 
 from ..reading.sweeps import grouped
 from ..reading.words import counted, listed
-from .history import History, Key, current_keys
+from .history import RECENT_NIGHTS, History, Key, current_keys
 from .nights import Night, Run
 
 
@@ -40,14 +40,15 @@ def why_anew(store: sqlite3.Connection, history: History, nights: list[Night], k
 
 
 def clash_of_files(store: sqlite3.Connection, nights: list[Night]) -> list[str]:
-    """Warns if the last night ran another file than a recent one did, unless that file has only been moved."""
+    """Warns if a recent night ran another file than the last did, unless that file seems to have been moved."""
     query = "SELECT source FROM runs WHERE run_id = ?"
     new = nights[-1].runs[0]
-    for old in (night.runs[0] for night in nights[-2:-1]):
-        if old.file == new.file:
+    for night in reversed(nights[-RECENT_NIGHTS:]):
+        if (old := night.runs[0]).file == new.file:
             continue
         texts = {store.execute(query, (run.run_id,)).fetchone()[0] for run in (old, new)}
-        if len(texts) > 1 or Path(old.file).exists():
+        # A file that is gone may have been moved and edited at once, so it gets one warning only.
+        if os.path.exists(old.file) or (len(texts) > 1 and night is nights[-2]):  # noqa: PTH110
             return [
                 f"Warning: {new.file} is judged by the history of {old.file}, since both experiments are called"
                 f" {new.subject.experiment}. If they are different experiments, give one of them another `name`."
