@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "runner/support/json.hpp"
 #include "tests/support/experiments.hpp"
 #include "tests/support/workspace.hpp"
@@ -105,7 +107,9 @@ TEST_CASE("runners share a cache and do without one") {
                                      project.start({"check", "exp/e.yaml"})};
   for (const Started& runner : runners) CHECK(runner.wait().code == 0);
   CHECK_FALSE(project.check().first);
-  CHECK(std::distance(std::filesystem::directory_iterator(project.path(".cache")), {}) == 2);
+  // A runner that finishes second keeps the first one's entry as the previous one.
+  const auto is_current = [](const auto& entry) { return entry.path().extension() != ".previous"; };
+  CHECK(std::ranges::count_if(std::filesystem::directory_iterator(project.path(".cache")), is_current) == 2);
 
   project.set_variable("RUNNER_CACHE=" + project.path("src/k.cu/below").string());
   const Finished done = project.run({"check", "exp/e.yaml"});

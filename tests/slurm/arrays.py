@@ -106,7 +106,7 @@ def test_a_lost_task_is_reported_and_it_alone_runs_again(site):
 
 
 def test_a_task_that_is_killed_for_good_makes_the_night_incomplete(site):
-    night = site.start("--retries", "0", fifth=HANG, binary="scripted_runner")
+    night = site.start("--retries", "0", "--confirm", "2", fifth=HANG, binary="scripted_runner")
     wait_for(lambda: (site.folder / "calls").exists() and "H" in (site.folder / "calls").read_text())
     wait_for(lambda: len(slurm("squeue", "--noheader", "--array", "--format=%i")) == 1)
     # The task's own store is on its node, and only copies of it come to the shared folder.
@@ -116,7 +116,7 @@ def test_a_task_that_is_killed_for_good_makes_the_night_incomplete(site):
 
     summary = site.finish(night, 3)
     assert summary.startswith("The night is incomplete") and "so its points are missing" in summary
-    assert site.query("SELECT count(*), sum(status = 'complete') FROM runs") == [(3, 2)]
+    assert site.query("SELECT count(*), sum(status = 'complete') FROM runs WHERE purpose = 'nightly'") == [(3, 2)]
 
 
 def test_stopping_the_night_cancels_its_job(site):
