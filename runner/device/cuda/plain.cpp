@@ -37,8 +37,8 @@ std::optional<double> PlainTimer::time_us(const PlainOperation& operation) {
   void* to = nullptr;
   try {
     if (!device_) device_ = make_device_memory(PlainOperation::most_bytes);
-    from = host_buffer(operation.kind == pinned_upload || operation.kind == pinned_download);
     to = device_->get();
+    from = host_buffer(operation.kind == pinned_upload || operation.kind == pinned_download);
   } catch (const PointError& error) {
     if (error.status == Status::skipped) return std::nullopt;
     throw;
