@@ -20,7 +20,7 @@ void describe_as_planned(const Plan& plan, const Operation::Action& action, Devi
     work.kind = DeviceWork::Kind::copy;
     work.name = fmt::format("{} -> {}", from.name, to.name);
     work.bytes = copy->bytes;
-    if ((from.memory == Memory::device) != (to.memory == Memory::device))
+    if (crosses_bus(plan, *copy))
       work.direction = to.memory == Memory::device ? DeviceWork::Direction::upload : DeviceWork::Direction::download;
   } else {
     const auto& set = std::get<Set>(action);

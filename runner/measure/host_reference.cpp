@@ -26,9 +26,9 @@ std::vector<PlainOperation> transfers_of(const Plan& plan, const Operation::Acti
   if (const auto* prefetch = std::get_if<Prefetch>(&action))
     return {{transfer_kind(Memory::managed, prefetch->to_device), prefetch->bytes}};
   if (const auto* copy = std::get_if<Copy>(&action)) {
+    if (!crosses_bus(plan, *copy)) return {};
     const Memory from = plan.buffers[copy->from.buffer].memory;
     const Memory to = plan.buffers[copy->to.buffer].memory;
-    if ((from == Memory::device) == (to == Memory::device)) return {};
     return {{transfer_kind(to == Memory::device ? from : to, to == Memory::device), copy->bytes}};
   }
   std::vector<PlainOperation> transfers;

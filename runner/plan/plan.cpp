@@ -128,6 +128,13 @@ bool blocks_host(const Plan& plan, const Copy& copy) {
   return copy.blocking || !(direct(from, to) || direct(to, from));
 }
 
+bool crosses_bus(const Plan& plan, const Copy& copy) {
+  const auto is_on_device = [&](const Address& address) {
+    return plan.buffers[address.buffer].memory == Memory::device;
+  };
+  return is_on_device(copy.from) != is_on_device(copy.to);
+}
+
 std::optional<size_t> pageable_side(const Plan& plan, const Operation::Action& action) {
   const auto* copy = std::get_if<Copy>(&action);
   if (copy == nullptr || copy->bytes == 0) return std::nullopt;

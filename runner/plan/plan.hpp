@@ -325,6 +325,9 @@ std::vector<size_t> streams_of(const Operation::Action& action);
 // Whether it is a launch, a copy or a set, which a trace shows as one operation.
 bool is_device_work(const Operation::Action& action);
 
+// Whether the copy goes between the device and the host, in either direction.
+bool crosses_bus(const Plan& plan, const Copy& copy);
+
 // Whether, in practice, the call returns only when the copy is done or nearly so. CUDA promises less than that.
 bool blocks_host(const Plan& plan, const Copy& copy);
 

@@ -12,12 +12,8 @@ namespace runner::rules::sync_in_loop {
 namespace {
 
 bool is_wait(const Plan& plan, const Operation::Action& action) {
-  const auto is_on_device = [&](const Address& address) {
-    return plan.buffers[address.buffer].memory == Memory::device;
-  };
   const auto* copy = std::get_if<Copy>(&action);
-  return std::holds_alternative<Sync>(action) ||
-         (copy != nullptr && copy->blocking && is_on_device(copy->from) != is_on_device(copy->to));
+  return std::holds_alternative<Sync>(action) || (copy != nullptr && copy->blocking && crosses_bus(plan, *copy));
 }
 
 bool may_use_results(const Plan& plan, const Operation::Action& action) {
