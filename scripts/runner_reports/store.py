@@ -4,12 +4,12 @@ import argparse
 import os
 import sqlite3
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from .commands import say
 from .errors import CommandError
 from .hosts import only_this_host
 
@@ -44,7 +44,7 @@ def wait_until_readable(store: sqlite3.Connection, path: Path) -> None:
         if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
             raise
         waiting = f"Waiting for the store {path}, which another program has locked (up to {LONGEST_LOCK_WAIT_S} s)"
-        print(waiting, file=sys.stderr, flush=True)
+        say(waiting)
     store.execute(f"PRAGMA busy_timeout = {LONGEST_LOCK_WAIT_S * 1000}")
 
 

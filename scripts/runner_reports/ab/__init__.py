@@ -3,15 +3,13 @@
 import argparse
 import itertools
 import os
-import secrets
 import sqlite3
-import sys
 import tempfile
 import time
-from datetime import UTC, datetime
 from pathlib import Path
 
 from .. import binary
+from ..commands import filter_arguments, new_batch_id, say
 from ..compare.comparison import Comparison, why_unjudged
 from ..compare.output import formatted
 from ..errors import UsageError
@@ -26,10 +24,6 @@ from .sides import Revision, Unjudged, build
 from .turns import FEWEST_ROUNDS
 
 
-def say(progress: str) -> None:
-    print(progress, file=sys.stderr, flush=True)
-
-
 def make_revisions(options: argparse.Namespace, folder: Path) -> list[Revision]:
     file = options.file.resolve()
     root = root_of(file)
@@ -37,8 +31,7 @@ def make_revisions(options: argparse.Namespace, folder: Path) -> list[Revision]:
     for name, commit in commits.items():
         if not commit:
             raise UsageError(f"{name!r} is no revision of {root}; if the clone is shallow, fetch it first")
-    run_options = [f"--device={options.device}", *(f"--set={value}" for value in options.set)]
-    run_options += [f"--only={condition}" for condition in options.only]
+    run_options = [f"--device={options.device}", *filter_arguments(options)]
     revisions = []
     for letter, name in (("A", options.a), ("B", options.b)):
         commit = commits.get(name)
@@ -55,7 +48,7 @@ class Contest:
         self.options = options
         self.revisions = revisions
         self.points_file = folder / "points"
-        self.name = f"ab-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
+        self.name = new_batch_id("ab")
         self.rounds: dict[str, Rounds] = {}
         self.untracked: set[Path] = set()
 

@@ -4,6 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
+from ..commands import add_filter_options, command_parser
 from ..compare import add_comparison_options
 
 SECONDS = {"ms": 1e-3, "s": 1, "": 1, "min": 60, "h": 3600}
@@ -27,18 +28,14 @@ def seconds(text: str) -> float:
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="runner ab",
-        description="Measures an experiment with the code of two git revisions, in turns, and says what changed.",
-        epilog=EPILOG,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+    parser = command_parser(
+        "ab", "Measures an experiment with the code of two git revisions, in turns, and says what changed.", EPILOG
     )
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="the experiment file; both sides use it as it is now")
     add("a", metavar="A", help="the revision to compare with, such as HEAD, main or a commit's hash")
     add("b", metavar="B", nargs="?", help="the revision to judge (default: the working tree)")
-    add("--set", action="append", default=[], metavar="AXIS=V1,V2", help="replace the values of an axis")
-    add("--only", action="append", default=[], metavar="CONDITION", help="take only the points where this holds")
+    add_filter_options(parser)
     add("--device", default="0", help="one GPU's index or UUID, model:h100 or model:FILE (default: 0)")
     time_help = "how long to go on with unclear points after the first rounds (default: 30s)"
     add("--max-time", type=seconds, default="30s", metavar="TIME", help=time_help)

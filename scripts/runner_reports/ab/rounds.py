@@ -3,9 +3,9 @@
 import sqlite3
 from collections import defaultdict
 
-from ..compare.comparison import Comparison, Side, read_side, read_unmet
+from ..compare.comparison import Comparison, Side, read_disturbed, read_side, read_unmet
 from ..compare.verdict import Judgement, without_interval
-from ..reading.host import DISTURBANCES, host_part
+from ..reading.host import host_part
 from ..reading.points import FAULTS, read_points, rows_of_points
 from ..reading.setup import INPUT
 from ..reading.sweeps import Sweep
@@ -31,27 +31,26 @@ class Rounds:
         self.side.setup |= {"file": "", "commit": revision}
         self.side.warnings = []
         self.points: dict[str, dict[int, sqlite3.Row]] = defaultdict(dict)  # by `params`, and then by round
-        self.unmet: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self.unmet = defaultdict(list, {key: [detail] for key, detail in self.side.unmet.items()})
         self.host_us: dict[str, float] = {}
         self.with_functions = {row["params"] for row in rows_of_points(store, first, "kernels") if not row["block"]}
-        self.count = 0
-        self.add(store, first)
+        self.add_points(store, self.side.points)
 
     def add(self, store: sqlite3.Connection, sweep: Sweep) -> None:
-        side = self.side
-        if sweep is not side.sweep:
-            side.repeats.append(sweep)
-        for params, point in read_points(store, sweep).items():
-            self.points[params][self.count] = point
-            side.points[params] = chosen = representative(list(self.points[params].values()))
-            if chosen["status"] == "ok":
-                self.host_us[params] = host_part(store, chosen).all_us
+        """Adds a round after the first."""
+        self.side.repeats.append(sweep)
+        self.add_points(store, read_points(store, sweep))
         for key, detail in read_unmet(store, sweep).items():
             self.unmet[key].append(detail)
-        for finding in rows_of_points(store, sweep, "findings"):
-            if finding["code"] in DISTURBANCES:
-                side.disturbed[finding["code"]].add(finding["params"])
-        self.count += 1
+        for code, points in read_disturbed(store, sweep).items():
+            self.side.disturbed[code] |= points
+
+    def add_points(self, store: sqlite3.Connection, points: dict[str, sqlite3.Row]) -> None:
+        for params, point in points.items():
+            self.points[params][len(self.side.repeats)] = point
+            self.side.points[params] = chosen = representative(list(self.points[params].values()))
+            if chosen["status"] == "ok":
+                self.host_us[params] = host_part(store, chosen).all_us
 
     def timed_rounds(self, params: str) -> set[int]:
         return {number for number, point in self.points[params].items() if (point["median_us"] or 0) > 0}

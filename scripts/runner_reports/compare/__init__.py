@@ -4,6 +4,7 @@ import argparse
 import re
 from contextlib import ExitStack
 
+from ..commands import command_parser
 from ..errors import CommandError, UsageError
 from ..reading.words import counted, listed
 from ..store import add_store_option
@@ -43,11 +44,8 @@ def add_comparison_options(parser: argparse.ArgumentParser) -> None:
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="runner compare",
-        description="Matches the points of two runs by their parameters, and says which changed.",
-        epilog=EPILOG,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+    parser = command_parser(
+        "compare", "Matches the points of two runs by their parameters, and says which changed.", EPILOG
     )
     names = "a run's number, a tag as KEY=VALUE or VALUE, or a commit's hash; STORE: before it names another store"
     parser.add_argument("a", metavar="A", help=f"the run to compare with: {names}")

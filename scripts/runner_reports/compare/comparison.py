@@ -121,9 +121,13 @@ def read_unmet(store: sqlite3.Connection, sweep: Sweep) -> Unmet:
     return {(params, that): detail or "" for params, that, detail in rows}
 
 
+def read_disturbed(store: sqlite3.Connection, sweep: Sweep) -> dict[str, set[str]]:
+    findings = rows_of_points(store, sweep, "findings")
+    return {code: {row["params"] for row in findings if row["code"] == code} for code in DISTURBANCES}
+
+
 def read_side(store: sqlite3.Connection, sweep: Sweep) -> Side:
     tags = "".join(f", {key}={value}" for key, value in sweep.tags.items())
-    findings = rows_of_points(store, sweep, "findings")
     return Side(
         sweep,
         title=f"{sweep.name}, {sweep.first['gpu']}, {minute(sweep.order[0])} UTC{tags}",
@@ -132,7 +136,7 @@ def read_side(store: sqlite3.Connection, sweep: Sweep) -> Side:
         setup=read_setup(store, sweep),
         hashes=read_hashes(store, sweep),
         unmet=read_unmet(store, sweep),
-        disturbed={code: {row["params"] for row in findings if row["code"] == code} for code in DISTURBANCES},
+        disturbed=read_disturbed(store, sweep),
         warnings=sweep.gaps(),
     )
 

@@ -3,7 +3,6 @@
 import fcntl
 import math
 import os
-import secrets
 import sqlite3
 import subprocess
 import sys
@@ -11,16 +10,16 @@ import tempfile
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 
 from .. import binary, report
+from ..commands import new_batch_id, say
 from ..errors import CommandError
 from ..layout import Layout
 from ..outputs import check_output, replace_file
+from ..reading.sweeps import CONFIRMATION_TAG
 from ..reading.words import counted
 from ..regressions.judge import verdicts_on
-from ..regressions.nights import CONFIRMATION_TAG
 from ..regressions.verdict import NOTHING_MEASURED, measured_nothing
 from ..report.night import NightOutcome
 from ..store import open_store
@@ -98,7 +97,7 @@ class Job:
             binary.run([*command, f"--db={options.db}"], pass_fds=(self.lock_fd,))
 
     def measure_again(self, batch: str, lines: list[str], share: float) -> None:
-        print(f"Measuring {counted(len(lines), 'point')} again", file=sys.stderr, flush=True)
+        say(f"Measuring {counted(len(lines), 'point')} again")
         # Not in /tmp, which a cluster's nodes don't share.
         with tempfile.NamedTemporaryFile("w", dir=self.options.out.resolve(), prefix="points-") as points:
             points.write("\n".join(lines) + "\n")
@@ -145,7 +144,7 @@ def notify(command: str, outcome: Outcome) -> bool:
 
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
-    outcome = Outcome(f"nightly-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}", options.db)
+    outcome = Outcome(new_batch_id("nightly"), options.db)
     binary.catch_interrupts()
     with recording(outcome), lock(options.db) as lock_fd:
         options.out.mkdir(parents=True, exist_ok=True)

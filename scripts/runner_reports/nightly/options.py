@@ -4,11 +4,12 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..commands import add_filter_options, command_parser, filter_arguments
 from ..outputs import HTML, NIGHTLY_JUNIT, NIGHTLY_SUMMARY
+from ..reading.sweeps import CONFIRMATION_TAG
 from ..regressions import add_rule_options
 from ..regressions.judge import Rules
 from ..regressions.levels import MEASUREMENTS_TO_CONFIRM
-from ..regressions.nights import CONFIRMATION_TAG
 from ..store import add_store_option
 
 REPORT, SUMMARY, JUNIT = "report.html", "summary.md", "junit.xml"
@@ -40,12 +41,11 @@ class Options:
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="runner nightly",
+    parser = command_parser(
+        "nightly",
+        "Runs the sweeps, measures what looks slower or fails again, and writes a report and summaries.",
+        EPILOG,
         usage="%(prog)s FILE... [OPTION...] [--slurm N [-- SBATCH_OPTION...]]",
-        description="Runs the sweeps, measures what looks slower or fails again, and writes a report and summaries.",
-        epilog=EPILOG,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="experiment files")
@@ -61,8 +61,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     add_rule_options(parser)
     add("--device", help="as for a run: an index, a UUID, a list, all, or model:h100")
-    add("--set", action="append", default=[], metavar="AXIS=V1,V2", help="replace the values of an axis")
-    add("--only", action="append", default=[], metavar="CONDITION", help="take only the points where this holds")
+    add_filter_options(parser)
     add("--tag", action="append", default=[], metavar="KEY=VALUE", help="store a tag with the runs")
     add("--slurm", type=int, metavar="N", help="split the sweeps over a job array of N tasks")
     add("--retries", type=int, default=1, metavar="N", help="how often a lost task is submitted again (default: 1)")
@@ -95,7 +94,7 @@ def parse(arguments: list[str]) -> Options:
         rounds=given.confirm,
         notify=given.notify,
         device=given.device,
-        filters=[f"--set={value}" for value in given.set] + [f"--only={value}" for value in given.only],
+        filters=filter_arguments(given),
         tags=given.tag,
         slurm=given.slurm,
         retries=given.retries,

@@ -4,12 +4,12 @@ import os
 import shlex
 import shutil
 import subprocess
-import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from .. import binary
+from ..commands import say
 from ..errors import CommandError, UsageError
 from ..reading.words import counted
 from .options import Options
@@ -137,7 +137,7 @@ class Cluster:
             raise CommandError(f"sbatch gave no job id, but '{answer.strip()}'")
         cluster = [f"--clusters={name}"] if name else []
         try:
-            print(f"Slurm job {job}: {counted(len(tasks), 'task')}", file=sys.stderr, flush=True)
+            say(f"Slurm job {job}: {counted(len(tasks), 'task')}")
             wait_for(job, cluster)
         except CommandError:
             self.notes.append(f"Slurm job {job} was cancelled. 'runner merge' takes what it left in {folder}.")

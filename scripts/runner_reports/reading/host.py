@@ -23,12 +23,19 @@ class Reference(NamedTuple):
 
     name: str
     median_us: float
+    copying_us: float  # how long the point's own copies would take at its speed
 
 
 class HostPart(NamedTuple):
     all_us: float
     copying_us: float  # the part of it that is copies over the bus
     reference: Reference | None
+
+
+def reference_of(store: sqlite3.Connection, point_id: int) -> Reference | None:
+    query = "SELECT name, median_us, copying_us FROM runner_references WHERE point_id = ?"
+    row = store.execute(query, (point_id,)).fetchone()
+    return Reference(*row) if row else None
 
 
 def traced_times(store: sqlite3.Connection, point_id: int) -> tuple[float, float] | None:
@@ -48,9 +55,8 @@ def traced_times(store: sqlite3.Connection, point_id: int) -> tuple[float, float
 def host_part(store: sqlite3.Connection, point: sqlite3.Row) -> HostPart:
     """The host's part of an `ok` row of `results`."""
     time_us = point["median_us"]
-    query = "SELECT name, median_us, copying_us FROM runner_references WHERE point_id = ?"
-    row = store.execute(query, (point["point_id"],)).fetchone()
-    reference, copying_us = (Reference(*row[:2]), row[2]) if row else (None, 0)
+    reference = reference_of(store, point["point_id"])
+    copying_us = reference.copying_us if reference else 0
     if traced := traced_times(store, measured_id(point)):
         copying_us = max(copying_us, traced[1])
         all_us = max(time_us - traced[0], copying_us)

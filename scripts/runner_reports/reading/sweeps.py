@@ -15,6 +15,8 @@ from typing import TypeVar
 from ..errors import UsageError
 from .words import listed
 
+CONFIRMATION_TAG = ("nightly", "confirm")  # of the runs in which a nightly measures points again
+
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
@@ -158,7 +160,7 @@ def with_tag(sweeps: list[Sweep], reference: str) -> list[Sweep]:
         if len(keys) > 1:
             raise UsageError(f"{reference!r} is the value of several tags ({listed(keys)}); write KEY=VALUE")
         key = keys[0] if keys else ""
-    wants_rounds = (key, value) == ("nightly", "confirm")
+    wants_rounds = (key, value) == CONFIRMATION_TAG
     return [sweep for sweep in sweeps if sweep.tags.get(key) == value and sweep.is_round == wants_rounds]
 
 

@@ -3,6 +3,7 @@
 import argparse
 import math
 
+from ..commands import command_parser
 from ..errors import UsageError
 from ..layout import Layout
 from ..reading.snapshot import snapshot
@@ -39,11 +40,8 @@ def add_rule_options(parser: argparse.ArgumentParser) -> None:
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="runner regressions",
-        description="Reports the points that are slower than their history allows, or fail.",
-        epilog=EPILOG,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+    parser = command_parser(
+        "regressions", "Reports the points that are slower than their history allows, or fail.", EPILOG
     )
     parser.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help="by name (default: all)")
     add_store_option(parser)

@@ -39,16 +39,18 @@ def why_anew(store: sqlite3.Connection, history: History, nights: list[Night], k
     return grouped(keys, reason)
 
 
+def text_of(store: sqlite3.Connection, run: Run) -> str:
+    return str(store.execute("SELECT source FROM runs WHERE run_id = ?", (run.run_id,)).fetchone()[0])
+
+
 def clash_of_files(store: sqlite3.Connection, nights: list[Night]) -> list[str]:
     """Warns if a recent night ran another file than the last did, unless that file seems to have been moved."""
-    query = "SELECT source FROM runs WHERE run_id = ?"
     new = nights[-1].runs[0]
     for night in reversed(nights[-RECENT_NIGHTS:]):
         if (old := night.runs[0]).file == new.file:
             continue
-        texts = {store.execute(query, (run.run_id,)).fetchone()[0] for run in (old, new)}
         # A file that is gone may have been moved and edited at once, so it gets one warning only.
-        if os.path.exists(old.file) or (len(texts) > 1 and night is nights[-2]):  # noqa: PTH110
+        if os.path.exists(old.file) or (night is nights[-2] and text_of(store, old) != text_of(store, new)):  # noqa: PTH110
             return [
                 f"Warning: {new.file} is judged by the history of {old.file}, since both experiments are called"
                 f" {new.subject.experiment}. If they are different experiments, give one of them another `name`."

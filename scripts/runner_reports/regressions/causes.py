@@ -5,7 +5,7 @@ import sqlite3
 from collections import defaultdict
 from typing import NamedTuple
 
-from ..reading.host import ASSUMED_DRIFT, disturbances_of
+from ..reading.host import ASSUMED_DRIFT, disturbances_of, reference_of
 from ..reading.setup import changes_between, commit_of, hashes_by_name, inputs_of, short_hash
 from ..reading.words import duration
 
@@ -49,10 +49,9 @@ class Causes:
         )
 
     def slower_host(self, before: int, after: int) -> list[Suspect]:
-        query = "SELECT name, median_us FROM runner_references WHERE point_id = ?"
-        old, new = (self.store.execute(query, (point_id,)).fetchone() for point_id in (before, after))
-        if old and new and old["name"] == new["name"] and new["median_us"] > (1 + ASSUMED_DRIFT) * old["median_us"]:
-            return [Suspect("the host's reference", duration(old["median_us"]), duration(new["median_us"]))]
+        old, new = reference_of(self.store, before), reference_of(self.store, after)
+        if old and new and old.name == new.name and new.median_us > (1 + ASSUMED_DRIFT) * old.median_us:
+            return [Suspect("the host's reference", duration(old.median_us), duration(new.median_us))]
         return []
 
     def point(self, point_id: int) -> sqlite3.Row:

@@ -92,7 +92,7 @@ class Judge:
     def last_point(self, column: int) -> Point:
         """A series' last time, with what it was held against."""
         night = self.levels.last_night[column]
-        standard = self.levels.last_standard(column)
+        standard = self.levels.standards[column]
         if slowdown := self.levels.slowdowns.get(column):
             standard = self.levels.changes[column][slowdown.first_change].before
         return self.point(column, self.history.nights[night].started_at, standard, self.history.middle[night, column])

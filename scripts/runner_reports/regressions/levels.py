@@ -70,7 +70,7 @@ class Levels:
         self.recovered_below, self.normal_reference_us = np.full((2, size), np.nan)
         self.back, self.back_since = np.zeros((2, size), np.int64)  # the nights in a row below that
         # These describe each series' last night.
-        self.standards = np.full((size, len(Standard._fields)), np.nan)
+        self.standards: dict[int, Standard] = {}  # only for the series that had a norm then
         self.host_factor = np.full(size, np.nan)  # its reference's time over the norm's
         self.suspect, self.cleared, self.slow_host = np.zeros((3, size), bool)
 
@@ -85,8 +85,7 @@ class Levels:
     @property
     def judged(self) -> Mask:
         """Whether a series had a norm on its last night."""
-        judged: Mask = np.isfinite(self.standards[:, 0])
-        return judged
+        return np.isin(np.arange(len(self.history.keys)), list(self.standards))
 
     @property
     def wanted_again(self) -> Mask:
@@ -107,10 +106,6 @@ class Levels:
             int(nights[-1]),
         )
 
-    def last_standard(self, series: int) -> Standard:
-        level, margin, *counts = self.standards[series].tolist()
-        return Standard(level, margin, *map(int, counts))
-
     def keep_standards(self, series: Mask) -> None:
         for one in np.flatnonzero(series & (self.norms.count > 0)).tolist():
             self.standards[one] = self.standard(one)
@@ -127,13 +122,13 @@ class Levels:
     def observe(self, night: int, seen: Mask) -> None:
         norms, margin = self.norms, self.norms.margin
         measured, rises = self.rises_of(night, norms.level, norms.reference_us)
-        explained = median(measured) - median(rises)
+        change = median(measured)
+        explained = change - median(rises)
         rises -= np.clip(rises, 0, shared_rise(rises[:, 0]))
         rise = self.rises[night] = median(rises)
         is_within = rises <= margin[:, None]
         suspect = (np.fmin.reduce(rises, axis=1) > margin / 2) & (is_within.sum(axis=1) <= 1)
         side = (suspect & (rise > margin)).astype(np.int64) - (rise < -margin)
-        change = median(measured)
         is_hosts = (change > margin) & (rise <= margin) & (explained > change / 2)
         self.suspect[seen] = suspect[seen]
         self.cleared[seen] = ((rises[:, 0] > margin) & (side <= 0))[seen]
@@ -146,8 +141,8 @@ class Levels:
         for earlier in range(int(self.streak_since[ended].min(initial=night)), night):
             norms.add(ended & (self.streak_since <= earlier), earlier)
         # A night that looked slow more than once may be a slowdown that noise has hidden. It gets another chance.
-        is_doubtful = (rises > margin[:, None] / 2).sum(axis=1) > 1
-        norms.add(seen & (side == 0) & ~is_hosts & ~is_doubtful, night)
+        may_be_hidden = (rises > margin[:, None] / 2).sum(axis=1) > 1
+        norms.add(seen & (side == 0) & ~is_hosts & ~may_be_hidden, night)
         self.side[turned] = side[turned]
         self.streak[turned] = self.evidence[turned] = 0
         self.streak_since[turned] = night

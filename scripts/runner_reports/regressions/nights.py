@@ -5,7 +5,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-CONFIRMATION_TAG = ("nightly", "confirm")
 ROUND_SEPARATOR = "/confirm-"
 
 

@@ -4,6 +4,7 @@ import argparse
 import sqlite3
 from pathlib import Path
 
+from ..commands import command_parser
 from ..errors import UsageError
 from ..outputs import HTML, check_output, replace_file
 from ..reading.snapshot import snapshot
@@ -27,11 +28,8 @@ examples:
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="runner report",
-        description="Writes every experiment of a run's batch into one HTML file, which opens offline.",
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+    parser = command_parser(
+        "report", "Writes every experiment of a run's batch into one HTML file, which opens offline.", EXAMPLES
     )
     parser.add_argument(
         "run",
