@@ -193,6 +193,21 @@ struct Expectation {
   std::string that_text, condition_text;
 };
 
+// The `best` section. `over` and `across` hold the numbers of axes, in the file's order.
+struct BestDeclaration {
+  Span span;
+  std::vector<size_t> over, across;
+  Expr objective, condition;
+  std::string objective_text;
+  bool maximizes = false;
+};
+
+// The `search` section, with --max-points applied. Its limits are for each problem, and at least one is set.
+struct SearchDeclaration {
+  std::optional<int64_t> max_points;
+  std::optional<double> max_time_s;
+};
+
 // What a declared name refers to. `slot` is an index into the experiment's list for that kind.
 struct Symbol {
   enum class Kind : uint8_t { parameter, lockstep_axis, let, buffer, stream, event, kernel, function, timer, metric };
@@ -234,6 +249,8 @@ struct Experiment {
   std::vector<Verification> verifications;
   std::vector<Definition> metrics;
   std::vector<Expectation> expectations;
+  std::optional<BestDeclaration> best;
+  std::optional<SearchDeclaration> search;  // only with `best`
 
   [[nodiscard]] const Source& file() const { return *sources.front(); }
 

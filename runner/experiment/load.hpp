@@ -15,6 +15,8 @@ struct LoadOptions {
   Words kernels, functions;                  // the names of the built-in ones
   Words sets;                                // each --set, as AXIS=V1,V2
   Words only;                                // the condition of each --only
+  std::optional<int64_t> max_points = std::nullopt;
+  bool lists_points = false;  // --points was given, which takes the place of a search
 };
 
 constexpr size_t largest_file_bytes = 1 << 20;

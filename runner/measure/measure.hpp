@@ -49,6 +49,7 @@ struct Measurement {
   std::optional<Drift> drift;
   std::optional<double> distant_mean_us;  // the samples' mean, if it is far from their median
   std::map<std::string, double> rates;    // `gb_per_s` and `gflop_per_s`, which the supervisor computes
+  double seconds_into_run = 0;            // when it was taken, which the supervisor sets too
   // Set if `state: auto` found that the point must be measured again with this state. This measurement is then
   // discarded.
   std::optional<State> again_with;

@@ -31,9 +31,18 @@ std::optional<StopReason> StoppingRule::look_at(std::span<const double> samples_
   return at_a_gap && samples_us.size() > first_look_ ? std::optional(StopReason::resolution) : std::nullopt;
 }
 
+// A short point still gets enough samples for an interval, since they cost next to nothing.
+bool StoppingRule::is_hopeless(std::span<const double> samples_us, double elapsed_s) const {
+  constexpr double cheap_s = 0.01;
+  if (!method_.hopeless_us || samples_us.size() > fewest_samples_for_interval) return false;
+  const size_t enough = elapsed_s < cheap_s ? fewest_samples_for_interval : 2;
+  return samples_us.size() >= enough && std::ranges::min(samples_us) > *method_.hopeless_us;
+}
+
 std::optional<StopReason> StoppingRule::after(std::span<const double> samples_us, double elapsed_s) {
   const auto count = std::ssize(samples_us);
   if (method_.samples) return count >= *method_.samples ? std::optional(StopReason::samples) : std::nullopt;
+  if (is_hopeless(samples_us, elapsed_s)) return StopReason::slow;
   // Test only when the count has doubled, since testing after every sample would stop at the first lucky moment.
   if (samples_us.size() == next_look_) {
     if (const auto reason = look_at(samples_us)) return reason;

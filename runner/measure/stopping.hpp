@@ -9,9 +9,9 @@
 
 namespace runner {
 
-// Why sampling stopped: the interval is as narrow as requested, time ran out, the sample count was reached, or the
-// clock can't give a narrower interval.
-enum class StopReason : uint8_t { precision, max_time, samples, resolution };
+// Why sampling stopped: the interval is as narrow as requested, time ran out, the sample count was reached, the
+// clock can't give a narrower interval, or the point is far slower than the best that a search has found.
+enum class StopReason : uint8_t { precision, max_time, samples, resolution, slow };
 
 // The stopping rule for one point.
 class StoppingRule {
@@ -23,6 +23,7 @@ class StoppingRule {
 
  private:
   [[nodiscard]] std::optional<StopReason> look_at(std::span<const double> samples_us) const;
+  [[nodiscard]] bool is_hopeless(std::span<const double> samples_us, double elapsed_s) const;
 
   Method method_;
   Resolution resolution_;

@@ -254,6 +254,8 @@ struct Method {
   double timeout_s = 60;
   bool trace = true;
   bool once = false;  // --once: one bare pass, for another tool to look at
+  // In a search, sampling ends early if even the fastest sample takes longer than this.
+  std::optional<double> hopeless_us;
 
   [[nodiscard]] bool gated() const { return clock == "gpu"; }
   [[nodiscard]] bool has_one_pass() const { return warmup == 0 && samples == 1; }

@@ -7,11 +7,6 @@
 namespace runner {
 namespace {
 
-template <class Number>
-Value known_or_not(const std::optional<Number>& number) {
-  return number ? Value(*number) : Unknown{};
-}
-
 // Lists the values that a condition compares, such as "speedup = 1.02", for an expectation's detail.
 void list_compared(const Expr& expr, Scope& scope, Words& values) {
   const bool compares = expr.kind == Expr::Kind::comparison || expr.kind == Expr::Kind::member_of;
@@ -32,12 +27,13 @@ void list_compared(const Expr& expr, Scope& scope, Words& values) {
   }
 }
 
-class Deriver final : public Results {
+class Deriver {
  public:
   Deriver(const Sweep& sweep, const std::vector<Outcome>& outcomes, RunWriter& writer, Diagnostics& diagnostics)
       : sweep_(sweep),
         experiment_(*sweep.experiment),
         outcomes_(outcomes),
+        results_(sweep, [&](uint32_t position) -> const Outcome& { return outcomes[position]; }),
         writer_(writer),
         diagnostics_(diagnostics),
         tried_(experiment_.expectations.size()) {}
@@ -45,7 +41,7 @@ class Deriver final : public Results {
   void run(bool predicted) {
     for (uint32_t position = 0; position < outcomes_.size(); ++position) {
       if (outcomes_[position].point_id == 0) continue;
-      PointScope scope(sweep_.space, sweep_.points[position].index, this);
+      PointScope scope(sweep_.space, sweep_.points[position].index, &results_);
       write_baseline(position);
       if (outcomes_[position].status == Status::ok) write_metrics(position, scope);
       for (size_t number = 0; number < tried_.size() && !predicted; ++number) try_expectation(number, position, scope);
@@ -57,36 +53,11 @@ class Deriver final : public Results {
     }
   }
 
-  void need(PointIndex /*point*/, Span /*by*/) override {}
-
-  Value result(PointIndex point, const std::string& name) override {
-    const auto position = sweep_.position_of(point);
-    if (!position) return Unknown{};
-    const Outcome& outcome = outcomes_[*position];
-    if (name == "speedup") return known_or_not(speedup(*position));
-    if (name == "overlap") return known_or_not(outcome.overlap);
-    if (name == "concurrency") return known_or_not(outcome.concurrency);
-    for (const auto& [series, median_us] : outcome.medians_us) {
-      if (series == (name == "time" ? experiment_.measure.clock : name)) return median_us / 1e6;
-    }
-    const auto rate = outcome.rates.find(name);
-    return rate != outcome.rates.end() ? Value(rate->second) : Unknown{};
-  }
-
  private:
-  [[nodiscard]] std::optional<double> speedup(uint32_t position) const {
-    const auto baseline = sweep_.points[position].baseline;
-    if (!baseline) return std::nullopt;
-    const auto own_us = outcomes_[position].median_us;
-    const auto baseline_us = outcomes_[*baseline].median_us;
-    if (!own_us || !baseline_us || *own_us <= 0 || *baseline_us <= 0) return std::nullopt;
-    return *baseline_us / *own_us;
-  }
-
   void write_baseline(uint32_t position) {
     const auto baseline = sweep_.points[position].baseline;
     if (!baseline || outcomes_[*baseline].point_id == 0) return;
-    writer_.set_baseline(outcomes_[position].point_id, outcomes_[*baseline].point_id, speedup(position));
+    writer_.set_baseline(outcomes_[position].point_id, outcomes_[*baseline].point_id, results_.speedup(position));
   }
 
   void write_metrics(uint32_t position, PointScope& scope) {
@@ -138,6 +109,7 @@ class Deriver final : public Results {
   const Sweep& sweep_;
   const Experiment& experiment_;
   const std::vector<Outcome>& outcomes_;
+  MeasuredResults results_;
   RunWriter& writer_;
   Diagnostics& diagnostics_;
   std::vector<bool> tried_;

@@ -8,23 +8,12 @@
 #include "runner/diagnose/diagnose.hpp"
 #include "runner/diagnose/waits.hpp"
 #include "runner/run/rows.hpp"
-#include "runner/schedule/clock.hpp"
 #include "runner/worker/channel.hpp"
 
 namespace runner {
 namespace {
 
 using NamedValues = std::vector<std::pair<std::string, double>>;
-
-std::map<std::string, double> rates_of(const Plan& plan, const Measurement& measurement) {
-  std::map<std::string, double> rates;
-  const double time_ns = measurement.median_us.value_or(0) * 1e3;
-  if (time_ns <= 0) return rates;
-  const auto [bytes, flops] = work_inside_clock(plan);
-  if (bytes > 0) rates["gb_per_s"] = bytes / time_ns;
-  if (flops > 0) rates["gflop_per_s"] = flops / time_ns;
-  return rates;
-}
 
 // The median of each series, and the rates.
 NamedValues own_metrics(const Experiment& experiment, const Measurement& measurement) {
@@ -33,12 +22,6 @@ NamedValues own_metrics(const Experiment& experiment, const Measurement& measure
   metrics.insert(metrics.end(), measurement.rates.begin(), measurement.rates.end());
   std::erase_if(metrics, [&](const auto& metric) { return !is_name_free(experiment, metric.first); });
   return metrics;
-}
-
-Outcome outcome_of(const Measurement& measurement) {
-  Outcome outcome{0, measurement.status, measurement.median_us, std::nullopt, std::nullopt, {}, measurement.rates};
-  for (const Series& series : measurement.series) outcome.medians_us.emplace_back(series.name, series.median_us);
-  return outcome;
 }
 
 }  // namespace
@@ -60,7 +43,7 @@ std::vector<uint32_t> Recorder::sharing(uint32_t position) const {
 
 void Recorder::record_measurement(uint32_t position, const Plan& plan, Measurement& measurement) {
   PointRecord record = point_record(plan.method, measurement);
-  measurement.rates = rates_of(plan, measurement);
+  add_figures(*sweep_.experiment, plan, measurement);
   const NamedValues metrics = own_metrics(*sweep_.experiment, measurement);
   Outcome outcome = outcome_of(measurement);
   for (const uint32_t sharer : sharing(position)) {

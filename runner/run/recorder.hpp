@@ -4,21 +4,10 @@
 #include <vector>
 
 #include "runner/diagnose/rule.hpp"
-#include "runner/measure/measure.hpp"
-#include "runner/planner/sweep.hpp"
+#include "runner/run/outcome.hpp"
 #include "runner/store/run_writer.hpp"
 
 namespace runner {
-
-// What is kept in memory of a stored point, for the values that depend on other points.
-struct Outcome {
-  int64_t point_id = 0;  // 0 until it is stored
-  Status status = Status::skipped;
-  std::optional<double> median_us, overlap;
-  std::optional<int64_t> concurrency;
-  std::vector<std::pair<std::string, double>> medians_us;
-  std::map<std::string, double> rates;
-};
 
 // Writes a measurement or a diagnosis for its point and for all the points with an equal plan, in a caller's
 // Transaction.

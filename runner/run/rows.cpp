@@ -14,7 +14,7 @@ namespace {
 
 // Each in the order of its enumeration.
 constexpr std::array<const char*, 6> status_names{"ok", "skipped", "failed", "wrong", "crashed", "timeout"};
-constexpr std::array<const char*, 4> stop_reason_names{"precision", "max_time", "samples", "resolution"};
+constexpr std::array<const char*, 5> stop_reason_names{"precision", "max_time", "samples", "resolution", "slow"};
 constexpr std::array<const char*, 3> work_names{"kernel", "copy", "set"};
 constexpr std::array<const char*, 4> finding_kind_names{"cost", "fault", "doubt", "note"};
 constexpr std::array<const char*, 3> unit_names{"", "bytes", "seconds"};
@@ -48,7 +48,9 @@ std::vector<Column> columns_of(const Sweep& sweep) {
   std::vector<Column> columns;
   columns.reserve(experiment.parameters.size());
   for (const Parameter& parameter : experiment.parameters) {
-    columns.push_back({parameter.name, Column::Kind::parameter, unit_names.at(static_cast<size_t>(parameter.unit))});
+    const bool repeats = std::ranges::count(sweep.space.replicate_axes(), parameter.axis) > 0;
+    columns.push_back({parameter.name, Column::Kind::parameter, unit_names.at(static_cast<size_t>(parameter.unit)),
+                       static_cast<int64_t>(parameter.axis), repeats ? "replicate" : ""});
   }
   for (const Definition& metric : experiment.metrics) columns.push_back({metric.name, Column::Kind::metric, ""});
   const auto offer = [&](const std::string& name, Column::Kind kind) {

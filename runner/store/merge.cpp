@@ -12,10 +12,10 @@ namespace runner {
 namespace {
 
 // What --resume needs stays behind: a run goes on only in the store where it began.
-constexpr std::array tables_by_point{"samples", "metrics",   "operations",       "findings",
-                                     "kernels", "telemetry", "runner_references"};
-constexpr std::array tables_by_run{"runner_columns", "runner_sources", "runner_inputs", "expectations",
-                                   "runner_points"};
+constexpr std::array tables_by_point{"samples", "metrics",   "operations",        "findings",
+                                     "kernels", "telemetry", "runner_references", "runner_objectives"};
+constexpr std::array tables_by_run{"runner_columns",  "runner_sources",    "runner_inputs", "expectations",
+                                   "runner_problems", "runner_candidates", "runner_points"};
 
 void bind_copy(SQLite::Statement& insert, int index, const SQLite::Column& value) {
   if (value.isNull()) return insert.bind(index);

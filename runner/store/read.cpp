@@ -27,10 +27,10 @@ bool next_run(SQLite::Statement& query, RunRecord& run, Fields&... more) {
 
 void read_columns(Store& store, StoredRun& run) {
   SQLite::Statement query(store.database(),
-                          "SELECT name, kind, unit FROM runner_columns WHERE run_id = ? ORDER BY position");
+                          "SELECT name, kind, unit, axis, role FROM runner_columns WHERE run_id = ? ORDER BY position");
   sql::with(query, run.record.run_id);
   std::string kind;
-  for (Column column; sql::next_row(query, column.name, kind, column.unit);) {
+  for (Column column; sql::next_row(query, column.name, kind, column.unit, column.axis, column.role);) {
     column.kind = static_cast<Column::Kind>(std::ranges::find(sql::column_kinds, kind) - sql::column_kinds.begin());
     run.columns.push_back(column);
   }
@@ -91,6 +91,32 @@ void read_expectations(Store& store, StoredRun& run) {
   }
 }
 
+void read_problems(Store& store, StoredRun& run) {
+  SQLite::Statement problems(
+      store.database(),
+      "SELECT problem, given, goal, expression, tried, space FROM runner_problems WHERE run_id = ? ORDER BY problem");
+  SQLite::Statement candidates(
+      store.database(),
+      "SELECT candidate, place, params, point_id, objective, first_objective, confirmed, tied, gain, seconds"
+      " FROM runner_candidates WHERE run_id = ? AND problem = ? ORDER BY place NULLS LAST, candidate");
+  SQLite::Statement objectives(
+      store.database(), "SELECT problem, candidate, objective, low, high FROM runner_objectives WHERE point_id = ?");
+  sql::with(problems, run.record.run_id);
+  for (ProblemRecord p; sql::next_row(problems, p.number, p.given, p.goal, p.expression, p.tried, p.space);) {
+    ProblemRecord& problem = run.problems.emplace_back(p);
+    sql::with(candidates, run.record.run_id, p.number);
+    for (CandidateRecord c; sql::next_row(candidates, c.number, c.place, c.params, c.point_id, c.objective,
+                                          c.first_objective, c.confirmed, c.tied, c.gain, c.seconds);)
+      problem.candidates.push_back(c);
+  }
+  if (run.problems.empty()) return;
+  for (StoredPoint& point : run.points) {
+    sql::with(objectives, point.record.point_id);
+    for (ObjectiveRecord o; sql::next_row(objectives, o.problem, o.candidate, o.objective, o.low, o.high);)
+      point.objective = o;
+  }
+}
+
 InputHashes read_inputs(Store& store, int64_t run_id) {
   SQLite::Statement query(store.database(), "SELECT path, hash FROM runner_inputs WHERE run_id = ?");
   sql::with(query, run_id);
@@ -122,6 +148,7 @@ std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id) {
     read_points(store, run);
     read_kernels_and_findings(store, run);
     read_expectations(store, run);
+    read_problems(store, run);
     run.inputs = read_inputs(store, run.record.run_id);
     return run;
   });

@@ -15,6 +15,7 @@ struct StoredPoint {
   std::vector<std::optional<double>> metrics;  // parallel to StoredRun::columns; empty at a parameter's index
   std::vector<KernelRecord> kernels;
   std::vector<FindingRecord> findings;
+  std::optional<ObjectiveRecord> objective = std::nullopt;  // if it belongs to a candidate of `best`
 };
 
 // A whole run, without its samples and traces.
@@ -23,6 +24,7 @@ struct StoredRun {
   std::vector<Column> columns;
   std::vector<StoredPoint> points;  // in the file's order
   std::vector<ExpectationRecord> expectations;
+  std::vector<ProblemRecord> problems;  // empty unless the file has `best`
   InputHashes inputs;
 };
 

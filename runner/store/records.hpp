@@ -52,6 +52,9 @@ struct Column {
   std::string name;
   Kind kind = Kind::parameter;
   std::string unit;  // "bytes" or "seconds", if a parameter was written so
+  // Of a parameter. The parameters of a lockstep axis have the same `axis`. Runs before store version 8 have neither.
+  std::optional<int64_t> axis = std::nullopt;
+  std::string role = {};  // NOLINT(readability-redundant-member-init): `over`, `across`, `replicate` or empty
 };
 
 struct PointRecord {
@@ -102,6 +105,40 @@ struct TelemetryRecord {
   std::optional<int64_t> sm_clock_mhz, memory_clock_mhz, other_processes;
   std::string throttle_reasons;
   std::optional<double> temperature_c, power_w, energy_j;
+};
+
+// The value that `best` minimizes or maximizes, at one point. It is empty if the point can't win.
+struct ObjectiveRecord {
+  int64_t problem = 0;
+  int64_t candidate = 0;
+  std::optional<double> objective, low, high;
+};
+
+// One setting of the axes under `over`. It has several points if there are replicates, or axes under `across`.
+struct CandidateRecord {
+  int64_t number = 0;
+  std::optional<int64_t> place;
+  std::string params;  // JSON, with the problem's `given`
+  int64_t point_id = 0;
+  std::optional<double> objective, first_objective;
+  bool confirmed = false;  // it was measured again, in turns with the other leaders
+  bool tied = false;       // with the winner
+  std::optional<double> gain;
+  double seconds = 0;
+};
+
+// One setting of the axes that `best` doesn't name.
+struct ProblemRecord {
+  int64_t number = 0;
+  std::string given;  // JSON
+  std::string goal, expression;
+  int64_t tried = 0;
+  std::optional<int64_t> space;
+  std::vector<CandidateRecord> candidates;  // by place; those that can't win come last
+
+  [[nodiscard]] const CandidateRecord* winner() const {
+    return !candidates.empty() && candidates[0].place ? candidates.data() : nullptr;
+  }
 };
 
 struct ExpectationRecord {

@@ -31,7 +31,8 @@ struct RunWriter::Statements {
   SQLite::Statement finish{database,
                            "UPDATE runs SET status = ?, finished_at = strftime('%Y-%m-%dT%H:%M:%fZ') WHERE run_id = ?"};
   SQLite::Statement column{database,
-                           "INSERT INTO runner_columns (run_id, position, name, kind, unit) VALUES (?, ?, ?, ?, ?)"};
+                           "INSERT INTO runner_columns (run_id, position, name, kind, unit, axis, role)"
+                           " VALUES (?, ?, ?, ?, ?, ?, ?)"};
   SQLite::Statement point{database,
                           "INSERT INTO runner_points (run_id, position, params, status, error, clock, cache, samples,"
                           " median_us, min_us, ci_low_us, ci_high_us, stop_reason, same_as, state)"
@@ -88,7 +89,8 @@ RunWriter::RunWriter(Store& store, const RunRecord& run, const ResumeKey& key, c
   for (size_t position = 0; position < columns.size(); ++position) {
     const Column& column = columns[position];
     write_row(store_, statements_->column, run_id_, position, column.name,
-              std::string(sql::column_kinds.at(static_cast<size_t>(column.kind))), column.unit);
+              std::string(sql::column_kinds.at(static_cast<size_t>(column.kind))), column.unit, column.axis,
+              column.role);
   }
   sql::execute(store_,
                "UPDATE runs SET units = (SELECT json_group_object(name, unit) FROM runner_columns"

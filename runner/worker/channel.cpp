@@ -23,7 +23,7 @@ RUNNER_WIRE_FIELDS(Verified, untouched, passing_zeros)
 RUNNER_WIRE_FIELDS(Drift, only_pages, kept_us, fresh_us, clock, kept_problem)
 RUNNER_WIRE_FIELDS(HostReference, name, median_us, copying_us)
 RUNNER_WIRE_FIELDS(Measurement, status, error, series, median_us, min_us, interval_us, stop_reason, code, telemetry,
-                   verified, state, drift, distant_mean_us, rates, again_with, host_reference)
+                   verified, state, drift, distant_mean_us, rates, seconds_into_run, again_with, host_reference)
 RUNNER_WIRE_FIELDS(Period, start_us, end_us)
 RUNNER_WIRE_FIELDS(ApiCall, name, thread, time)
 RUNNER_WIRE_FIELDS(DeviceWork, kind, name, grid, block, bytes, direction, stream, time, call, graph_node, step,

@@ -12,9 +12,9 @@ namespace {
 void examine(const Evidence& evidence, Findings& findings) {
   const Measurement& measurement = *evidence.measurement;
   const Method& method = evidence.plan.method;
-  const bool settled =
-      measurement.stop_reason == StopReason::precision || measurement.stop_reason == StopReason::resolution;
-  if (!measurement.interval_us || !measurement.median_us || settled) return;
+  const bool ran_out =
+      measurement.stop_reason == StopReason::max_time || measurement.stop_reason == StopReason::samples;
+  if (!measurement.interval_us || !measurement.median_us || !ran_out) return;
   const double median_us = *measurement.median_us;
   const double side_us = std::max(median_us - measurement.interval_us->low, measurement.interval_us->high - median_us);
   // No number of samples gets a time between two events much closer than this.

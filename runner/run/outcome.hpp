@@ -1,0 +1,46 @@
+// What a run keeps in memory of each measured point, and how expressions such as `time` and `speedup` read it.
+#pragma once
+
+#include <functional>
+
+#include "runner/measure/measure.hpp"
+#include "runner/planner/sweep.hpp"
+#include "runner/space/point_scope.hpp"
+
+namespace runner {
+
+struct Outcome {
+  int64_t point_id = 0;  // 0 until it is stored
+  Status status = Status::skipped;
+  std::optional<double> median_us, overlap;
+  std::optional<Interval> interval_us;
+  std::optional<int64_t> concurrency;
+  std::vector<std::pair<std::string, double>> medians_us;
+  std::map<std::string, double> rates;
+  double seconds_into_run = 0;
+};
+
+// Adds the figures that the supervisor works out from a worker's measurement, while it still has its samples.
+void add_figures(const Experiment& experiment, const Plan& plan, Measurement& measurement);
+
+// The measurement must have its figures.
+Outcome outcome_of(const Measurement& measurement);
+
+// Supplies the results of a sweep's points to expressions.
+class MeasuredResults final : public Results {
+ public:
+  using OutcomeAt = std::function<const Outcome&(uint32_t position)>;
+
+  MeasuredResults(const Sweep& sweep, OutcomeAt outcome_at) : sweep_(sweep), outcome_at_(std::move(outcome_at)) {}
+
+  void need(PointIndex /*point*/, Span /*by*/) override {}
+  Value result(PointIndex point, const std::string& name) override;
+
+  [[nodiscard]] std::optional<double> speedup(uint32_t position) const;
+
+ private:
+  const Sweep& sweep_;
+  OutcomeAt outcome_at_;
+};
+
+}  // namespace runner

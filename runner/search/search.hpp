@@ -1,0 +1,36 @@
+// Chooses which points of a large space to measure next. The caller asks for a round of points, measures them, and
+// tells the results. It is pure: the same seed and the same calls give the same points.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runner/space/domain.hpp"
+
+namespace runner {
+
+// One axis, as the search sees it.
+struct Dimension {
+  uint32_t size = 0;
+  // For each of the axis's parameters that is a number, its value in each row. A shape gives one list for each of its
+  // extents. Empty if the values are words, which have no order.
+  std::vector<std::vector<double>> numbers;
+};
+
+class Search {
+ public:
+  Search(std::vector<Dimension> dimensions, uint64_t seed);
+
+  // Starts the next problem, whose costs may be on another scale. What was told of earlier problems guides it.
+  void begin(Domain domain);
+
+  // Up to `count` allowed choices that haven't been asked for or told in this problem. There are fewer only if no more
+  // can be found.
+  std::vector<Choice> ask(size_t count);
+
+  // The cost of a choice, which needn't have been asked for. Lower is better. It is empty if the point failed. Costs
+  // are usually all positive, such as times, or all negative, such as negated rates, but may be any finite numbers.
+  void tell(const Choice& choice, std::optional<double> cost);
+};
+
+}  // namespace runner
