@@ -63,11 +63,13 @@ baseline: {case: one_launch}
 verify: {buffer: output}
 
 expect:
+  # With pinned memory, chunks on streams overlap, and beat one big launch.
   - that: speedup > 1.15 and overlap > 1.3
     if: memory == 'pinned' and chunks == 8 and case in ['chunk_by_chunk', 'stage_by_stage']
   # Blocking copies overlap nothing.
   - that: overlap < 1.01
     if: case == 'blocking_chunks' and memory == 'pinned'
+  # A kernel in the default stream loses some of that gain.
   - that: time > 1.05 * at(time, case='chunk_by_chunk')
     if: case == 'default_kernel' and memory == 'pinned' and chunks >= 8
   # Streams can't make up for pageable memory.
@@ -75,5 +77,6 @@ expect:
     if: memory == 'pageable'
   # The two timers agree, once the host waits.
   - that: 0.95 < events / wall < 1.01
+  # A host timer that doesn't wait misses most of the time.
   - that: host_no_sync < 0.2 * wall
     if: memory == 'pinned' and case in ['chunk_by_chunk', 'stage_by_stage']

@@ -47,11 +47,13 @@ baseline: {case: cpu}
 verify: {buffer: sum}
 
 expect:
-  # One round is too little work to pay for the copies. From 100 rounds on, full warps win even counting the copies.
+  # One round is too little work to pay for the copies.
   - that: speedup < 1
     if: case == 'gpu_with_copies' and rounds == 1
+  # From 100 rounds on, full warps win even counting the copies.
   - that: speedup > 3
     if: case == 'gpu_with_copies' and rounds >= 100 and block == 128
+  # Blocks of one thread are over ten times as slow as full warps.
   - that: time > 10 * at(time, block=128)
     if: case == 'gpu' and block == 1 and rounds >= 1000
   # 65,000 rounds in the time of one: a CPU that seems to beat the GPU may not be doing the work.

@@ -45,10 +45,13 @@ metrics:
   bytes_of_peak: gb_per_s / gpu.peak_gb_per_s
 
 expect:
+  # Passing the block size as the grid's y makes each launch several times as slow.
   - that: time > 2.5 * at(time, case='launches')
     if: case == 'block_in_grid'
+  # A sync after each launch slows them down.
   - that: time > 1.4 * at(time, case='launches')
     if: case == 'sync_each'
+  # A graph speeds them up.
   - that: time < 0.75 * at(time, case='launches')
     if: case == 'graph'
   # Launching is what takes the time, so the block size hardly matters.
@@ -57,7 +60,9 @@ expect:
   # With 8 bytes for each multiply, the kernel can approach the peak bandwidth, but never the peak GFLOP/s.
   - that: bytes_of_peak > 0.3 and flops_of_peak < 0.01
     if: case == 'large' and cohorts == 1 and block == 256
+  # Blocks of 32 threads are too small to fill the GPU.
   - that: time > 2 * at(time, block=256)
     if: case == 'large' and block == 32
+  # Splitting the work into hundreds of launches makes it several times as slow.
   - that: time > 3 * at(time, cohorts=1)
     if: cohorts >= 150

@@ -35,11 +35,13 @@ metrics:
   each_us: time / 100 / 1us
 
 expect:
+  # A launch costs less in a graph.
   - that: time < 0.75 * at(time, case='launch')
     if: case == 'graph'
-  # Waiting after a launch costs more than the launch alone. A wait that wakes a thread costs more than a spinning wait.
+  # Waiting after a launch costs more than the launch alone.
   - that: time > 1.3 * at(time, case='launch')
     if: case in ['device_sync', 'stream_sync', 'stream_poll', 'event_sync']
+  # A wait that wakes a thread costs more than a spinning wait.
   - that: time > at(time, case='stream_sync')
     if: case in ['blocking_event', 'callback']
   # A pool is quick only if it may keep its memory.

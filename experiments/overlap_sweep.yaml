@@ -82,9 +82,10 @@ expect:
   # They also overlap with a blocking event, which frees the CPU core but takes time to wake the thread.
   - that: cpu_share < 0.3 and vs_longer < 1.3 and overlap > 1.02
     if: memory == 'pinned' and case == 'blocking_event' and size >= 200MB
-  # Spinning uses a core, as does yielding if no other thread wants it. Blocking frees the core, but returns later.
+  # Spinning uses a core, as does yielding if no other thread wants it.
   - that: cpu_share > 0.9
     if: memory == 'pinned' and case == 'stream_sync' and schedule != 'blocking'
+  # Blocking frees the core, but returns later.
   - that: cpu_share < 0.3 and at(time, schedule='spin') < time < at(time, schedule='spin') + 2ms
     if: schedule == 'blocking' and case == 'stream_sync'
   # A pageable copy that is issued first loses the overlap.

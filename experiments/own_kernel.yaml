@@ -35,5 +35,6 @@ expect:
   # A larger tile reads each element from memory fewer times.
   - that: time < 0.8 * at(time, tile=8)
     if: case == 'mine' and n == 2048 and tile >= 16
+  # Even so, cuBLAS is more than twice as fast.
   - that: speedup < 0.5
     if: case == 'mine' and n == 2048

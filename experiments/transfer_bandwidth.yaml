@@ -42,5 +42,6 @@ expect:
   # Each direction has its own copy engine.
   - that: overlap > 1.5
     if: size == 64MiB and case == 'both' and memory == 'pinned'
+  # Prefetching managed memory is faster than letting a kernel fault it in.
   - that: time < at(time, case='kernel_reads')
     if: size == 64MiB and case == 'prefetch'

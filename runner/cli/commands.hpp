@@ -32,6 +32,9 @@ int run_on_several(const Options& options, const Gpus& gpus);
 int once_command(const Options& options);
 int check_command(const Options& options, const Gpus& gpus);
 
+int show_run_command(const Options& options);
+// Prints the answer of several runs together, such as the shards of a sweep, as one line of JSON.
+void answer_command(const std::string& store_path, const Words& run_ids);
 void explain_command(const Options& options);
 int calibrate_command(const Options& options);
 void init_command(const Options& options);

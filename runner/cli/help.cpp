@@ -33,7 +33,8 @@ or a finding named in --fail-on was made; 2 bad file or usage; 3 no usable GPU o
   runner runs --db nightly.db)"},
       {"show", R"(
   runner show
-  runner show 12 --format csv)"},
+  runner show --only "n == 4096 and time < 5ms" --sort time
+  runner show 12 --sort -speedup --format csv)"},
       {"explain", R"(
   runner explain
   runner explain 12 --only "case == 'stream_sync'" --trace timeline.json)"},

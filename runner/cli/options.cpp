@@ -119,6 +119,10 @@ class CommandLine {
     add_store(add_command(Command::runs, "runs", "List the stored runs"));
     CLI::App& show = add_command(Command::show, "show", "Print a stored run");
     add_run(show, "RUN");
+    add_only(show);
+    show.add_option("--sort", options_.sort, "Order the points by this value, the least first")
+        ->type_name("EXPRESSION")
+        ->allow_extra_args(false);
 
     CLI::App& explain = add_command(Command::explain, "explain",
                                     "Draw a stored run's timelines, and try the remedies of its findings", false);

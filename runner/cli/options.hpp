@@ -26,6 +26,7 @@ struct Options {
   bool list_steps = false;
   bool verbose = false;
   bool resume = false;
+  Words sort;     // each --sort of `show`
   Words fail_on;  // the codes of the findings in --fail-on
   std::string purpose = "sweep";
   std::string batch;

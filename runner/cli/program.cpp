@@ -1,5 +1,5 @@
 // The program's top level: dispatches to a command, and turns exceptions into messages and exit codes. The smallest
-// commands (`show`, `runs` and `devices`) are here too.
+// commands (`runs` and `devices`) are here too.
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
@@ -9,6 +9,7 @@
 
 #include "runner/cli/commands.hpp"
 #include "runner/cli/help.hpp"
+#include "runner/cli/stored_experiment.hpp"
 #include "runner/device/model/model_device.hpp"
 #include "runner/render/json_output.hpp"
 #include "runner/render/report.hpp"
@@ -27,12 +28,11 @@ namespace {
 // version. The source and target paths follow it. The Python package and its Slurm tasks use it.
 constexpr std::string_view copy_store_command = "--copy-store";
 
-void complain(const std::string& message) { print_note("runner: " + message); }
+// The hidden option that prints the answer of a sweep for the HTML report. The store's path and the runs' ids follow
+// it.
+constexpr std::string_view answer_option = "--answer";
 
-void show_command(const Options& options) {
-  Store store(options.store, Store::Access::read);
-  print_run(chosen_run(store, options), options.format);
-}
+void complain(const std::string& message) { print_note("runner: " + message); }
 
 void runs_command(const Options& options) {
   Store store(options.store, Store::Access::read);
@@ -92,6 +92,10 @@ int dispatch(const Words& arguments, const Gpus& gpus) {
     Store(arguments[1], Store::Access::read).copy_to(arguments[2]);
     return success;
   }
+  if (arguments.size() > 2 && arguments[0] == answer_option) {
+    answer_command(arguments[1], {arguments.begin() + 2, arguments.end()});
+    return success;
+  }
   if (!arguments.empty() &&
       std::ranges::any_of(script_commands, [&](const auto& script) { return arguments[0] == script.first; }))
     start_script(arguments);
@@ -108,7 +112,7 @@ int dispatch(const Words& arguments, const Gpus& gpus) {
     case Options::Command::merge: merge_command(*options); break;
     case Options::Command::prune: prune_command(*options); break;
     case Options::Command::accept: accept_command(*options); break;
-    case Options::Command::show: show_command(*options); break;
+    case Options::Command::show: return show_run_command(*options);
     case Options::Command::runs: runs_command(*options); break;
     case Options::Command::devices: devices_command(*options, gpus); break;
   }
@@ -118,7 +122,10 @@ int dispatch(const Words& arguments, const Gpus& gpus) {
 }  // namespace
 
 StoredRun chosen_run(Store& store, const Options& options) {
-  if (auto run = read_run(store, options.run_id)) return std::move(*run);
+  if (auto run = read_run(store, options.run_id)) {
+    restore_axes(*run);
+    return std::move(*run);
+  }
   if (!options.run_id) throw UsageError(fmt::format("{} has no runs yet", options.store));
   throw UsageError(fmt::format("{} has no run {}; 'runner runs' lists them", options.store, *options.run_id));
 }

@@ -79,6 +79,8 @@ int run_all(const std::vector<Sweep>& sweeps, Worker& worker, const Options& opt
   Store store(options.store, Store::Access::write);
   for (const Sweep& sweep : sweeps) check_views_are_free(store, sweep.experiment->name);
   const auto earlier = earlier_runs(sweeps, store, worker.device(), options, invocation);
+  if (options.filters.shard && options.batch.empty())
+    print_note("note: shards count as one result only if they share a batch; give each the same --batch ID");
   catch_interrupts();
   bool anything_failed = false;
   for (size_t i = 0; i < sweeps.size(); ++i) {
@@ -95,15 +97,15 @@ int run_all(const std::vector<Sweep>& sweeps, Worker& worker, const Options& opt
     if (result.cut_short && is_too_large_to_sum_up(sweeps[i])) std::rethrow_exception(result.cut_short);
     if (i > 0 && options.format != Format::json) print("\n");
     if (const auto run = read_run(store, result.run_id)) {
-      print_run(*run, options.format, show_command(result.run_id, options));
+      const auto notes = [&] {
+        anything_failed = has_forbidden_findings(*run, options.fail_on) || has_failures(*run) || anything_failed;
+        if (!result.cut_short && options.purpose != "confirm") print_hints(sweeps[i]);
+      };
+      print_run(*run, options.format, {std::nullopt, show_command(result.run_id, options), notes});
       static_cast<void>(std::fflush(stdout));
-      anything_failed = has_forbidden_findings(*run, options.fail_on) || has_failures(*run) || anything_failed;
     }
     if (result.cut_short) std::rethrow_exception(result.cut_short);
-    if (options.purpose != "confirm") print_hints(sweeps[i]);
   }
-  if (options.filters.shard && options.batch.empty())
-    print_note("note: shards count as one result only if they share a batch; give each the same --batch ID");
   return anything_failed ? something_failed : success;
 }
 

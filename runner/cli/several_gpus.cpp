@@ -39,10 +39,12 @@ Words command_for(size_t gpu, const std::string& batch, const Words& arguments) 
 }
 
 struct GpuRunner {
-  // TERM=dumb makes the children print plain progress lines, which don't overwrite each other on a terminal.
+  // TERM=dumb makes the children print plain progress lines, which don't overwrite each other on a terminal. Their
+  // output goes to a socket, so COLUMNS tells them the terminal's width.
   GpuRunner(size_t index, const Words& command)
       : gpu(index),
-        process(command, {1, ChildSetup::Errors::shown, {{"TERM", "dumb"}}}),
+        process(command,
+                {1, ChildSetup::Errors::shown, {{"TERM", "dumb"}, {"COLUMNS", std::to_string(output_width())}}}),
         output(std::async(std::launch::async, [this] { return process.read_all(); })) {}
 
   size_t gpu;

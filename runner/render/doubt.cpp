@@ -30,9 +30,9 @@ void print_doubt_legend(const StoredRun& run, const std::vector<size_t>& points,
   }
   if (codes.empty()) return;
   print("\n");
-  print(render_line(fmt::format("{} marks a doubtful time, or a speed-up that rests on one. See the findings: {}.",
-                                doubt_mark, joined({codes.begin(), codes.end()})),
-                    format));
+  print_prose(fmt::format("{} marks a doubtful time, or a speed-up that rests on one. See the findings: {}.",
+                          doubt_mark, joined({codes.begin(), codes.end()})),
+              format);
 }
 
 }  // namespace runner

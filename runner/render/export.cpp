@@ -1,6 +1,8 @@
 // Stored runs as JSON and CSV. The fields have the names of the store's columns.
 #include <algorithm>
 
+#include "runner/render/best.hpp"
+#include "runner/render/effect_output.hpp"
 #include "runner/render/findings.hpp"
 #include "runner/render/json_output.hpp"
 #include "runner/render/report.hpp"
@@ -88,7 +90,7 @@ Json kernel_fields(const KernelRecord& kernel) {
           {"occupancy", or_null(kernel.occupancy)}};
 }
 
-void print_run_as_json(const StoredRun& run) {
+void print_run_as_json(const StoredRun& run, const std::vector<size_t>& points) {
   Json header = run_fields(run.record);
   Json& expectations = header["expectations"] = Json::array();
   for (const ExpectationRecord& expectation : run.expectations) {
@@ -100,8 +102,11 @@ void print_run_as_json(const StoredRun& run) {
                             {"outcome", expectation.outcome},
                             {"detail", text_or_null(expectation.detail)}});
   }
-  print_json_with_points(header, run.points.size(), [&](size_t i) {
-    const StoredPoint& point = run.points[i];
+  if (!run.problems.empty()) header["best"] = best_fields(run);
+  const ShownParameters parameters(run);
+  header["effects"] = effect_fields(effects_of(run, parameters), parameters);
+  print_json_with_points(header, points.size(), [&](size_t i) {
+    const StoredPoint& point = run.points[points[i]];
     Json fields{{"params", Json::parse(point.record.params)}};
     fields.update(result_fields(point.record, run.record.predicted));
     fields.update(yielding_fields(point.record));
@@ -114,9 +119,10 @@ void print_run_as_json(const StoredRun& run) {
   });
 }
 
-void print_run_as_csv(const StoredRun& run) {
+void print_run_as_csv(const StoredRun& run, const std::vector<size_t>& points) {
   Table table;
-  for (const StoredPoint& point : run.points) {
+  for (const size_t place : points) {
+    const StoredPoint& point = run.points[place];
     Json fields{{"experiment", run.record.experiment}, {"run_id", run.record.run_id}};
     const Json params = Json::parse(point.record.params);
     for (const Column& column : run.columns) {

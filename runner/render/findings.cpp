@@ -58,7 +58,7 @@ std::vector<FindingList::Cause> FindingList::by_cost() const {
 
 void FindingList::print_cause(const Cause& cause, const std::string& heading, Format format) {
   const FindingRecord& shown = cause.shown;
-  print(render_line(fmt::format("{}: {}", heading, shown.message), format));
+  print_prose(fmt::format("{}: {}", heading, shown.message), format);
   std::set<int64_t> lines;
   for (const auto& [place, finding] : cause.steps) {
     if (place != Place(shown.line, shown.step_id) && finding.line) lines.insert(*finding.line);
@@ -68,14 +68,14 @@ void FindingList::print_cause(const Cause& cause, const std::string& heading, Fo
   if (!lines.empty())
     remarks.push_back(
         fmt::format("Also found in {}, on {}.", counted(std::ssize(cause.steps) - 1, "other step"), line_list(lines)));
-  if (!remarks.empty()) print(render_line("  " + joined(remarks, " "), format));
-  print(render_line("  " + advice_of(shown), format));
+  if (!remarks.empty()) print_prose("  " + joined(remarks, " "), format);
+  print_prose("  " + advice_of(shown), format);
 }
 
 void FindingList::print_for_sweep(Format format, bool predicted) const {
   if (causes_.empty()) return;
   print("\n");
-  if (predicted) print(render_line("The times in these findings are predicted, not measured.", format));
+  if (predicted) print_prose("The times in these findings are predicted, not measured.", format);
   for (const Cause& cause : by_cost())
     print_cause(cause, fmt::format("{} ({})", cause.shown.code, counted(cause.points, "point")), format);
 }
@@ -85,15 +85,16 @@ void FindingList::print_for_point() const {
     print_cause(cause, cause.shown.code, Format::table);
     for (const auto& [place, finding] : cause.steps) {
       if (advice_of(finding) != advice_of(cause.shown))
-        print(render_line(fmt::format("  For the step on line {}: {}", finding.line.value_or(0), advice_of(finding)),
-                          Format::table));
+        print_prose(fmt::format("  For the step on line {}: {}", finding.line.value_or(0), advice_of(finding)),
+                    Format::table);
     }
   }
 }
 
 void print_problem(const std::string& heading, const std::string& cause, Format format) {
-  std::string start = heading + ": ";
-  for (const std::string& line : split(cause, "\n")) print(render_line(std::exchange(start, "    ") + line, format));
+  const Words lines = split(cause, "\n");
+  if (!lines.empty()) print_prose(fmt::format("{}: {}", heading, lines[0]), format);
+  for (size_t i = 1; i < lines.size(); ++i) print(render_line("    " + lines[i], format));
 }
 
 }  // namespace runner

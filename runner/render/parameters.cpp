@@ -1,11 +1,10 @@
 #include "runner/render/parameters.hpp"
 
 #include <cmath>
-#include <set>
+#include <unordered_map>
 
 #include <fmt/format.h>
 
-#include "runner/support/json.hpp"
 #include "runner/support/units.hpp"
 
 namespace runner {
@@ -20,7 +19,9 @@ std::string exact_time(double seconds) {
   return fmt::format("{:.12g} ns", seconds);
 }
 
-std::string shown(const Json& value, const std::string& unit) {
+}  // namespace
+
+std::string shown_value(const Json& value, const std::string& unit) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number_integer() && value.get<double>() < 0x1p63 && unit == "bytes")
     return format_exact_bytes(value.get<int64_t>());
@@ -28,29 +29,31 @@ std::string shown(const Json& value, const std::string& unit) {
   return json_text(value);
 }
 
-}  // namespace
-
 ShownParameters::ShownParameters(const StoredRun& run) {
   for (const Column& column : run.columns) {
-    if (column.kind == Column::Kind::parameter) entries_.push_back({column.name, true, {}, 0});
+    if (column.kind == Column::Kind::parameter) entries_.push_back({column.name, true, {}, {}, {}});
   }
+  std::vector<std::unordered_map<Json, uint32_t>> row_of_value(entries_.size());
   for (const StoredPoint& point : run.points) {
     const Json params = Json::parse(point.record.params);
     for (size_t i = 0; i < entries_.size(); ++i) {
-      const Json& value = params.at(entries_[i].name);
-      entries_[i].texts.push_back(shown(value, run.columns[i].unit));
-      if (!value.is_number()) entries_[i].numeric = false;
+      Entry& entry = entries_[i];
+      const Json& value = params.at(entry.name);
+      const auto [known, added] = row_of_value[i].try_emplace(value, static_cast<uint32_t>(entry.values.size()));
+      entry.rows.push_back(known->second);
+      if (!added) continue;
+      entry.values.push_back(value);
+      entry.texts.push_back(shown_value(value, run.columns[i].unit));
+      if (!value.is_number()) entry.numeric = false;
     }
   }
-  for (Entry& entry : entries_)
-    entry.distinct = std::set<std::string_view>(entry.texts.begin(), entry.texts.end()).size();
 }
 
 std::string ShownParameters::listed(size_t point, bool varying) const {
   Words parts;
   for (const Entry& entry : entries_) {
-    if (varying ? entry.distinct > 1 : entry.distinct == 1)
-      parts.push_back(fmt::format("{}={}", entry.name, entry.texts[point]));
+    if (varying ? entry.values.size() > 1 : entry.values.size() == 1)
+      parts.push_back(fmt::format("{}={}", entry.name, entry.text(point)));
   }
   return joined(parts);
 }

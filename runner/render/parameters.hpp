@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "runner/store/read.hpp"
+#include "runner/support/json.hpp"
 #include "runner/support/text.hpp"
 
 namespace runner {
 
-// The text of every parameter at every point of a run.
+// The value and the text of every parameter at every point of a run.
 class ShownParameters {
  public:
   explicit ShownParameters(const StoredRun& run);
@@ -18,10 +19,15 @@ class ShownParameters {
   struct Entry {
     std::string name;
     bool numeric = true;
-    Words texts;          // one for each point
-    size_t distinct = 0;  // how many different values it has in the run
+    std::vector<Json> values;    // its distinct values, in the order in which they first appear
+    Words texts;                 // one for each value
+    std::vector<uint32_t> rows;  // for each point, the index of its value
+
+    [[nodiscard]] const Json& value(size_t point) const { return values[rows[point]]; }
+    [[nodiscard]] const std::string& text(size_t point) const { return texts[rows[point]]; }
   };
 
+  // In the order of StoredRun::columns, where the parameters come first.
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
   // One point's values of the parameters that vary in the run: "size=200 MB, case=alone".
@@ -35,5 +41,8 @@ class ShownParameters {
 
   std::vector<Entry> entries_;
 };
+
+// A parameter's value as text. `unit` is that of its Column.
+std::string shown_value(const Json& value, const std::string& unit);
 
 }  // namespace runner

@@ -1,13 +1,16 @@
 #include "runner/render/report.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <map>
+#include <numeric>
 #include <ranges>
-#include <span>
 
 #include <fmt/format.h>
 
+#include "runner/render/answer.hpp"
 #include "runner/render/doubt.hpp"
+#include "runner/render/excerpt.hpp"
 #include "runner/render/findings.hpp"
 #include "runner/render/results_table.hpp"
 
@@ -15,8 +18,7 @@ namespace runner {
 namespace {
 
 constexpr size_t most_rows = 64;
-constexpr size_t best_and_worst = 10;
-constexpr size_t most_listed = 5;
+constexpr size_t most_causes = 10;
 
 class Report {
  public:
@@ -36,39 +38,37 @@ class Report {
     if (const std::string constant = parameters_.constant(); !constant.empty()) line("Throughout: " + constant);
   }
 
-  void table(const std::string& show_command) const {
-    std::vector<Row> rows = rows_of(run_);
-    std::string omission;
-    if (rows.size() > most_rows && !show_command.empty()) {
-      const size_t all = rows.size();
-      std::string criterion;
-      rows = ranked(run_, std::move(rows), best_and_worst, criterion);
-      omission = fmt::format("Only rows with a time are shown, by {}", criterion);
-      if (rows.size() > 2 * best_and_worst) {
-        rows.insert(rows.erase(rows.begin() + best_and_worst, rows.end() - best_and_worst), Row());
-        omission =
-            fmt::format("These are the {} best and the {} worst rows by {}", best_and_worst, best_and_worst, criterion);
-      }
-      omission += fmt::format(". For all {}: {}", all, show_command);
+  void table(const std::vector<size_t>& points, const std::string& show_command) const {
+    Excerpt shown{rows_of(run_, points), ""};
+    if (const size_t all = shown.rows.size(); all > most_rows && !show_command.empty()) {
+      shown = excerpt_of(run_, std::move(shown.rows));
+      shown.caption += fmt::format(". For all {}: {}", all, show_command);
+    } else if (points.size() < run_.points.size()) {
+      shown.caption = fmt::format("--only keeps {} of {}. The answer is that of the whole run.", points.size(),
+                                  counted(std::ssize(run_.points), "point"));
     }
     print("\n");
-    if (!rows.empty()) print(render(results_table(run_, parameters_, rows), format_));
-    print_doubt_legend(run_, with_baselines(rows), format_);
-    if (omission.empty()) return;
-    print("\n");
-    line(omission);
+    if (!shown.rows.empty()) {
+      const ResultsTable results =
+          results_table(run_, parameters_, shown.rows, format_ == Format::table ? output_width() : SIZE_MAX);
+      print(render(results.table, format_));
+      print_doubt_legend(run_, with_baselines(shown.rows), format_);
+      if (!results.notes.empty() || !shown.caption.empty()) print("\n");
+      for (const std::string& note : results.notes) line(note);
+    }
+    if (!shown.caption.empty()) line(shown.caption);
   }
 
-  void problems() const {
+  void failures(const std::vector<size_t>& shown) const {
     std::map<std::pair<std::string, std::string>, std::vector<size_t>> groups;
-    for (size_t point = 0; point < run_.points.size(); ++point) {
+    for (const size_t point : shown) {
       const PointRecord& record = run_.points[point].record;
       if (record.status != "ok") groups[{record.status, record.error}].push_back(point);
     }
     if (!groups.empty()) print("\n");
     size_t listed = 0;
     for (const auto& [problem, points] : groups) {
-      if (++listed > 2 * most_listed) return line("The column 'error' of the view 'results' has the other causes.");
+      if (++listed > most_causes) return line("The column 'error' of the view 'results' has the other causes.");
       const std::string first = parameters_.varying(points[0]);
       const std::string where = first.empty() ? "" : fmt::format("{} {}", points.size() > 1 ? ", such as" : ":", first);
       print_problem(fmt::format("{} ({}{})", problem.first, counted(std::ssize(points), "point"), where),
@@ -76,28 +76,17 @@ class Report {
     }
   }
 
-  void findings() const {
+  void findings(const std::vector<size_t>& shown) const {
     FindingList list;
-    for (size_t point = 0; point < run_.points.size(); ++point)
+    for (const size_t point : shown)
       list.add_point(run_.points[point].findings, [&] { return parameters_.varying(point); });
     list.print_for_sweep(format_, run_.record.predicted);
   }
 
-  void expectations() const {
-    const auto& all = run_.expectations;
-    if (all.empty()) return;
-    print("\n");
-    if (run_.record.predicted) return line("Expectations aren't evaluated in a predicted run.");
-    const std::map<int64_t, size_t> place_of_point = places_by_id(run_);
-    for (auto first = all.begin(); first != all.end();) {
-      const auto last = std::ranges::upper_bound(first, all.end(), first->number, {}, &ExpectationRecord::number);
-      expectation({first, last}, place_of_point);
-      first = last;
-    }
-  }
+  void answer() const { print_answer(run_, parameters_, format_); }
 
  private:
-  void line(std::string_view text) const { print(render_line(text, format_)); }
+  void line(std::string_view text) const { print_prose(text, format_); }
 
   // The points whose times these rows rest on.
   [[nodiscard]] std::vector<size_t> with_baselines(const std::vector<Row>& rows) const {
@@ -110,24 +99,6 @@ class Report {
     return points;
   }
 
-  void expectation(std::span<const ExpectationRecord> outcomes, const std::map<int64_t, size_t>& place_of_point) const {
-    Words counts;
-    for (const auto& [outcome, words] :
-         {std::pair{"failed", "FAILED"}, {"held", "held"}, {"not_evaluated", "not evaluated"}}) {
-      const auto count = std::ranges::count(outcomes, outcome, &ExpectationRecord::outcome);
-      if (count > 0)
-        counts.push_back(outcomes[0].point_id ? fmt::format("{} at {}", words, counted(count, "point")) : words);
-    }
-    const std::string& condition = outcomes[0].condition;
-    line(fmt::format("{}: {}{}{}", joined(counts), outcomes[0].that, condition.empty() ? "" : ", if ", condition));
-    size_t listed = 0;
-    for (const ExpectationRecord& outcome : outcomes) {
-      if (outcome.outcome != "failed" || !outcome.point_id || ++listed > most_listed) continue;
-      const std::string where = parameters_.varying(place_of_point.at(*outcome.point_id));
-      line(fmt::format("  {}{}{}", where, where.empty() || outcome.detail.empty() ? "" : ": ", outcome.detail));
-    }
-  }
-
   const StoredRun& run_;
   Format format_;
   ShownParameters parameters_;
@@ -137,15 +108,24 @@ class Report {
 
 void print_run_heading(const StoredRun& run) { Report(run, Format::table).heading(); }
 
-void print_run(const StoredRun& run, Format format, const std::string& show_command) {
-  if (format == Format::json) return print_run_as_json(run);
-  if (format == Format::csv) return print_run_as_csv(run);
-  const Report report(run, format);
-  report.heading();
-  report.table(format == Format::table ? show_command : "");
-  report.problems();
-  report.findings();
-  report.expectations();
+void print_run(const StoredRun& run, Format format, const RunView& view) {
+  std::vector<size_t> points(run.points.size());
+  std::iota(points.begin(), points.end(), 0);
+  if (view.points) points = *view.points;
+  std::optional<Report> report;
+  if (format == Format::json) {
+    print_run_as_json(run, points);
+  } else if (format == Format::csv) {
+    print_run_as_csv(run, points);
+  } else {
+    report.emplace(run, format).heading();
+    report->table(points, format == Format::table ? view.show_command : "");
+    report->failures(points);
+    report->findings(points);
+  }
+  static_cast<void>(std::fflush(stdout));
+  if (view.before_answer) view.before_answer();
+  if (report) report->answer();
 }
 
 }  // namespace runner

@@ -12,11 +12,17 @@ using Row = std::vector<size_t>;
 // Groups a run's points into rows, in the file's order.
 std::vector<Row> rows_of(const StoredRun& run);
 
-// Sorts the rows that have a time, best first: by speed-up if every row has one, and otherwise by time. `criterion` is
-// set to which was used. `best` is how many rows the caller will show as the best.
-std::vector<Row> ranked(const StoredRun& run, std::vector<Row> rows, size_t best, std::string& criterion);
+// The same for some of its points, in their order.
+std::vector<Row> rows_of(const StoredRun& run, const std::vector<size_t>& points);
 
-// Builds the table for these rows, without constant parameters and empty columns. An empty Row is shown as an ellipsis.
-Table results_table(const StoredRun& run, const ShownParameters& parameters, const std::vector<Row>& rows);
+struct ResultsTable {
+  Table table;
+  Words notes;  // lines that say which columns were left out
+};
+
+// Builds the table for these rows, without the columns that are empty or constant, or that don't fit into `width`. The
+// varying parameters and the time always stay. An empty Row is shown as an ellipsis.
+ResultsTable results_table(const StoredRun& run, const ShownParameters& parameters, const std::vector<Row>& rows,
+                           size_t width = SIZE_MAX);
 
 }  // namespace runner

@@ -4,8 +4,11 @@
 #include <charconv>
 
 #include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "runner/support/files.hpp"
+#include "runner/support/process.hpp"
 
 namespace runner {
 namespace {
@@ -102,12 +105,22 @@ std::string as_csv(const Table& table) {
 
 }  // namespace
 
+void Table::drop_column(size_t column) {
+  const auto offset = static_cast<ptrdiff_t>(column);
+  headings.erase(headings.begin() + offset);
+  for (Words& row : rows) row.erase(row.begin() + offset);
+}
+
 void Table::drop_empty_columns() {
-  for (auto column = std::ssize(headings); column-- > 0;) {
-    if (std::ranges::any_of(rows, [&](const Words& row) { return !row[column].empty(); })) continue;
-    headings.erase(headings.begin() + column);
-    for (Words& row : rows) row.erase(row.begin() + column);
+  for (size_t column = headings.size(); column-- > 0;) {
+    if (std::ranges::all_of(rows, [&](const Words& row) { return row[column].empty(); })) drop_column(column);
   }
+}
+
+size_t Table::width(size_t column) const {
+  size_t widest = character_count(headings[column].title);
+  for (const Words& row : rows) widest = std::max(widest, character_count(row[column]));
+  return widest;
 }
 
 std::string render(const Table& table, Format format) {
@@ -118,6 +131,44 @@ std::string render(const Table& table, Format format) {
 // In Markdown, two spaces at the end keep the line break.
 std::string render_line(std::string_view text, Format format) {
   return format == Format::markdown ? markdown_line(text) + "  \n" : printable(text) + '\n';
+}
+
+size_t output_width() {
+  const std::string given = environment_variable("COLUMNS");
+  size_t columns = 0;
+  if (std::from_chars(given.data(), given.data() + given.size(), columns).ptr == given.data() + given.size() &&
+      columns > 0)
+    return columns;
+  winsize terminal{};
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) == 0 && terminal.ws_col > 0 ? terminal.ws_col : SIZE_MAX;
+}
+
+Words wrapped(std::string_view text, size_t width) {
+  if (character_count(text) <= width) return {std::string(text)};
+  const std::string indent(std::min(text.find_first_not_of(' '), text.size()), ' ');
+  Words lines;
+  for (const std::string& word : split(text, " ")) {
+    if (lines.empty()) {
+      lines.push_back(indent + word);
+    } else if (character_count(lines.back()) + 1 + character_count(word) <= width) {
+      lines.back() += ' ' + word;
+    } else {
+      lines.push_back(fmt::format("{}    {}", indent, word));
+    }
+  }
+  return lines;
+}
+
+void print_prose(std::string_view text, Format format) {
+  for (const std::string& line : wrapped(printable(text), format == Format::table ? output_width() : SIZE_MAX))
+    print(render_line(line, format));
+}
+
+std::string in_words(Words words) {
+  if (words.size() < 2) return joined(words);
+  const std::string last = words.back();
+  words.pop_back();
+  return fmt::format("{} and {}", joined(words), last);
 }
 
 void print(std::string_view text) { fmt::print("{}", text); }

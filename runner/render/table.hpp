@@ -20,7 +20,11 @@ struct Table {
   std::vector<Heading> headings;
   std::vector<Words> rows;
 
+  void drop_column(size_t column);
   void drop_empty_columns();
+
+  // The width of a column as aligned text.
+  [[nodiscard]] size_t width(size_t column) const;
 };
 
 // Renders a table as aligned text, Markdown or CSV. Cells are escaped, so that they can't act as markup or formulas.
@@ -28,6 +32,18 @@ std::string render(const Table& table, Format format);
 
 // Renders a line of prose as plain text or as Markdown, with its line break.
 std::string render_line(std::string_view text, Format format);
+
+// The columns that output may fill: $COLUMNS, or else the terminal's width. SIZE_MAX for a file or a pipe.
+size_t output_width();
+
+// Breaks text at spaces into lines of at most `width` characters. Later lines are indented by four more than the first.
+Words wrapped(std::string_view text, size_t width);
+
+// Prints a paragraph. As plain text it is wrapped to the output's width.
+void print_prose(std::string_view text, Format format);
+
+// Words as a list in a sentence: "a, b and c".
+std::string in_words(Words words);
 
 // Prints to standard output.
 void print(std::string_view text);

@@ -41,26 +41,27 @@ TEST_CASE("the table leaves out what never varies and shows equal plans as one r
   add(R"("size":1000000,"case":"both")", 2500, 1);
   add(R"("size":2097152,"case":"alone")", 50, 4).same_as = 1;
   add(R"("size":2097152,"case":"both")", std::nullopt, 0);
-  CHECK(render(results_table(run, ShownParameters(run), rows_of(run)), Format::table) ==
+  CHECK(render(results_table(run, ShownParameters(run), rows_of(run)).table, Format::table) ==
         " size  case      time  interval      speed-up\n"
         "  any  alone  50.0 µs     ±2.0%  2.00x..4.00x\n"
         " 1 MB  both   2.50 ms     ±2.0%         1.00x\n"
         "2 MiB  both   skipped\n");
 }
 
-TEST_CASE("a long sweep prints its best and worst rows and show prints all") {
+TEST_CASE("a long sweep prints its fastest and slowest rows and show prints all") {
   Workspace folder;
   const std::string out =
       folder
           .predict("sweep: {s: {from: 1, to: 100}}\nsteps: {launch: spin, grid: 1, block: 1, args: [s]}\n",
                    {"--db", "my store.db"})
           .out;
-  CHECK_HAS(out, " 10.0 s     1.00  10.0 s\n           ...\n 91 ");
+  CHECK_HAS(out, " 10.0 s\n           ...\n 91 ");
+  CHECK_LACKS(out, "best");
   CHECK_HAS(out, "For all 100: runner show 1 --db 'my store.db'");
   CHECK(std::ranges::count(folder.run({"show", "--db", "my store.db"}).out, '\n') > 100);
 }
 
-TEST_CASE("a shared row is among the best or the worst by its most extreme point") {
+TEST_CASE("a shared row is at the top or the bottom by its most extreme point") {
   Workspace folder;
   const std::string out = folder
                               .predict(R"(sweep: {s: {from: 1, to: 100}}

@@ -1,0 +1,28 @@
+#include "runner/render/answer.hpp"
+
+#include "runner/render/best.hpp"
+#include "runner/render/effect_output.hpp"
+#include "runner/render/expectations.hpp"
+
+namespace runner {
+
+void print_answer(const StoredRun& run, const ShownParameters& parameters, Format format) {
+  for (const Words& paragraph :
+       {expectation_lines(run, parameters), effect_lines(effects_of(run, parameters), parameters, run.record.predicted),
+        winner_lines(run, parameters)}) {
+    if (!paragraph.empty()) print("\n");
+    for (const std::string& line : paragraph) print_prose(line, format);
+  }
+}
+
+Json answer_fields(const StoredRun& run) {
+  const ShownParameters parameters(run);
+  Json comments = Json::array();
+  for (const auto& [number, comment] : expectation_comments(run))
+    comments.push_back({{"number", number}, {"sentence", comment.sentence}, {"continues", comment.continues}});
+  return {{"winners", winner_lines(run, parameters)},
+          {"effects", effect_lines(effects_of(run, parameters), parameters, run.record.predicted)},
+          {"comments", comments}};
+}
+
+}  // namespace runner
