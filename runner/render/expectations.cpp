@@ -120,7 +120,7 @@ Words expectation_lines(const StoredRun& run, const ShownParameters& parameters)
   Words lines{run.record.predicted ? "Expectations aren't evaluated in a predicted run." : "Expectations:"};
   for (size_t i = 0; i < each.size(); ++i) {
     const auto& [sentence, continues] = comment_of(i);
-    const std::string indent = continues ? "    " : "  ";
+    const std::string indent = continues ? "  " : "";
     std::string tally = tally_of(each[i]);
     // The sentence may be about the expectations after it too, so it doesn't count as held if one of them failed.
     for (size_t next = i + 1; !sentence.empty() && next < each.size() && comment_of(next).continues; ++next) {
@@ -128,7 +128,7 @@ Words expectation_lines(const StoredRun& run, const ShownParameters& parameters)
     }
     lines.push_back(fmt::format("{}{}: {}", indent, tally, sentence.empty() ? expression_of(each[i][0]) : sentence));
     const Words failures = failures_of(each[i], parameters, places);
-    if (!failures.empty() && !sentence.empty()) lines.push_back("    expected " + expression_of(each[i][0]));
+    if (!failures.empty() && !sentence.empty()) lines.push_back("  expected " + expression_of(each[i][0]));
     for (const std::string& failure : failures) {
       if (!failure.empty()) lines.push_back(fmt::format("{}  {}", indent, failure));
     }

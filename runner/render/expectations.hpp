@@ -15,7 +15,7 @@ struct ExpectationComment {
 // The comment of each expectation, by its number.
 std::map<int64_t, ExpectationComment> expectation_comments(const StoredRun& run);
 
-// A heading, and an indented line for each expectation, with the details of its failures. Empty if there are none.
+// A heading, and a line for each expectation, with the details of its failures. Empty if there are none.
 Words expectation_lines(const StoredRun& run, const ShownParameters& parameters);
 
 }  // namespace runner

@@ -51,6 +51,15 @@ bool repeats_time(const StoredRun& run, const Figure& figure, double tolerance) 
   });
 }
 
+// Whether a point looks like a single kernel or copy: nothing overlaps, and the ideal time leaves out little more than
+// launching and waiting. The trace would tell for sure, but it may have been pruned.
+bool is_lone_operation(const StoredPoint& point) {
+  constexpr double overhead_us = 20;
+  const PointRecord& record = point.record;
+  return point.kernels.size() <= 1 && record.overlap.value_or(1) < 1.005 &&
+         (!record.ideal_us || *record.ideal_us + overhead_us >= 0.8 * record.median_us.value_or(0));
+}
+
 // The place of each point's candidate in its problem, and the objective unless another column has it.
 void add_ranking_columns(const StoredRun& run, std::vector<FigureColumn>& columns) {
   if (run.problems.empty()) return;
@@ -83,7 +92,7 @@ std::vector<FigureColumn> figure_columns(const StoredRun& run) {
   std::vector<FigureColumn> columns{
       {"interval", FigureKind::interval, spread, as_spread},
       {"speed-up", FigureKind::speedup, [](const StoredPoint& point) { return point.record.speedup; }, as_speedup}};
-  if (!run.has_lone_operations) {
+  if (!std::ranges::all_of(run.points, is_lone_operation)) {
     columns.push_back(
         {"overlap", FigureKind::overlap, [](const StoredPoint& point) { return point.record.overlap; }, format_number});
     const Figure ideal = [](const StoredPoint& point) { return point.record.ideal_us; };
@@ -266,8 +275,8 @@ ResultsTable results_table(const StoredRun& run, const ShownParameters& paramete
   Table& table = results.table;
   Words constants;
   for (size_t figure = 0; figure < figures.size(); ++figure) {
-    // An interval belongs beside its time, even if all are alike.
-    if (figures[figure].kind == FigureKind::interval) continue;
+    // An interval and a speed-up belong beside their time, even if all are alike.
+    if (figures[figure].kind == FigureKind::interval || figures[figure].style == as_speedup) continue;
     const size_t column = table.headings.size() - figures.size() + figure;
     if (const auto cell = common_cell(run, rows, table, column)) {
       constants.push_back(fmt::format("{} {}", figures[figure].title, *cell));

@@ -117,13 +117,6 @@ void read_problems(Store& store, StoredRun& run) {
   }
 }
 
-bool has_lone_operations(Store& store, const RunRecord& run) {
-  SQLite::Statement query(store.database(),
-                          "SELECT 1 FROM runner_points AS p WHERE run_id = ?"
-                          " AND (SELECT count(*) FROM operations WHERE point_id = p.point_id) > 1");
-  return run.pruned_at.empty() && !sql::with(query, run.run_id).executeStep();
-}
-
 InputHashes read_inputs(Store& store, int64_t run_id) {
   SQLite::Statement query(store.database(), "SELECT path, hash FROM runner_inputs WHERE run_id = ?");
   sql::with(query, run_id);
@@ -157,7 +150,6 @@ std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id) {
     read_expectations(store, run);
     read_problems(store, run);
     run.inputs = read_inputs(store, run.record.run_id);
-    run.has_lone_operations = has_lone_operations(store, run.record);
     return run;
   });
 }

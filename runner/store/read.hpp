@@ -26,7 +26,6 @@ struct StoredRun {
   std::vector<ExpectationRecord> expectations;
   std::vector<ProblemRecord> problems;  // empty unless the file has `best`
   InputHashes inputs;
-  bool has_lone_operations = false;  // no traced pass has more than one operation, so nothing can overlap
 };
 
 // Maps each point's id to its index in StoredRun::points.

@@ -48,15 +48,15 @@ expect:
   CHECK(ran.code == 1);
   CHECK_HAS(ran.out,
             "\nExpectations:\n"
-            "  held at 2 points: It takes at least as long as it spins.\n"
-            "  held only in part: It is quick, and never overlaps.\n"
-            "    FAILED at 2 points: overlap > 5\n"
-            "      t=10 µs: overlap = 1\n"
-            "      t=40 µs: overlap = 1\n"
-            "  held at 2 points: time > 0\n"
-            "  FAILED at 1 point: It is *instant*.\n"
-            "    expected time < 1us, if t < 20us\n"
-            "    t=10 µs: time = ");
+            "held at 2 points: It takes at least as long as it spins.\n"
+            "held only in part: It is quick, and never overlaps.\n"
+            "  FAILED at 2 points: overlap > 5\n"
+            "    t=10 µs: overlap = 1\n"
+            "    t=40 µs: overlap = 1\n"
+            "held at 2 points: time > 0\n"
+            "FAILED at 1 point: It is *instant*.\n"
+            "  expected time < 1us, if t < 20us\n"
+            "  t=10 µs: time = ");
   CHECK(ran.out.ends_with(" as long as 10 µs.\n"));
   CHECK(folder.run({"show"}).out == ran.out);
   CHECK_HAS(folder.run({"show", "--format", "markdown"}).out, R"(FAILED at 1 point: It is \*instant\*.)");
