@@ -19,7 +19,7 @@ Json answer_fields(const StoredRun& run) {
   const ShownParameters parameters(run);
   Json comments = Json::array();
   for (const auto& [number, comment] : expectation_comments(run))
-    comments.push_back({{"number", number}, {"sentence", comment.sentence}, {"continues", comment.continues}});
+    comments.push_back({{"number", number}, {"sentence", comment.sentence}});
   Json lockstep = Json::array();
   for (const StoredAxis& axis : varying_axes(run, parameters)) {
     Words names;

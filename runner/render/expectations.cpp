@@ -122,10 +122,11 @@ Words expectation_lines(const StoredRun& run, const ShownParameters& parameters)
     const auto& [sentence, continues] = comment_of(i);
     const std::string indent = continues ? "  " : "";
     std::string tally = tally_of(each[i]);
-    // The sentence may be about the expectations after it too, so it doesn't count as held if one of them failed.
-    for (size_t next = i + 1; !sentence.empty() && next < each.size() && comment_of(next).continues; ++next) {
-      if (tally.starts_with("held") && count_of(each[next], "failed") > 0) tally = "held only in part";
-    }
+    // The sentence may be about the expectations after it too, so "held" alone could mislead.
+    bool is_in_doubt = false;
+    for (size_t next = i + 1; !sentence.empty() && next < each.size() && comment_of(next).continues; ++next)
+      is_in_doubt = is_in_doubt || count_of(each[next], "failed") > 0;
+    if (is_in_doubt && tally.starts_with("held")) tally += ", but see below";
     lines.push_back(fmt::format("{}{}: {}", indent, tally, sentence.empty() ? expression_of(each[i][0]) : sentence));
     const Words failures = failures_of(each[i], parameters, places);
     if (!failures.empty() && !sentence.empty()) lines.push_back("  expected " + expression_of(each[i][0]));

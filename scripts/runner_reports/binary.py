@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from collections import deque
+from pathlib import Path
 from types import FrameType
 
 from .errors import CommandError, UsageError
@@ -45,6 +46,26 @@ def binary() -> str:
 def point_line(experiment: str, params: str) -> str:
     """A line of a --points list. `params` stays as the store spells it, since Python writes some numbers otherwise."""
     return f'{{"experiment": {json.dumps(experiment)}, "params": {params}}}'
+
+
+def is_searched(file: str, options: list[str]) -> bool:
+    """Whether an experiment file has `search`. A file with errors counts as having none, since a run reports those."""
+    path = Path(file).absolute()
+    # Planning a large sweep takes a while, so only a file that has the word is checked. A pipe can be read only once.
+    if not path.is_file() or not os.access(path, os.R_OK) or b"search" not in path.read_bytes():
+        return False
+    command = [binary(), "check", str(path), "--no-compile", "--format=json", *options]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    return done.returncode in FINISHED and bool(json.loads(done.stdout).get("searched"))
+
+
+def refuse_search(command: str, file: str, options: list[str]) -> None:
+    """Raises UsageError if the file has `search`, for the commands that compare runs point by point."""
+    if is_searched(file, options):
+        raise UsageError(
+            f"{file} has 'search', which measures other points each time, so 'runner {command}' can't compare its runs."
+            " Use a file without 'search', whose axes have only the winners or a few values around them."
+        )
 
 
 def failure(code: int, last_lines: list[str]) -> CommandError:

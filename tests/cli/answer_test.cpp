@@ -49,7 +49,7 @@ expect:
   CHECK_HAS(ran.out,
             "\nExpectations:\n"
             "held at 2 points: It takes at least as long as it spins.\n"
-            "held only in part: It is quick, and never overlaps.\n"
+            "held at 2 points, but see below: It is quick, and never overlaps.\n"
             "  FAILED at 2 points: overlap > 5\n"
             "    t=10 µs: overlap = 1\n"
             "    t=40 µs: overlap = 1\n"

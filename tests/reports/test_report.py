@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from browser import Browser
+from conftest import BINARIES
 from runner_reports import report
 from spins import FAILS, HOSTILE, SPREAD, Spins
 
@@ -43,8 +44,9 @@ def spins(run, tmp_path):
 
 
 @pytest.fixture
-def opened(chromium, spins):
+def opened(chromium, spins, monkeypatch):
     """Writes a report and opens it. Whatever a test then does, the page may neither complain nor fetch."""
+    monkeypatch.setenv("RUNNER_BINARY", str(BINARIES / "runner"))
 
     def write_and_open(*arguments):
         assert report.main([*arguments, "--db", str(spins.db), "-o", str(spins.folder / "page.html")]) == 0
@@ -148,7 +150,9 @@ def test_history_keeps_to_one_series_and_marks_changes(spins, opened):
     assert "driver: 570 → 580" in lanes["driver"]["hovertext"][0]
 
 
-def test_shards_are_joined_and_gpus_kept_apart(spins, opened):
+def test_shards_are_joined_and_gpus_kept_apart(spins, opened, monkeypatch):
+    # The binary would mark the run that is "running" as interrupted.
+    monkeypatch.delenv("RUNNER_BINARY")
     for shard, gpu in (("1/2", 0), ("2/2", 0), ("2/2", 1)):
         spins.file(SPREAD, "--shard", shard, "--batch", "night", "--device", gpu, name="split")
     spins.file(SPREAD, "--shard", "1/2", "--batch", "night", name="lost")
@@ -176,7 +180,9 @@ def test_shards_are_joined_and_gpus_kept_apart(spins, opened):
     assert page.each(".history-all") == []
 
 
-def test_failed_pruned_and_empty_runs_say_so(spins, opened, run):
+def test_failed_pruned_and_empty_runs_say_so(spins, opened, run, monkeypatch):
+    # The binary would mark the run that is "running" as interrupted.
+    monkeypatch.delenv("RUNNER_BINARY")
     spins.measure({1: "1ms", 2: FAILS}, "--batch", "night", name="pruned")
     spins.measure({1: FAILS}, "--batch", "night", name="broken")
     spins.measure({1: "1ms"}, "--batch", "night", name="killed")

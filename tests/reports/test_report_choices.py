@@ -104,3 +104,8 @@ def test_a_long_sequence_keeps_its_spike():
     short = sequence(values, 100)
     assert len(short["most"]) <= 50
     assert short["most"][7777 // short["block"]] == 50
+
+
+def test_unrelated_shapes_in_lockstep_get_bars():
+    shapes = {(8, 4), (16, 1), (32, 2)}
+    assert plots_of(lambda m, k: (m, k) in shapes, m=[8, 16, 32], k=[1, 2, 4]) == [("bars", "m", None, {})]

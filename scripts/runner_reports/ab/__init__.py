@@ -109,6 +109,7 @@ class Contest:
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
     binary.catch_interrupts()
+    binary.refuse_search("ab", str(options.file), filter_arguments(options))
     forget_inherited_repository()
     with tempfile.TemporaryDirectory(prefix="runner-ab-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()

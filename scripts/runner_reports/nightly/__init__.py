@@ -115,6 +115,8 @@ class Job:
     def run(self) -> None:
         options, outcome = self.options, self.outcome
         with recording(outcome):
+            for file in options.files:
+                binary.refuse_search("nightly", file, options.filters)
             self.sweep(outcome.batch)
         with recording(outcome, "Not every point was measured again: "):
             if not outcome.stopped_with and self.first_run():

@@ -29,9 +29,9 @@ class Space:
     axes: list[Axis]
     places: dict[str, tuple[int, ...]]  # for each `params`, in the file's order: its index on each axis
 
-    def describe(self, params: str) -> str:
-        """A point as "n=1024, block=64". Constant parameters are left out, unless all are constant."""
-        axes = list(zip(self.axes, self.places[params], strict=True))
+    def describe(self, params: str, only: Iterable[int] | None = None) -> str:
+        """A point, or `only` some of it, as "n=1024, block=64". Constant parameters are left out, unless all are."""
+        axes = [(self.axes[i], self.places[params][i]) for i in (range(len(self.axes)) if only is None else only)]
         shown = [(axis, index) for axis, index in axes if len(axis.labels) > 1] or axes
         return ", ".join(f"{axis.name}={axis.labels[index]}" for axis, index in shown) or "the only point"
 

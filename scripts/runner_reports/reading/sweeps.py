@@ -81,7 +81,7 @@ class Sweep:
         """The distinct values that its runs have in a column of `runs`."""
         return sorted({str(run[column]) for run in self.runs if run[column]})
 
-    def gaps(self) -> list[str]:
+    def gaps(self, with_filters: bool = True) -> list[str]:
         """A sentence for each reason why the sweep may lack some of its file's points."""
         endings = {"running": "is still running, or was killed", "interrupted": "was interrupted"}
         gaps = [
@@ -92,7 +92,7 @@ class Sweep:
         if missing := self.missing_shards:
             shards = f"Shard {missing[0]} is" if len(missing) == 1 else f"Shards {listed(missing)} are"
             gaps.append(f"{shards} missing from {self.name}, so some points are missing too.")
-        if self.first["filtered"]:
+        if with_filters and self.first["filtered"]:
             gaps.append(f"The points of {self.name} were chosen with --set, --only or --points.")
         return gaps
 

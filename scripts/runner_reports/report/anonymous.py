@@ -49,6 +49,11 @@ def anonymize_section(section: Section) -> None:
     data: dict[str, Any] = section.data
     section.label = section.label and f"{section.sweep.first['gpu']}, {section.sweep.name}"
     section.facts = {name: value for name, value in section.facts.items() if name in HARMLESS}
+    # A whole value is known to be one path, even with spaces in it, which a sentence around it would hide.
+    labels = sorted((label for axis in section.space.axes for label in axis.labels if "/" in label), key=len)
+    for lines in (section.answer.winners, section.answer.effects):
+        for label in reversed(labels):
+            lines[:] = [line.replace(label, without_folders(label)) for line in lines]
     for axis in section.space.axes:
         axis.labels = without_folders(axis.labels)
     for expectation in section.expectations:

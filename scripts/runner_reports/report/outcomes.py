@@ -2,10 +2,10 @@
 
 import sqlite3
 from dataclasses import dataclass
-from itertools import takewhile
 
 from ..reading.points import FAULTS
 from ..reading.sweeps import Sweep, grouped
+from .answer import Answer
 
 
 @dataclass
@@ -44,20 +44,13 @@ class Failure:
     points: list[str]
 
 
-def comment_above(source: str, line: int) -> str:
-    """The YAML comment just above a line, which is the author's own description of an expectation."""
-    above = [text.strip() for text in source.split("\n")[: max(line - 1, 0)]]
-    comments = list(takewhile(lambda text: text.startswith("#"), reversed(above)))
-    return " ".join(text.lstrip("# ") for text in reversed(comments))
-
-
-def read_expectations(store: sqlite3.Connection, sweep: Sweep) -> list[Expectation]:
+def read_expectations(store: sqlite3.Connection, sweep: Sweep, answer: Answer) -> list[Expectation]:
     # Use a subquery: for a LEFT JOIN with this view, SQLite would first copy all the points in the store.
     params = "SELECT params FROM results WHERE point_id = e.point_id"
     query = f"SELECT e.*, ({params}) AS params FROM expectations AS e WHERE run_id = ?"
     rows = [row for run_id in sweep.run_ids for row in store.execute(query, (run_id,))]
     expectations = []
-    for _, found in sorted(grouped(rows, lambda row: row["number"]).items()):
+    for number, found in sorted(grouped(rows, lambda row: row["number"]).items()):
         # Several shards may evaluate it at the same baseline. That point counts once, as failed if any try failed.
         tries = grouped((row for row in found if row["params"] is not None), lambda row: row["params"]).values()
         decisive = [max(each, key=lambda row: (row["outcome"] == "failed", row["outcome"] == "held")) for each in tries]
@@ -65,7 +58,7 @@ def read_expectations(store: sqlite3.Connection, sweep: Sweep) -> list[Expectati
         first = found[0]
         expectations.append(
             Expectation(
-                comment=comment_above(sweep.first["source"], first["line"]),
+                comment=answer.sentences.get(number, ""),
                 that=first["that"],
                 condition=first["condition"],
                 line=first["line"],

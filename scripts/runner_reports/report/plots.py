@@ -10,6 +10,7 @@ from ..reading.sweeps import grouped
 MOST_LINES = 12
 MOST_BARS_IN_GROUP = 8
 MOST_LINE_PLOTS = 3
+MOST_TUNING_PLOTS = 8
 
 Place = tuple[int, ...]
 
@@ -42,6 +43,7 @@ class Chooser:
         """`measurements` maps each point to the id of its measurement, or to None if it has no time."""
         self.axes = axes
         self.measurements = measurements
+        self.start: Place | None = None
         self.varying = [i for i, axis in enumerate(axes) if len(axis.labels) > 1]
         self.numeric = [i for i in self.varying if axes[i].numbers is not None]
         self.worded = sorted(set(self.varying) - set(self.numeric), key=lambda i: (axes[i].name != "case", i))
@@ -52,7 +54,7 @@ class Chooser:
         return len({(place[axis], place[other]) for place in self.measurements}) == len(self.axes[axis].labels)
 
     def plot(self, kind: str, along: int, across: int | None) -> Plot:
-        """Makes a plot that opens at its fullest slice, since `where` can leave most slices nearly empty."""
+        """Makes a plot that opens at `start`, or else at its fullest slice, since `where` can leave most empty."""
         companions = [i for i in self.companions[along] if i != across]
         selectors = [i for i in self.varying if i not in (along, across, *companions)]
 
@@ -63,9 +65,9 @@ class Chooser:
             return len({self.measurements[place] for place in timed}), len({p[along] for p in timed}), preference
 
         slices = grouped(self.measurements, lambda place: tuple(place[i] for i in selectors))
-        fullest = max(slices.values(), key=fullness)
-        size, width, _ = fullness(fullest)
-        return Plot(kind, along, across, companions, selectors, fullest[0], width, size)
+        first = slices[tuple(self.start[i] for i in selectors)] if self.start else max(slices.values(), key=fullness)
+        size, width, _ = fullness(first)
+        return Plot(kind, along, across, companions, selectors, self.start or first[0], width, size)
 
     def coloured(self, kind: str, along: int, candidates: list[int], most: int) -> Plot:
         """A plot coloured by the first candidate axis that adds measurements to it, if any does."""
@@ -76,9 +78,22 @@ class Chooser:
     def bars(self) -> list[Plot]:
         return [self.coloured("bars", i, self.worded, MOST_BARS_IN_GROUP) for i in self.worded[:1]]
 
+    def is_one_scale(self, along: int) -> bool:
+        """Whether what moves with `along` only rises or only falls with it, so that a line may join its values."""
+        for other in self.companions[along]:
+            values = [value for _, value in sorted({(place[along], place[other]) for place in self.measurements})]
+            if values not in (sorted(values), sorted(values, reverse=True)):
+                return False
+        return True
+
     def lines(self) -> list[Plot]:
         leading = [i for i in self.numeric if not any(j < i and i in self.companions[j] for j in self.numeric)]
-        plots = [self.coloured("lines", i, self.worded + self.numeric, MOST_LINES) for i in leading]
+        plots = [
+            self.coloured("lines", i, self.worded + self.numeric, MOST_LINES)
+            if self.is_one_scale(i)
+            else self.coloured("bars", i, self.worded, MOST_BARS_IN_GROUP)
+            for i in leading
+        ]
         plots.sort(key=lambda plot: (-plot.width, -plot.size))
         return [plot for plot in plots if plot.width >= 3][:MOST_LINE_PLOTS] or plots[:1]
 
@@ -105,3 +120,25 @@ def choose_plots(axes: list[Axis], measurements: dict[Place, int | None]) -> lis
         return plots
     # No slice has two measurements, so each point gets a bar.
     return [Plot("bars", None, None, [], [], next(iter(measurements)), len(measurements), len(measurements))]
+
+
+def choose_tuning_plots(
+    axes: list[Axis], measurements: dict[Place, int | None], winner: Place, chosen: list[int], lockstep: list[list[int]]
+) -> list[Plot]:
+    """A plot through the winner along each of the `chosen` axes, and one of the cases.
+
+    Lines join only the values of one numeric choice. The rows of a lockstep axis get bars, and problems get selectors.
+    """
+    chooser = Chooser(axes, measurements)
+    chooser.start = winner
+    # Among the few points of a search, one axis may decide another by chance.
+    chooser.companions = {
+        i: [j for group in lockstep if i in group for j in group if j != i and j in chooser.varying]
+        for i in chooser.varying
+    }
+    leading = [i for i in chooser.varying if i in chosen and all(i < j for j in chooser.companions[i])]
+    chooser.numeric = [i for i in leading if i in chooser.numeric and not chooser.companions[i]]
+    plots = [chooser.plot("lines" if i in chooser.numeric else "bars", i, None) for i in leading]
+    plots = sorted(plots, key=lambda plot: -plot.size)[:MOST_TUNING_PLOTS]
+    plots += [chooser.plot("bars", i, None) for i in chooser.worded if axes[i].name == "case" and i not in chosen]
+    return [plot for plot in plots if plot.size > 1] + chooser.heat() or plots[:1]

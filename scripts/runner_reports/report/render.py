@@ -18,7 +18,7 @@ from .section import Section
 
 PAGE = Path(__file__).with_name("page")
 STYLES = ("report.css", "section.css", "night.css")
-SCRIPTS = ("text.js", "drawing.js", "plots.js", "point.js", "table.js", "history.js", "main.js")
+SCRIPTS = ("text.js", "drawing.js", "plots.js", "tuning.js", "point.js", "table.js", "history.js", "main.js")
 
 
 def packed(data: object) -> str:

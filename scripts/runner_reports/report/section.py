@@ -9,11 +9,13 @@ from ..reading.axes import Space, read_space
 from ..reading.points import FAULTS, measured_id, read_points, rows_of_points
 from ..reading.sweeps import Sweep, comparable_sweeps, grouped
 from ..reading.words import listed, minute
+from .answer import Answer, read_answer
 from .details import Data, details_id, read_details, rounded
 from .history import read_history
 from .machine import read_facts, read_kernels
 from .outcomes import Expectation, Failure, Finding, gather_failures, gather_findings, read_expectations
-from .plots import choose_plots, is_logarithmic
+from .plots import Plot, choose_plots, choose_tuning_plots, is_logarithmic
+from .tuning import Tuning, read_tuning, tuning_data
 
 
 @dataclass
@@ -22,6 +24,8 @@ class Section:
     label: str  # distinguishes it from the batch's other sweeps of the same experiment
     space: Space
     points: list[sqlite3.Row]
+    answer: Answer
+    tuning: Tuning | None
     expectations: list[Expectation]
     findings: list[Finding]
     failures: list[Failure]
@@ -54,8 +58,21 @@ class Section:
         return [f"{axis.name}={axis.labels[0]}" for axis in self.space.axes if len(axis.labels) == 1]
 
     @property
+    def has_shared_measurements(self) -> bool:
+        return any(point["same_as"] for point in self.points)
+
+    @property
+    def is_searched(self) -> bool:
+        return bool(self.tuning and self.tuning.is_sample and self.sweep.first["filtered"])
+
+    @property
+    def is_partial(self) -> bool:
+        """A search leaves points out by design, so that alone doesn't count."""
+        return bool(self.sweep.gaps(with_filters=not self.is_searched))
+
+    @property
     def notices(self) -> list[str]:
-        notices = self.sweep.gaps()
+        notices = self.sweep.gaps(with_filters=not self.is_searched)
         notices += [
             f"Run {run['run_id']} ({run['status']}) is left out for another attempt at shard {run['shard']}."
             for run in self.sweep.replaced
@@ -119,6 +136,14 @@ def first_shown(points: list[sqlite3.Row], findings: list[Finding]) -> int:
     return max(range(len(points)), key=lambda i: (points[i]["status"] == "ok", points[i]["speedup"] or 0), default=0)
 
 
+def plots_of(space: Space, points: list[sqlite3.Row], answer: Answer, tuning: Tuning | None) -> list[Plot]:
+    measurements = {space.places[p["params"]]: measured_id(p) if p["status"] == "ok" else None for p in points}
+    if not tuning or not tuning.winner:
+        return choose_plots(space.axes, measurements)
+    lockstep = [[i for i, axis in enumerate(space.axes) if axis.name in names] for names in answer.lockstep]
+    return choose_tuning_plots(space.axes, measurements, space.places[tuning.winner], tuning.chosen, lockstep)
+
+
 def read_section(store: sqlite3.Connection, comparable: list[Sweep], sweep: Sweep, label: str) -> Section:
     space = read_space(store, sweep)
     by_params = read_points(store, sweep)
@@ -128,14 +153,22 @@ def read_section(store: sqlite3.Connection, comparable: list[Sweep], sweep: Swee
         row for row in rows_of_points(store, sweep, "findings") if row["point_id"] in kept and not row["minor"]
     ]
     findings = gather_findings(finding_rows)
-    measurements = {space.places[p["params"]]: measured_id(p) if p["status"] == "ok" else None for p in points}
+    answer = read_answer(store, sweep)
+    tuning = read_tuning(store, sweep, space, answer.objective_is_time)
+    index = {point["params"]: i for i, point in enumerate(points)}
+    shown = point_data(store, sweep, space, points, finding_rows)
+    if tuning:
+        for point, fields in zip(points, shown, strict=True):
+            fields["rank"] = tuning.places.get(point["params"])
+            fields["objective"] = tuning.objectives.get(point["params"])
     data: Data = {
         "experiment": sweep.experiment,
         "predicted": sweep.predicted,
         "axes": [{**asdict(axis), "log": is_logarithmic(axis.numbers)} for axis in space.axes],
-        "plots": [asdict(plot) for plot in choose_plots(space.axes, measurements)],
-        "points": point_data(store, sweep, space, points, finding_rows),
-        "first": first_shown(points, findings),
+        "plots": [asdict(plot) for plot in plots_of(space, points, answer, tuning)],
+        "points": shown,
+        "tuning": tuning and tuning_data(tuning, index),
+        "first": index[tuning.winner] if tuning and tuning.winner else first_shown(points, findings),
         "details": read_details(store, [point for point in points if point["status"] == "ok"]),
         "history": read_history(store, comparable, sweep, points),
     }
@@ -144,7 +177,9 @@ def read_section(store: sqlite3.Connection, comparable: list[Sweep], sweep: Swee
         label=label,
         space=space,
         points=points,
-        expectations=read_expectations(store, sweep),
+        answer=answer,
+        tuning=tuning,
+        expectations=read_expectations(store, sweep, answer),
         findings=findings,
         failures=gather_failures(points),
         facts=read_facts(store, sweep),

@@ -27,7 +27,12 @@ async function start(section) {
     link.onclick = () => view.visit(Number(link.dataset.point));
   // A plot takes its width when it is drawn, and an empty neighbour leaves it the whole row.
   section.querySelectorAll("figure").forEach(frameOf);
-  await Promise.all([showPlots(data, section, view), showHistory(data, section), view.choose(data.first)]);
+  await Promise.all([
+    showProgress(data, section, view),
+    showPlots(data, section, view),
+    showHistory(data, section),
+    view.choose(data.first),
+  ]);
 }
 
 async function startOrSayWhy(section) {

@@ -45,17 +45,40 @@ function legendOf(data, plot) {
   return {showlegend: true, legend: {orientation: "h", x: 0, y: 1.01, yanchor: "bottom", tracegroupgap: 0, title}};
 }
 
-function bars(data, plot, slice, valued, measure) {
-  const keyOf = (point) => (plot.along === null ? point.index : point.place[plot.along]);
+// Whether several points show the same value from the same measurement.
+const isOneMeasurement = (points, measure) =>
+  points.length > 1 &&
+  measure.of(points[0]) !== null &&
+  points.every((point) => point.measurement === points[0].measurement && measure.of(point) === measure.of(points[0]));
+
+// Gives each point the name of its row of bars. Rows that would repeat the same measurements become one.
+function barRows(data, plot, slice, measure) {
   const nameOf = (point) => (plot.along === null ? describe(data, point) : alongLabel(data, plot, point));
-  const rows = new Map(slice.map((point) => [keyOf(point), nameOf(point)]).sort((a, b) => a[0] - b[0]));
-  const rowOf = new Map([...rows.keys()].map((key, row) => [key, row]));
+  const named = new Map();
+  for (const point of slice.toSorted((a, b) => a.place[plot.along] - b.place[plot.along] || 0))
+    named.set(nameOf(point), [...(named.get(nameOf(point)) ?? []), point]);
+  const merged = new Map();
+  for (const [name, points] of named) {
+    const key = points.map((point) => [point.place[plot.across], point.measurement, measure.of(point)]).join();
+    if (!merged.has(key)) merged.set(key, {names: [], points});
+    merged.get(key).names.push(name);
+  }
+  return [...merged.values()].map(({names, points}) => ({
+    name: names.length > 3 ? `${names[0]} and ${whole(names.length - 1)} more` : names.join("; "),
+    points,
+  }));
+}
+
+function bars(data, plot, all, valued, measure) {
+  const rows = barRows(data, plot, all, measure);
+  const rowOf = new Map(rows.flatMap(({points}, row) => points.map((point) => [point, row])));
+  const slice = all.filter((point) => rowOf.has(point));
   const {size, axis} = measureScale(measure, valued.map(measure.of), false);
   const series = seriesOf(data, plot, slice);
   const thickness = 0.8 / series.length;
   const endOf = (point) => Math.max(measure.of(point) ?? 0, (measure.isMedian && point.ci_high_us) || 0, 0) / size;
   const traces = series.flatMap(({name, colour, points}, i) => {
-    const yOf = (point) => rowOf.get(keyOf(point)) - 0.4 + thickness * (i + 0.5);
+    const yOf = (point) => rowOf.get(point) - 0.4 + thickness * (i + 0.5);
     const shown = points.filter((point) => measure.of(point) !== null);
     const text = points.map((point) => (measure.of(point) !== null ? plotLabel(measure, point) : point.status));
     return [
@@ -65,7 +88,7 @@ function bars(data, plot, slice, valued, measure) {
         name,
         legendgroup: String(i),
         marker: {color: colour, opacity: shown.map((point) => (looksDoubtful(measure, point) ? 0.35 : 1))},
-        width: Math.min(thickness * 0.92, 0.12 * rows.size + 0.15),
+        width: Math.min(thickness * 0.92, 0.12 * rows.length + 0.15),
         x: shown.map((point) => measure.of(point) / size),
         y: shown.map(yOf),
         error_x: errorBars(shown, measure, size, INK),
@@ -91,12 +114,12 @@ function bars(data, plot, slice, valued, measure) {
   const range = [Math.min(0, least(valued.map(measure.of)) / size) * 1.05, greatest(slice.map(endOf)) * 1.15 || 1];
   const yaxis = labelledAxis(
     "",
-    [...rowOf.values()],
-    [...rows.values()],
-    {range: [rows.size - 0.5, -0.5], showgrid: false},
+    [...rows.keys()],
+    rows.map(({name}) => name),
+    {range: [rows.length - 0.5, -0.5], showgrid: false},
     60,
   );
-  const height = Math.min(Math.max(90 + rows.size * (8 + 14 * series.length), rows.size > 1 ? 320 : 140), 1200);
+  const height = Math.min(Math.max(90 + rows.length * (8 + 14 * series.length), rows.length > 1 ? 320 : 140), 1200);
   return {traces, height, layout: {xaxis: {...axis, range}, yaxis, barmode: "overlay", ...legendOf(data, plot)}};
 }
 
@@ -158,9 +181,20 @@ function lines(data, plot, slice, valued, measure) {
       hovertext: shown.map((point) => point && pointHover(data, point, measure)),
       customdata: points.map((point) => point.index),
     };
+    // One measurement that holds all along the axis is a level to compare with, not a row of results.
+    if (isOneMeasurement(points, measure)) {
+      const symbol = markerSymbol(looksDoubtful(measure, points[0]));
+      const marker = {size: points.map((_, place) => (place === 0 ? 7 : 0)), symbol, opacity: 1};
+      return [{...line, mode: "lines+markers", marker, line: {...line.line, dash: "dot"}}];
+    }
     if (points.length > MOST_MARKERS) return denseTraces(line, shown, measure, size);
     const doubts = shown.map((point) => looksDoubtful(measure, point));
-    const marker = {size: doubts.map((doubt) => (doubt ? 11 : 7)), symbol: doubts.map(markerSymbol), opacity: 1};
+    const wins = points.map((point) => point.rank === 1);
+    const marker = {
+      size: doubts.map((doubt, place) => (wins[place] ? 15 : doubt ? 11 : 7)),
+      symbol: doubts.map((doubt, place) => markerSymbol(doubt).replace("circle", wins[place] ? "star" : "circle")),
+      opacity: 1,
+    };
     return [{...line, mode: "lines+markers", marker, error_y: errorBars(shown, measure, size, colour)}];
   });
   const [ticks, labels] = [valuesAlong(slice, plot.along), alongLabels(data, plot, slice)];
@@ -232,9 +266,13 @@ function sliceCaption(data, plot, slice, valued, measure) {
   const lacking = slice.length - valued.length - failed.length;
   const hasIntervals = measure.isMedian && plot.kind !== "heat" && valued.some((point) => point.ci_low_us !== null);
   const doubtful = valued.filter((point) => looksDoubtful(measure, point)).length;
+  const isLine = plot.kind === "lines";
+  const hasLevel = isLine && seriesOf(data, plot, slice).some(({points}) => isOneMeasurement(points, measure));
   return [
     hasIntervals && `Medians on the ${valued[0].clock} clock, with 95% intervals.`,
-    doubtful && `${plot.kind === "lines" ? "A ring" : "A ?"} marks ${counted(doubtful, "doubtful point")}.`,
+    hasLevel && "A dotted line is one measurement, which all its points share.",
+    isLine && slice.length <= MOST_MARKERS && slice.some((point) => point.rank === 1) && "The star is the winner.",
+    doubtful && `${isLine ? "A ring" : "A ?"} marks ${counted(doubtful, "doubtful point")}.`,
     failed.length &&
       `No time for ${counted(failed.length, "point")}: ${distinct(failed.map((point) => point.status)).join(", ")}.`,
     lacking && `No ${measure.name} for ${counted(lacking, "point")}.`,
@@ -246,7 +284,14 @@ function sliceCaption(data, plot, slice, valued, measure) {
 // `where` leaves holes. So a choice moves as few of the other selectors as it takes to find points.
 function nearestPlace(data, plot, place, axis, value) {
   const distance = (point) => plot.selectors.filter((other) => point.place[other] !== place[other]).length;
-  const candidates = data.points.filter((point) => point.place[axis] === value);
+  let candidates = data.points.filter((point) => point.place[axis] === value);
+  // Another problem opens at its own winner.
+  if (data.tuning?.given.includes(axis) && candidates.some((point) => point.rank === 1)) {
+    const strays = (point) => data.tuning.given.filter((other) => point.place[other] !== place[other]).length;
+    candidates = candidates.filter((point) => point.rank === 1);
+    const fewest = least(candidates.map(strays));
+    candidates = candidates.filter((point) => strays(point) === fewest);
+  }
   return candidates.reduce((best, point) => (distance(point) < distance(best) ? point : best)).place;
 }
 

@@ -6,6 +6,7 @@ const STOPS = {
   resolution: "until as precise as the clock",
   max_time: "until max_time",
   samples: "a set number",
+  slow: "until clearly slower than the leader",
 };
 
 function operationOf([stream, kind, name, line, start, length, bytes, grid, block, waitedFor, waited]) {

@@ -8,6 +8,7 @@ function columnsOf(data) {
     numeric: data.axes[axis].numbers !== null,
     key: (point) => point.place[axis],
     text: (point) => labelOf(data, point, axis),
+    all: data.axes[axis].labels.length,
   });
   const figure = (measure) => ({
     name: measure.name,
@@ -18,12 +19,25 @@ function columnsOf(data) {
   const words = (name, text) => ({name, text, key: (point) => text(point) || null});
   const [time, ...others] = data.measures.filter((measure) => !measure.routine).map(figure);
   const optional = [
+    ...(data.tuning ? [figure({name: "place", of: (point) => point.rank, show: whole})] : []),
     figure({name: "interval", of: intervalOf, show: plusMinus}),
     ...others,
     words("status", (point) => (point.status === "ok" ? "" : point.status)),
     words("findings", (point) => distinct(point.findings.map(({code}) => code)).join(", ")),
   ];
   return [...varyingAxes(data).map(parameter), time, ...optional.filter((column) => data.points.some(column.text))];
+}
+
+// The text for points that share a measurement. They differ in parameters, and may in speed-ups and metrics.
+function sharedText(column, points, isGrid) {
+  if (points.length === 1) return column.text(points[0]);
+  const texts = distinct((column.all ? points : sortedBy(points, column, 1)).map(column.text)).filter(Boolean);
+  if (texts.length < 2) return texts[0] ?? "";
+  if (!column.all) return column.numeric ? `${texts[0]}..${texts.at(-1)}` : texts.join("; ");
+  if (isGrid && texts.length === column.all) return "any";
+  // Unless the row has every combination, each parameter lists one value for each point, to be read across.
+  const values = isGrid ? texts : points.map(column.text);
+  return values.length > 3 ? `${values[0]} and ${whole(values.length - 1)} more` : values.join(", ");
 }
 
 // A word matches anywhere. NAME=VALUE matches a whole value, or block=32 would also find 320.
@@ -61,7 +75,7 @@ function sortedBy(points, column, direction) {
 // Returns a function that turns to a point's page, and marks its row.
 function showTable(data, section, view) {
   const columns = columnsOf(data);
-  const state = {rows: data.points, page: 0, column: null, direction: 1, chosen: null};
+  const state = {rows: byMeasurement(data.points), page: 0, column: null, direction: 1, chosen: null};
   const cell = (tag, column, child) => element(tag, {className: column.numeric ? "number" : ""}, child);
   const heads = columns.map((column) =>
     cell("th", column, element("button", {onclick: () => sortBy(column)}, column.name)),
@@ -89,13 +103,17 @@ function showTable(data, section, view) {
 
   function refill() {
     const found = data.points.filter(matcher(data, search.value));
-    state.rows = state.column ? sortedBy(found, state.column, state.direction) : found;
+    state.rows = byMeasurement(state.column ? sortedBy(found, state.column, state.direction) : found);
     show(0);
   }
 
-  function rowOf(point) {
-    const row = element("tr", {tabIndex: 0}, ...columns.map((column) => cell("td", column, column.text(point))));
-    row.classList.toggle("chosen", point === state.chosen);
+  function rowOf(points) {
+    const [point] = points;
+    const counts = columns.filter(({all}) => all).map((column) => distinct(points.map(column.key)).length);
+    const isGrid = counts.reduce((a, b) => a * b, 1) === points.length;
+    const cells = columns.map((column) => cell("td", column, sharedText(column, points, isGrid)));
+    const row = element("tr", {tabIndex: 0}, ...cells);
+    row.classList.toggle("chosen", points.includes(state.chosen));
     row.classList.toggle("fault", !["ok", "skipped"].includes(point.status));
     row.onclick = () => view.choose(point.index);
     row.onkeydown = ({key}) => key === "Enter" && row.click();
@@ -115,7 +133,7 @@ function showTable(data, section, view) {
 
   return (point) => {
     // The table opens at its start, wherever the first point shown is.
-    const row = state.chosen ? state.rows.indexOf(point) : -1;
+    const row = state.chosen ? state.rows.findIndex((points) => points.includes(point)) : -1;
     state.chosen = point;
     show(row < 0 ? state.page : Math.floor(row / PAGE_ROWS));
   };

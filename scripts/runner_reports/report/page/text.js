@@ -62,6 +62,24 @@ const plusMinus = (share) => (share < 0.0005 ? "<0.1%" : `±${(share * 100).toFi
 const marked = (figure, doubtful) => (doubtful ? `${figure}?` : figure);
 const figureOf = (measure, point) => marked(measure.show(measure.of(point)), measure.isDoubtful?.(point));
 
+// What `best` minimizes or maximizes. Times are stored in seconds, and `scale` makes them microseconds.
+function objectiveOf(data) {
+  const {expression, is_time: isTime} = data.tuning;
+  const scale = isTime ? 1e6 : 1;
+  const of = (point) => (point.objective === null ? null : point.objective * scale);
+  return {name: expression, isTime, scale, of, show: isTime ? duration : number};
+}
+
+// Groups the points that share a measurement, in the order of each group's first.
+function byMeasurement(points) {
+  const groups = new Map();
+  for (const point of points) {
+    if (!groups.has(point.measurement)) groups.set(point.measurement, []);
+    groups.get(point.measurement).push(point);
+  }
+  return [...groups.values()];
+}
+
 // What can be plotted and sorted by. `of` gives null for a point without it.
 function measuresOf(data) {
   const column = (name, key, show, isTime = false) => ({name, show, isTime, of: (point) => point[key]});
@@ -84,6 +102,8 @@ function measuresOf(data) {
     {...column("concurrency", "concurrency", whole), routine: true},
     ...metrics.filter((each) => each.routine),
   ];
+  const known = ["time", "speedup", ...others.map(({name}) => name)];
+  if (data.tuning && !known.includes(data.tuning.expression)) others.unshift(objectiveOf(data));
   return [
     {
       ...column(data.predicted ? "predicted time" : "time", "median_us", duration, true),
