@@ -48,6 +48,16 @@ CREATE TABLE runner_objectives (
   high REAL
 );
 
+-- Public. Each time that a leader's point was measured again, before the winner was named.
+CREATE TABLE runner_finals (
+  point_id INTEGER NOT NULL REFERENCES runner_points,
+  turn INTEGER NOT NULL,
+  -- NULL if it failed.
+  median_us REAL,
+  objective REAL,
+  PRIMARY KEY (point_id, turn)
+) WITHOUT ROWID;
+
 CREATE VIEW runner_best AS
 SELECT run_id, experiment, gpu, predicted, problem, given, w.params, goal, expression, w.objective, w.gain,
        (SELECT json_group_array(json(params)) FROM (

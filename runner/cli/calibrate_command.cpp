@@ -54,7 +54,7 @@ int calibrate_command(const Options& options) {
   check_output(path, model_output);
 
   Worker worker(options.device.empty() ? "0" : options.device);
-  const auto sweeps = prepare_sweeps({{"calibration", std::string(calibration_text())}}, {}, worker.device());
+  auto sweeps = prepare_sweeps({{"calibration", std::string(calibration_text())}}, {}, worker.device());
   if (!sweeps) return unusable;
   const TemporaryFolder folder;
   Store store(folder.path() / "calibration.db", Store::Access::write);

@@ -13,7 +13,9 @@
 #include "runner/render/report.hpp"
 #include "runner/run/references.hpp"
 #include "runner/run/rows.hpp"
+#include "runner/space/problems.hpp"
 #include "runner/store/names.hpp"
+#include "runner/support/failure.hpp"
 #include "runner/support/units.hpp"
 
 namespace runner {
@@ -70,6 +72,14 @@ class PlanFindings {
   FailOn& fail_on_;
 };
 
+Json parameter_fields(const Sweep& sweep, size_t position) {
+  const std::vector<Parameter>& parameters = sweep.experiment->parameters;
+  Json row{{"experiment", sweep.experiment->name}};
+  for (size_t i = 0; i < parameters.size(); ++i)
+    row[column_name(parameters[i].name)] = to_text(sweep.space.value(sweep.points[position].index, i));
+  return row;
+}
+
 Json point_fields(const Plan& plan, const DeviceInfo& device) {
   const Measurement outcome = obstacle_to(plan, device).value_or(Measurement());
   const auto whole = [](double bytes) { return bytes < 0x1p63 ? Json(static_cast<int64_t>(bytes)) : Json(bytes); };
@@ -79,10 +89,51 @@ Json point_fields(const Plan& plan, const DeviceInfo& device) {
           {"host_bytes", whole(host_bytes(plan))}};
 }
 
+// How many points the filters leave, of which a search will try only some. Empty if there are too many to count.
+std::optional<uint64_t> space_of(const Sweep& sweep) {
+  if (!sweep.experiment->search) return sweep.points.size();
+  return Subspace(sweep.space).domain(Subspace::Keeps::filtered).count();
+}
+
+Json header_fields(const Sweep& sweep, const DeviceInfo& device) {
+  return {{"experiment", sweep.experiment->name},
+          {"gpu", device.name},
+          {"distinct_plans", sweep.lacks_code ? Json() : Json(sweep.distinct_plans)},
+          {"searched", sweep.experiment->search.has_value()},
+          {"space", or_null(space_of(sweep))}};
+}
+
+// The start of the summary: "tune: 12 points", or for a search, "tune: 3 problems to search among ...".
+std::string count_text(const Sweep& sweep) {
+  const std::string points = counted(std::ssize(sweep.points), "point");
+  if (!sweep.experiment->search) return fmt::format("{}: {}", sweep.experiment->name, points);
+  const auto space = space_of(sweep);
+  return fmt::format("{}: {} to search, in a space of {}. Checked {}", sweep.experiment->name,
+                     counted(std::ssize(Problems(sweep.space).to_search(sweep.shard)), "problem"),
+                     space ? counted(static_cast<int64_t>(*space), "point") : "too many points to count", points);
+}
+
+// Without their code, the points' memory, statuses and findings aren't known.
+void print_uncompiled(const Sweep& sweep, const DeviceInfo& device, const Options& options) {
+  if (options.list_steps || !options.fail_on.empty())
+    throw UsageError(
+        fmt::format("--steps and --fail-on need the code of {}, so leave out --no-compile", sweep.experiment->name));
+  const auto params = [&](size_t position) {
+    return Json::parse(params_json(sweep.space, sweep.points[position].index));
+  };
+  if (options.format == Format::json) {
+    return print_json_with_points(header_fields(sweep, device), sweep.points.size(),
+                                  [&](size_t position) { return Json{{"params", params(position)}}; });
+  }
+  if (options.format != Format::csv) return print(render_line(count_text(sweep) + ", not compiled", options.format));
+  Table table;
+  for (size_t position = 0; position < sweep.points.size(); ++position)
+    add_row(table, parameter_fields(sweep, position));
+  print(render(table, Format::csv));
+}
+
 void print_as_json(const Sweep& sweep, const DeviceInfo& device, bool list_steps, PlanFindings& plan_findings) {
-  const Json header{
-      {"experiment", sweep.experiment->name}, {"gpu", device.name}, {"distinct_plans", sweep.distinct_plans}};
-  print_json_with_points(header, sweep.points.size(), [&](size_t position) {
+  print_json_with_points(header_fields(sweep, device), sweep.points.size(), [&](size_t position) {
     const Plan plan = sweep.plan(position);
     Json fields{{"params", Json::parse(params_json(sweep.space, sweep.points[position].index))}};
     fields.update(point_fields(plan, device));
@@ -97,7 +148,6 @@ void print_as_json(const Sweep& sweep, const DeviceInfo& device, bool list_steps
 
 void print_as_csv(const Sweep& sweep, const DeviceInfo& device, const Options& options, PlanFindings& plan_findings) {
   Table table;
-  const std::vector<Parameter>& parameters = sweep.experiment->parameters;
   for (size_t position = 0; position < sweep.points.size(); ++position) {
     const Plan plan = sweep.plan(position);
     Json fields = point_fields(plan, device);
@@ -105,10 +155,7 @@ void print_as_csv(const Sweep& sweep, const DeviceInfo& device, const Options& o
     if (!options.fail_on.empty()) plan_findings.of(position, plan);
     if (options.list_steps) fields["steps"] = joined(step_lines(plan), "; ");
     // Parameters go first, and win over a field of the same name.
-    Json row{{"experiment", sweep.experiment->name}};
-    for (size_t i = 0; i < parameters.size(); ++i) {
-      row[column_name(parameters[i].name)] = to_text(sweep.space.value(sweep.points[position].index, i));
-    }
+    Json row = parameter_fields(sweep, position);
     for (const auto& field : fields.items()) row.emplace(field.key(), Json(field.value()));
     add_row(table, row);
   }
@@ -118,9 +165,8 @@ void print_as_csv(const Sweep& sweep, const DeviceInfo& device, const Options& o
 void print_summary(const Sweep& sweep, const DeviceInfo& device, const Options& options, PlanFindings& plan_findings) {
   constexpr size_t most_causes = 10;
   const auto line = [&](std::string_view text) { print(render_line(text, options.format)); };
-  line(fmt::format("{}: {}, {} to measure; needs up to {} of device memory and {} of host memory",
-                   sweep.experiment->name, counted(std::ssize(sweep.points), "point"), sweep.distinct_plans,
-                   format_bytes(sweep.most_device_bytes), format_bytes(sweep.most_host_bytes)));
+  line(fmt::format("{}, {} to measure; needs up to {} of device memory and {} of host memory", count_text(sweep),
+                   sweep.distinct_plans, format_bytes(sweep.most_device_bytes), format_bytes(sweep.most_host_bytes)));
   std::map<std::pair<Status, std::string>, int64_t> obstacles;
   FindingList findings;
   for (size_t position = 0; position < sweep.points.size(); ++position) {
@@ -150,11 +196,18 @@ void print_summary(const Sweep& sweep, const DeviceInfo& device, const Options& 
 int check_command(const Options& options, const Gpus& gpus) {
   const std::vector<ExperimentFile> files = read_files(options.files);
   const DeviceInfo device = device_to_check_against(options.device, gpus);
-  const auto sweeps = prepare_sweeps(files, options.filters, device);
+  // With a fixed seed, the same few points of a search are checked every time.
+  Filters filters = options.filters;
+  filters.seed = 0;
+  const auto sweeps = prepare_sweeps(files, filters, device);
   if (!sweeps) return bad_input;
   bool anything_failed = false;
   for (const Sweep& sweep : *sweeps) {
     if (&sweep != sweeps->data() && options.format == Format::csv) print("\n");
+    if (sweep.lacks_code) {
+      print_uncompiled(sweep, device, options);
+      continue;
+    }
     FailOn fail_on(options.fail_on);
     PlanFindings findings(sweep, device, fail_on);
     switch (options.format) {

@@ -32,6 +32,7 @@ int run_on_several(const Options& options, const Gpus& gpus);
 int once_command(const Options& options);
 int check_command(const Options& options, const Gpus& gpus);
 
+void best_command(const Options& options);
 void explain_command(const Options& options);
 int calibrate_command(const Options& options);
 void init_command(const Options& options);

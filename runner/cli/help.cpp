@@ -34,6 +34,10 @@ or a finding named in --fail-on was made; 2 bad file or usage; 3 no usable GPU o
       {"show", R"(
   runner show
   runner show 12 --format csv)"},
+      {"best", R"(
+  runner best
+  runner best 12 --over block,unroll --across n
+  runner best --format header > tuned.hpp)"},
       {"explain", R"(
   runner explain
   runner explain 12 --only "case == 'stream_sync'" --trace timeline.json)"},

@@ -94,6 +94,9 @@ class CommandLine {
     app_.add_option("--purpose", options_.purpose)
         ->check(CLI::IsMember({"sweep", "nightly", "confirm", "ab", "trace"}))
         ->group("");
+    app_.add_option("--seed", options_.filters.seed, "Seed the order of the points, and the search (default: random)")
+        ->check(CLI::Range(int64_t{0}, INT64_MAX).description(""))
+        ->type_name("N");
     app_.add_flag("--resume", options_.resume, "Finish the same command's interrupted runs");
     app_.add_flag("--verbose", options_.verbose, "Print where the time went");
     app_.add_flag("--once", options_.filters.once,
@@ -107,6 +110,7 @@ class CommandLine {
         add_command(Command::check, "check", "Check files, compile their code and count their points; needs no GPU");
     add_sweep_options(check, "A GPU's index or UUID, model:h100 (default) or model:FILE");
     check.add_flag("--steps", options_.list_steps, "List each point's operations");
+    check.add_flag("!--no-compile", options_.filters.compiles, "Only count and plan the points");
     add_command(Command::devices, "devices", "List the available GPUs and models");
     CLI::App& calibrate =
         add_command(Command::calibrate, "calibrate", "Measure a GPU and write a model file for it", false);
@@ -119,6 +123,15 @@ class CommandLine {
     add_store(add_command(Command::runs, "runs", "List the stored runs"));
     CLI::App& show = add_command(Command::show, "show", "Print a stored run");
     add_run(show, "RUN");
+
+    CLI::App& best = add_command(Command::best, "best", "Print a stored run's winners, or a C++ header of them", false);
+    add_run(best, "RUN");
+    for (const auto& [name, axes, description] :
+         {std::tuple("--over", &options_.over, "Choose among these axes, in place of those in the file"),
+          std::tuple("--across", &options_.across, "Pick one winner for all values of these axes")}) {
+      best.add_option(name, *axes, description)->type_name("AXIS,...")->delimiter(',')->allow_extra_args(false);
+    }
+    best.add_option("--format", format_, "table (default), markdown, csv, json or header")->type_name("FORMAT");
 
     CLI::App& explain = add_command(Command::explain, "explain",
                                     "Draw a stored run's timelines, and try the remedies of its findings", false);
@@ -161,7 +174,7 @@ class CommandLine {
     CLI::App& app = *app_.add_subcommand(name, description);
     app.footer(help_footer(name));
     app.callback([this, command, name] {
-      for (const char* only_for_runs : {"FILE", "--tag", "--resume", "--batch", "--fail-on"}) {
+      for (const char* only_for_runs : {"FILE", "--tag", "--resume", "--batch", "--fail-on", "--seed"}) {
         if (app_.count(only_for_runs) > 0) refuse_late(name);
       }
       options_.command = command;
@@ -188,6 +201,9 @@ class CommandLine {
     add_only(app);
     app.add_option("--points", points_, "Keep only the points that this file lists")->type_name("LIST");
     app.add_option("--shard", shard_, "Keep only shard I of N, where I starts at 1")->type_name("I/N");
+    app.add_option("--max-points", options_.filters.max_points, "Search each problem of 'best' with at most N points")
+        ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""))
+        ->type_name("N");
     app.add_option("--fail-on", fail_on_, "Exit with 1 if any point has one of these findings")
         ->type_name("CODE,...")
         ->allow_extra_args(false);
@@ -204,11 +220,13 @@ class CommandLine {
   }
 
   void read_format() {
-    const Words names{"table", "markdown", "csv", "json"};
+    Words names{"table", "markdown", "csv", "json"};
+    if (options_.command == Command::best) names.emplace_back("header");
     const auto found = std::ranges::find(names, lowercase(format_));
     if (found == names.end())
       throw UsageError(fmt::format("no format named '{}'{}", format_, suggestion_or_choices(format_, names)));
-    options_.format = static_cast<Format>(found - names.begin());
+    options_.prints_header = *found == "header";
+    if (!options_.prints_header) options_.format = static_cast<Format>(found - names.begin());
   }
 
   void read_tags() {

@@ -12,7 +12,20 @@ namespace runner {
 
 // The options of all commands. Each command uses only some of them.
 struct Options {
-  enum class Command : uint8_t { run, check, show, explain, runs, devices, calibrate, init, merge, prune, accept };
+  enum class Command : uint8_t {
+    run,
+    check,
+    show,
+    best,
+    explain,
+    runs,
+    devices,
+    calibrate,
+    init,
+    merge,
+    prune,
+    accept
+  };
   Command command = Command::run;
   Words arguments;   // as typed
   Words files;       // experiment files, or the stores to merge
@@ -31,7 +44,9 @@ struct Options {
   std::string batch;
   std::string several_batch;  // the shared batch id, if this is one of several runners with a GPU each
   double older_than_days = 0;
-  Words params;  // each --params of `accept`
+  Words params;        // each --params of `accept`
+  Words over, across;  // the axes that `best` is given
+  bool prints_header = false;
   std::string reason, kind;
   std::optional<int64_t> run_id;
 };

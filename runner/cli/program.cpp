@@ -103,6 +103,7 @@ int dispatch(const Words& arguments, const Gpus& gpus) {
       return names_several(options->device) ? run_on_several(*options, gpus) : run_command(*options);
     case Options::Command::check: return check_command(*options, gpus);
     case Options::Command::calibrate: return calibrate_command(*options);
+    case Options::Command::best: best_command(*options); break;
     case Options::Command::explain: explain_command(*options); break;
     case Options::Command::init: init_command(*options); break;
     case Options::Command::merge: merge_command(*options); break;

@@ -30,6 +30,7 @@ std::string rough_time(double seconds) {
 
 // The estimate can extrapolate from the points done so far, since points run in a shuffled order.
 std::string progress_text(const std::string& experiment, const Progress& progress, bool predicted, double elapsed_s) {
+  if (!progress.stage.empty()) return fmt::format("{}: {}", experiment, progress.tracing ? "tracing" : progress.stage);
   std::string text = fmt::format("{}: {} of {} {}", experiment, progress.measured, progress.total,
                                  predicted ? "predicted" : "measured");
   if (progress.measured > progress.measured_before && progress.measured < progress.total) {
@@ -43,7 +44,7 @@ std::string progress_text(const std::string& experiment, const Progress& progres
 ProgressLine::ProgressLine(std::string experiment, bool predicted)
     : experiment_(std::move(experiment)), predicted_(predicted), terminal_(is_terminal()) {}
 
-RunResult run_with_progress(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store,
+RunResult run_with_progress(Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store,
                             const std::optional<RunRecord>& unfinished) {
   ProgressLine line(sweep.experiment->name, worker.device().predicted);
   const Listener listener{[&](const Progress& progress) { line.update(progress); },
@@ -53,8 +54,11 @@ RunResult run_with_progress(const Sweep& sweep, const Invocation& invocation, Wo
 
 void ProgressLine::update(const Progress& progress) {
   const double now_s = stopwatch_.seconds();
-  const bool first_at_end = progress.measured == progress.total && !std::exchange(announced_end_, true);
-  if (now_s < next_print_s_ && !first_at_end) return;
+  const bool first_at_end =
+      progress.stage.empty() && progress.measured == progress.total && !std::exchange(announced_end_, true);
+  // A search compiles for a while after each new stage, so a terminal must not miss it.
+  const bool is_news = terminal_ && std::exchange(stage_, progress.stage) != progress.stage;
+  if (now_s < next_print_s_ && !first_at_end && !is_news) return;
   // A log gets fewer lines the longer the run takes.
   next_print_s_ = now_s + (terminal_ ? 0.1 : std::max(5.0, now_s / 10));
   const std::string text = progress_text(experiment_, progress, predicted_, now_s);

@@ -23,7 +23,7 @@ class ProgressLine {
  private:
   void clear() noexcept;
 
-  std::string experiment_;
+  std::string experiment_, stage_;
   bool predicted_;
   bool terminal_;
   Stopwatch stopwatch_;
@@ -33,7 +33,7 @@ class ProgressLine {
 };
 
 // Calls run_sweep() with a ProgressLine. `unfinished` is the run to resume, if any.
-RunResult run_with_progress(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store,
+RunResult run_with_progress(Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store,
                             const std::optional<RunRecord>& unfinished = std::nullopt);
 
 // The text of the line: "overlap_sweep: 12 of 54 measured, about 9 s left".

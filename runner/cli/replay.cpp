@@ -62,7 +62,10 @@ Replay::Replay(const StoredRun& run, const Options& options) : run_(run), filter
   }
 
   Diagnostics diagnostics;
-  const Filters filters{original.filters.sets, filters_ ? options.filters.only : original.filters.only};
+  Filters filters{original.filters.sets, filters_ ? options.filters.only : original.filters.only};
+  // Plan just the run's own points, which may be a few of a huge space.
+  std::set<std::string>& listed = filters.points.emplace()[lowercase(run.record.experiment)];
+  for (const StoredPoint& point : run.points) listed.insert(point.record.params);
   sweep_ = prepare_sweep(run.record.file, run.record.source, filters,
                          worker_ ? worker_->device() : load_model("h100").device, diagnostics);
   if (!sweep_) {

@@ -72,7 +72,7 @@ std::vector<std::optional<RunRecord>> earlier_runs(const std::vector<Sweep>& swe
   return resumption.runs;
 }
 
-int run_all(const std::vector<Sweep>& sweeps, Worker& worker, const Options& options) {
+int run_all(std::vector<Sweep>& sweeps, Worker& worker, const Options& options) {
   Invocation invocation = invocation_of(sweeps, options);
   program_hash();  // compute and cache it while the GPU is being opened
   worker.wait_until_ready();
@@ -123,7 +123,7 @@ int run_command(const Options& options) {
     if (!prepare_sweeps(files, options.filters, load_model("h100").device)) return bad_input;
     throw DeviceUnavailable(fmt::format("{}. To predict the times without one, add --device model:h100", error.what()));
   }
-  const auto sweeps = prepare_sweeps(files, options.filters, worker->device());
+  auto sweeps = prepare_sweeps(files, options.filters, worker->device());
   if (!sweeps) return bad_input;
   const int code = run_all(*sweeps, *worker, options);
   worker.reset();

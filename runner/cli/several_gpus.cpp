@@ -1,5 +1,6 @@
 // `runner FILE...` on several GPUs. Each GPU gets a separate runner process, so that none waits for another's store
 // writes or tracing.
+#include <algorithm>
 #include <future>
 #include <list>
 #include <set>
@@ -68,12 +69,21 @@ int run_on_several(const Options& options, const Gpus& gpus) {
   const std::set<size_t> chosen = chosen_gpus(options.device, all);
   // Prepare the sweeps here first, so that errors are printed once, and code is compiled once, before any GPU is being
   // timed.
-  if (!prepare_sweeps(files, options.filters, all.at(*chosen.begin()))) return bad_input;
+  const auto sweeps = prepare_sweeps(files, options.filters, all.at(*chosen.begin()));
+  if (!sweeps) return bad_input;
+  // A search compiles as it goes, which would disturb the times that another GPU's runner takes on the host.
+  const auto any = [&](const auto& test) { return std::ranges::any_of(*sweeps, test); };
+  const bool takes_turns =
+      any([](const Sweep& sweep) { return sweep.experiment->search && !sweep.experiment->code.empty(); }) &&
+      any([](const Sweep& sweep) { return sweep.experiment->measure.clock != "gpu"; });
 
   const std::string batch = random_uuid();
   catch_interrupts();
   std::list<GpuRunner> runners;
-  for (const size_t gpu : chosen) runners.emplace_back(gpu, command_for(gpu, batch, options.arguments));
+  for (const size_t gpu : chosen) {
+    if (takes_turns) wait_for_all(runners);
+    if (!is_interrupted()) runners.emplace_back(gpu, command_for(gpu, batch, options.arguments));
+  }
   wait_for_all(runners);
   int code = success;
   for (GpuRunner& runner : runners) {

@@ -11,7 +11,7 @@ namespace runner {
 const Variant& CompiledVariants::find(const Recipe& recipe, Span by) {
   const auto [entry, added] = variants_.try_emplace(recipe);
   if (added) missing_.push_back(recipe);
-  if (variants_.size() <= most_variants) return entry->second;
+  if (variants_.size() <= most_variants || !is_limited) return entry->second;
   throw LimitError(by, fmt::format("the sweep needs more variants of its code than the limit of {}", most_variants));
 }
 

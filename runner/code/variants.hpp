@@ -46,6 +46,8 @@ class CompiledVariants {
   // Set for a shard or a list of points, which may have only broken variants though its sweep has working ones. No
   // variant then stands for the whole experiment.
   bool is_part_of_sweep = false;
+  // Cleared for a search, whose own limits say how much is compiled.
+  bool is_limited = true;
 
   // The text of each of the user's source files that went into a variant, by path.
   [[nodiscard]] const std::map<std::string, std::string>& sources() const { return sources_; }

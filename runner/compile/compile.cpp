@@ -16,14 +16,17 @@ RUNNER_WIRE_FIELDS(BuildResult, compiled, standing, inputs)
 
 namespace {
 
-// The state of one call to compile_all().
+// What lasts from one batch to the next.
+struct CompilerState {
+  std::optional<Toolchain> tools;                    // found when the first batch comes
+  std::map<Recipe, BuildResult::Standing> verdicts;  // by family
+};
+
+// The compiling of one batch.
 class Batch {
  public:
-  Batch(const std::vector<Recipe>& recipes, int64_t compute_capability)
-      : results(recipes.size()),
-        recipes_(recipes),
-        tools_(find_toolchain(compute_capability)),
-        cache_(cache_folder(), tools_) {
+  Batch(const std::vector<Recipe>& recipes, const Toolchain& tools, std::map<Recipe, BuildResult::Standing>& verdicts)
+      : results(recipes.size()), recipes_(recipes), tools_(tools), cache_(cache_folder(), tools_), verdicts_(verdicts) {
     for (size_t i = 0; i < recipes.size(); ++i) {
       auto cached = cache_.find(recipes[i]);
       if (cached) results[i] = std::move(*cached);
@@ -37,8 +40,14 @@ class Batch {
     std::vector<Job> jobs;
     jobs.reserve(missing.size());
     std::set<Recipe> families;
-    for (const size_t i : missing)
-      jobs.push_back({i, families.insert(family_of(recipes_[i])).second ? Attempt::compare : Attempt::nvrtc});
+    for (const size_t i : missing) {
+      const Recipe family = family_of(recipes_[i]);
+      if (const auto verdict = verdicts_.find(family); verdict != verdicts_.end()) {
+        jobs.push_back({i, verdict->second == Standing::agreed ? Attempt::nvrtc : Attempt::nvcc});
+      } else {
+        jobs.push_back({i, families.insert(family).second ? Attempt::compare : Attempt::nvrtc});
+      }
+    }
     std::ranges::stable_partition(jobs, [](const Job& job) { return job.attempt == Attempt::compare; });
     while (!jobs.empty()) {
       jobs = run(jobs);
@@ -114,18 +123,14 @@ class Batch {
   const std::vector<Recipe>& recipes_;
   // Taken before any file is hashed, so that a file that changes meanwhile isn't cached.
   std::filesystem::file_time_type started_ = std::filesystem::file_time_type::clock::now();
-  Toolchain tools_;
+  const Toolchain& tools_;
   CodeCache cache_;
   std::map<size_t, BuildResult> unconfirmed_;
-  std::map<Recipe, Standing> verdicts_;  // by family
+  std::map<Recipe, Standing>& verdicts_;
 };
 
-}  // namespace
-
-std::vector<Compiled> compile_all(const std::vector<Recipe>& recipes, int64_t compute_capability,
-                                  const std::function<void(const std::string&)>& notice) {
-  const InPhase phase(Phase::compile);
-  Batch batch(recipes, compute_capability);
+std::vector<Compiled> compile_batch(Batch batch, const std::vector<Recipe>& recipes,
+                                    const std::function<void(const std::string&)>& notice) {
   if (const size_t cached = recipes.size() - batch.missing.size(); cached < recipes.size()) {
     notice(fmt::format("compiling {}{}\n", counted(std::ssize(batch.missing), "variant"),
                        cached > 0 ? fmt::format("; {} more came from the cache", cached) : ""));
@@ -137,6 +142,20 @@ std::vector<Compiled> compile_all(const std::vector<Recipe>& recipes, int64_t co
   }
   for (size_t i = 0; i < recipes.size(); ++i) put_in_folder(recipes[i].file.folder, batch.results[i]);
   return std::move(batch.results);
+}
+
+}  // namespace
+
+Compile compiler_for(int64_t compute_capability, std::function<void(const std::string&)> notice, bool quiet) {
+  return [compute_capability, notice = std::move(notice), quiet,
+          state = std::make_shared<CompilerState>()](const std::vector<Recipe>& recipes) {
+    const InPhase phase(Phase::compile);
+    const bool is_first = !state->tools;
+    if (!state->tools) state->tools = find_toolchain(compute_capability);
+    return compile_batch(Batch(recipes, *state->tools, state->verdicts), recipes, [&](const std::string& text) {
+      if (is_first || !quiet) notice(text);
+    });
+  };
 }
 
 }  // namespace runner

@@ -3,13 +3,14 @@
 
 #include <functional>
 
-#include "runner/code/code.hpp"
+#include "runner/code/variants.hpp"
 
 namespace runner {
 
-// Returns a result for each recipe. Those that aren't in the cache are compiled in parallel, one process for each core.
-// `notice` is called with lines of progress and warnings for the user.
-std::vector<Compiled> compile_all(const std::vector<Recipe>& recipes, int64_t compute_capability,
-                                  const std::function<void(const std::string&)>& notice);
+// Returns the function that compiles one sweep's batches of recipes. Those that aren't in the cache are compiled in
+// parallel, one process for each core. What it has learnt of NVRTC and nvcc in one batch serves for the next.
+//
+// `notice` is called with lines of progress and warnings for the user. A `quiet` one reports only on its first batch.
+Compile compiler_for(int64_t compute_capability, std::function<void(const std::string&)> notice, bool quiet);
 
 }  // namespace runner

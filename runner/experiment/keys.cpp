@@ -7,7 +7,7 @@ const std::map<std::string, Words, std::less<>>& format_keys() {
       {"experiment",
        {"version", "name",    "question", "sweep",  "let",         "where",         "kernels", "functions",
         "buffers", "streams", "events",   "setup",  "before_each", "before_verify", "steps",   "cases",
-        "process", "measure", "baseline", "verify", "metrics",     "expect"}},
+        "process", "measure", "baseline", "verify", "metrics",     "expect",        "best",    "search"}},
       {"range", {"from", "to", "step", "times"}},
       {"kernel", {"file", "source", "name", "template", "defines", "include", "options", "compiler", "symbols"}},
       {"function", {"file", "source", "name", "template", "defines", "include", "options", "libraries"}},
@@ -19,6 +19,8 @@ const std::map<std::string, Words, std::less<>>& format_keys() {
       {"measure",
        {"clock", "cache", "state", "precision", "min_samples", "max_time", "samples", "warmup", "timeout", "trace"}},
       {"verification", {"buffer", "against", "rtol", "atol", "if"}},
+      {"best", {"over", "across", "minimize", "maximize", "if"}},
+      {"search", {"max_points", "max_time"}},
       {"expectation", {"that", "if"}},
 
       {"launch",

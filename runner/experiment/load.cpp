@@ -94,6 +94,7 @@ void load_sections(Binder& binder, const Node& root) {
   binder.diagnostics().attempt([&] { load_process(binder, file.find("process")); });
   load_steps(binder, file);
   load_analysis(binder, file);
+  load_tuning(binder, file);
 }
 
 }  // namespace

@@ -20,7 +20,6 @@ struct LoadOptions {
 };
 
 constexpr size_t largest_file_bytes = 1 << 20;
-constexpr uint64_t most_points = 10'000'000;
 constexpr size_t most_axis_values = 1'000'000;
 
 // The text of an experiment file. Throws UsageError if it can't be read or is larger than `largest_file_bytes`.

@@ -145,13 +145,13 @@ class SweepLoader {
     check_size(span);
   }
 
+  // Points are numbered with 63 bits. How many of them a run can take is decided when they are selected.
   void check_size(Span span) const {
-    uint64_t points = 1;
-    for (const Axis& axis : experiment_.axes) points *= axis.rows;
-    if (points > most_points) {
-      throw LimitError(
-          span, fmt::format("with this axis the sweep has {} points, past the limit of {}", points, most_points));
-    }
+    double points = 1;
+    for (const Axis& axis : experiment_.axes) points *= static_cast<double>(axis.rows);
+    if (points > 1e18)
+      throw LimitError(span,
+                       fmt::format("with this axis the sweep has {:.3g} points, past the limit of 1e+18", points));
   }
 
   void load_lockstep(const Entry& axis, const std::vector<const Node*>& rows) {
@@ -160,7 +160,7 @@ class SweepLoader {
     for (const Entry& entry : rows[0]->entries) keys.push_back(add_parameter(entry.key->text, entry.key->span).name);
     if (keys.empty()) throw InputError(rows[0]->span, fmt::format("no points: '{}' has no values", axis.key->text));
     if (!contains(keys, axis.key->text))
-      binder_.declare(axis.key->text, axis.key->span, Symbol::Kind::lockstep_axis, 0);
+      binder_.declare(axis.key->text, axis.key->span, Symbol::Kind::lockstep_axis, experiment_.axes.size());
     for (const Node* row : rows) {
       const Fields fields(row, fmt::format("each row of '{}'", axis.key->text), keys, binder_.diagnostics());
       for (size_t i = first; i < experiment_.parameters.size(); ++i) {

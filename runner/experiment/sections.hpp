@@ -41,4 +41,7 @@ void load_definitions(Binder& binder, const Node* node, const Expected& expected
 // Loads `measure`, `baseline`, `verify`, `metrics` and `expect`.
 void load_analysis(Binder& binder, const Fields& file);
 
+// Loads `best` and `search`, and applies --max-points.
+void load_tuning(Binder& binder, const Fields& file);
+
 }  // namespace runner

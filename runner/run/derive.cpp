@@ -33,7 +33,7 @@ class Deriver {
       : sweep_(sweep),
         experiment_(*sweep.experiment),
         outcomes_(outcomes),
-        results_(sweep, [&](uint32_t position) -> const Outcome& { return outcomes[position]; }),
+        results_(sweep, [&](uint32_t position) -> const Outcome& { return outcome_at(outcomes, position); }),
         writer_(writer),
         diagnostics_(diagnostics),
         tried_(experiment_.expectations.size()) {}

@@ -53,6 +53,12 @@ InputWatch::InputWatch(InputHashes inputs) : inputs_(std::move(inputs)) {
   for (const auto& [path, hash] : inputs_) stamps_[path] = stamp_of(path);
 }
 
+void InputWatch::add(const std::string& path) {
+  if (inputs_.contains(path)) return;
+  stamps_[path] = stamp_of(path);
+  if (const auto hash = hash_file(path)) inputs_.emplace(path, *hash);
+}
+
 InputWatch::Stamp InputWatch::stamp_of(const std::string& path) {
   std::error_code missing;
   return {std::filesystem::last_write_time(path, missing), std::filesystem::file_size(path, missing)};

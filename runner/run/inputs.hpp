@@ -28,6 +28,9 @@ class InputWatch {
  public:
   explicit InputWatch(InputHashes inputs);
 
+  // Watches a file too, as it is now, unless it is watched already.
+  void add(const std::string& path);
+
   // Throws InputChanged if any input's contents have changed.
   void check();
 

@@ -26,14 +26,16 @@ void start_each_worker_with_its_largest(std::vector<uint32_t>& order, const Swee
 
 }  // namespace
 
-std::vector<uint32_t> measuring_order(const Sweep& sweep, int64_t seed, const ProcessSettings& running,
+std::vector<uint32_t> measuring_order(const Sweep& sweep, uint32_t first, const ProcessSettings& running,
                                       const DeviceInfo& device) {
   std::vector<uint32_t> order;
-  for (uint32_t position = 0; position < sweep.points.size(); ++position) {
+  for (uint32_t position = first; position < sweep.points.size(); ++position) {
     if (sweep.points[position].measured_at == position) order.push_back(position);
   }
-  std::mt19937_64 random(static_cast<uint64_t>(seed));
+  std::mt19937_64 random(static_cast<uint64_t>(sweep.seed) + first);
   std::ranges::shuffle(order, random);
+  // A search can judge a point only once it has the others that the point needs.
+  std::ranges::stable_partition(order, [&](uint32_t position) { return sweep.points[position].is_needed; });
   std::vector<size_t> turns(sweep.processes.size());
   std::iota(turns.begin(), turns.end(), 1);
   std::ranges::shuffle(turns, random);

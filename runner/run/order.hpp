@@ -8,9 +8,9 @@
 
 namespace runner {
 
-// The positions of the points to measure, shuffled so that drift over time doesn't look like the effect of an axis.
-// Points with the same `process` settings stay together, starting with those of the `running` worker.
-std::vector<uint32_t> measuring_order(const Sweep& sweep, int64_t seed, const ProcessSettings& running,
+// The positions from `first` on that have to be measured, shuffled so that drift over time doesn't look like the effect
+// of an axis. Points with the same `process` settings stay together, starting with those of the `running` worker.
+std::vector<uint32_t> measuring_order(const Sweep& sweep, uint32_t first, const ProcessSettings& running,
                                       const DeviceInfo& device);
 
 }  // namespace runner

@@ -12,6 +12,11 @@ Value known_or_not(const std::optional<Number>& number) {
 
 }  // namespace
 
+const Outcome& outcome_at(const std::vector<Outcome>& outcomes, uint32_t position) {
+  static const Outcome none;
+  return position < outcomes.size() ? outcomes[position] : none;
+}
+
 void add_figures(const Experiment& /*experiment*/, const Plan& plan, Measurement& measurement) {
   const double time_ns = measurement.median_us.value_or(0) * 1e3;
   if (time_ns <= 0) return;
@@ -23,11 +28,26 @@ void add_figures(const Experiment& /*experiment*/, const Plan& plan, Measurement
 Outcome outcome_of(const Measurement& measurement) {
   Outcome outcome;
   outcome.status = measurement.status;
+  outcome.state = measurement.state;
   outcome.median_us = measurement.median_us;
   outcome.interval_us = measurement.interval_us;
   for (const Series& series : measurement.series) outcome.medians_us.emplace_back(series.name, series.median_us);
   outcome.rates = measurement.rates;
   outcome.seconds_into_run = measurement.seconds_into_run;
+  return outcome;
+}
+
+Outcome repeat_of(const Outcome& first, const Measurement& measurement) {
+  Outcome outcome = outcome_of(measurement);
+  outcome.overlap = first.overlap;
+  outcome.concurrency = first.concurrency;
+  return outcome;
+}
+
+Outcome slowed(Outcome outcome, double factor) {
+  if (outcome.median_us) *outcome.median_us *= factor;
+  for (auto& [series, median_us] : outcome.medians_us) median_us *= factor;
+  for (auto& [name, rate] : outcome.rates) rate /= factor;
   return outcome;
 }
 

@@ -12,6 +12,7 @@ namespace runner {
 struct Outcome {
   int64_t point_id = 0;  // 0 until it is stored
   Status status = Status::skipped;
+  State state = State::automatic;
   std::optional<double> median_us, overlap;
   std::optional<Interval> interval_us;
   std::optional<int64_t> concurrency;
@@ -20,11 +21,20 @@ struct Outcome {
   double seconds_into_run = 0;
 };
 
+// The outcome of a point. One that is past the list's end has none yet, as in a round that is still being compiled.
+const Outcome& outcome_at(const std::vector<Outcome>& outcomes, uint32_t position);
+
 // Adds the figures that the supervisor works out from a worker's measurement, while it still has its samples.
 void add_figures(const Experiment& experiment, const Plan& plan, Measurement& measurement);
 
 // The measurement must have its figures.
 Outcome outcome_of(const Measurement& measurement);
+
+// The outcome of measuring a point again, which neither verifies nor traces it. What those gave is taken from `first`.
+Outcome repeat_of(const Outcome& first, const Measurement& measurement);
+
+// The outcome if all its times had been longer by this factor.
+Outcome slowed(Outcome outcome, double factor);
 
 // Supplies the results of a sweep's points to expressions.
 class MeasuredResults final : public Results {

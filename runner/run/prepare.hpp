@@ -19,6 +19,9 @@ struct Filters {
   std::optional<std::map<std::string, std::set<std::string>>> points = std::nullopt;
   std::optional<Shard> shard = std::nullopt;
   bool once = false;  // --once, which compares nothing, so no points are added as baselines or references
+  std::optional<int64_t> max_points = std::nullopt;
+  std::optional<int64_t> seed = std::nullopt;  // random if empty
+  bool compiles = true;                        // false for --no-compile
 };
 
 // Loads a file's text, compiles its code and plans its points. Empty if any error was reported to `diagnostics`.

@@ -52,12 +52,16 @@ std::string selection_of(const Invocation& invocation) {
                        {"tags", invocation.tags},
                        {"set", filters.sets},
                        {"only", filters.only},
+                       {"max_points", filters.max_points.value_or(0)},
+                       {"seed", filters.seed.value_or(-1)},
                        {"points", filters.points ? Json(*filters.points) : Json()}};
   return hash_text(json_text(selection));
 }
 
 ResumeKey resume_key_of(const Sweep& sweep, const Invocation& invocation) {
-  return {selection_of(invocation), std::to_string(sweep.hash), program_hash(), hash_inputs(sweep, invocation.model)};
+  // A search's plans aren't known yet. Its code is compared point by point instead, when it is resumed.
+  const std::string plans = sweep.experiment->search ? "search" : std::to_string(sweep.hash);
+  return {selection_of(invocation), plans, program_hash(), hash_inputs(sweep, invocation.model)};
 }
 
 RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invocation& invocation,
@@ -81,7 +85,7 @@ RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invoc
   run.driver = device.driver;
   run.toolkit = device.toolkit;
   run.runner_version = RUNNER_VERSION;
-  run.seed = std::random_device()();
+  run.seed = sweep.seed;
   run.arguments = json_text(Json(invocation.arguments));
   run.environment = environment_text();
   run.tags = json_text(Json(invocation.tags));

@@ -25,7 +25,7 @@ struct Invocation {
 
 std::string random_uuid();
 
-// The record for a run that starts now, with a new UUID and seed. `notice` is called with a warning if git fails.
+// The record for a run that starts now, with a new UUID. `notice` is called with a warning if git fails.
 RunRecord describe_run(const Sweep& sweep, const DeviceInfo& device, const Invocation& invocation,
                        const std::function<void(const std::string&)>& notice);
 

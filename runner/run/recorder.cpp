@@ -8,6 +8,7 @@
 #include "runner/diagnose/diagnose.hpp"
 #include "runner/diagnose/waits.hpp"
 #include "runner/run/rows.hpp"
+#include "runner/store/tuning.hpp"
 #include "runner/worker/channel.hpp"
 
 namespace runner {
@@ -26,13 +27,29 @@ NamedValues own_metrics(const Experiment& experiment, const Measurement& measure
 
 }  // namespace
 
-Recorder::Recorder(const Sweep& sweep, Store& store, RunWriter& writer)
-    : sweep_(sweep), writer_(writer), outcomes_(sweep.points.size()), by_plan_(sweep.points.size()) {
-  std::iota(by_plan_.begin(), by_plan_.end(), 0);
-  std::ranges::stable_sort(by_plan_, {}, [&](uint32_t position) { return sweep.points[position].measured_at; });
-  Transaction transaction(store);
-  for (const auto& [path, text] : sweep.code->sources()) writer_.add_source(path, text);
-  transaction.commit();
+void Recorder::note_new_points() {
+  const auto first = std::ssize(outcomes_);
+  outcomes_.resize(sweep_.points.size());
+  by_plan_.resize(sweep_.points.size());
+  std::iota(by_plan_.begin() + first, by_plan_.end(), first);
+  const auto measured_at = [&](uint32_t position) { return sweep_.points[position].measured_at; };
+  std::ranges::stable_sort(by_plan_.begin() + first, by_plan_.end(), {}, measured_at);
+  std::ranges::inplace_merge(by_plan_, by_plan_.begin() + first, {}, measured_at);
+  for (const auto& [path, text] : sweep_.code->sources()) {
+    if (stored_sources_.insert(path).second) writer_.add_source(path, text);
+  }
+  set_planned_points(store_, writer_.run_id(), std::ssize(outcomes_));
+}
+
+void Recorder::record_late_sharers(uint32_t first) {
+  for (uint32_t position = first; position < outcomes_.size(); ++position) {
+    const Point& point = sweep_.points[position];
+    const Outcome& measured = outcomes_[point.measured_at];
+    if (outcomes_[position].point_id != 0 || measured.point_id == 0) continue;
+    outcomes_[position] = measured;
+    outcomes_[position].point_id = add_sharing_point(store_, measured.point_id, static_cast<int64_t>(point.index),
+                                                     params_json(sweep_.space, point.index));
+  }
 }
 
 std::vector<uint32_t> Recorder::sharing(uint32_t position) const {
@@ -47,7 +64,7 @@ void Recorder::record_measurement(uint32_t position, const Plan& plan, Measureme
   const NamedValues metrics = own_metrics(*sweep_.experiment, measurement);
   Outcome outcome = outcome_of(measurement);
   for (const uint32_t sharer : sharing(position)) {
-    record.position = sharer;
+    record.position = static_cast<int64_t>(sweep_.points[sharer].index);
     record.params = params_json(sweep_.space, sweep_.points[sharer].index);
     outcome.point_id = writer_.add_point(record);
     outcomes_[sharer] = outcome;
@@ -68,8 +85,8 @@ void Recorder::record_finding(uint32_t position, const Finding& finding) {
   writer_.add_finding(outcomes_[position].point_id, finding_record(finding));
 }
 
-void Recorder::restore(const Checkpoint& point, const Measurement& measurement) {
-  Outcome& outcome = outcomes_.at(point.position) = outcome_of(measurement);
+void Recorder::restore(uint32_t position, const Checkpoint& point, const Measurement& measurement) {
+  Outcome& outcome = outcomes_.at(position) = outcome_of(measurement);
   outcome.point_id = point.point_id;
   outcome.overlap = point.overlap;
   outcome.concurrency = point.concurrency;

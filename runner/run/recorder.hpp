@@ -1,6 +1,7 @@
 // Writes what has been measured and found into the store.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "runner/diagnose/rule.hpp"
@@ -13,8 +14,12 @@ namespace runner {
 // Transaction.
 class Recorder {
  public:
-  // Stores the sources of the sweep's code.
-  Recorder(const Sweep& sweep, Store& store, RunWriter& writer);
+  Recorder(const Sweep& sweep, Store& store, RunWriter& writer) : sweep_(sweep), store_(store), writer_(writer) {}
+
+  // Takes in the points that the sweep has gained, and stores the sources of their code.
+  void note_new_points();
+  // Stores the points from `first` on that share the measurement of a point that was stored without them.
+  void record_late_sharers(uint32_t first);
 
   [[nodiscard]] const std::vector<Outcome>& outcomes() const { return outcomes_; }
 
@@ -25,7 +30,7 @@ class Recorder {
   // Stores a finding for this point alone.
   void record_finding(uint32_t position, const Finding& finding);
   // For a run that is resumed: what record_measurement and record_diagnosis had kept of a point.
-  void restore(const Checkpoint& point, const Measurement& measurement);
+  void restore(uint32_t position, const Checkpoint& point, const Measurement& measurement);
 
  private:
   void record_operations(int64_t point_id, const Evidence& evidence);
@@ -33,7 +38,9 @@ class Recorder {
   [[nodiscard]] std::vector<uint32_t> sharing(uint32_t position) const;
 
   const Sweep& sweep_;
+  Store& store_;
   RunWriter& writer_;
+  std::set<std::string> stored_sources_;
   std::vector<Outcome> outcomes_;
   std::vector<uint32_t> by_plan_;  // all positions, sorted by where they are measured
 };

@@ -9,6 +9,7 @@
 #include "runner/store/read.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/support/json.hpp"
+#include "runner/worker/channel.hpp"
 
 namespace runner {
 namespace {
@@ -31,7 +32,9 @@ std::string what_changed(const ResumableRun& run, const Sweep& sweep, const Resu
     return fmt::format("the CUDA_ variables have changed from {} to {}", record.environment, environment_text());
   if (record.source != sweep.experiment->file().text()) return sweep.experiment->file().name() + " has changed";
   if (run.key.program != key.program) return "the runner itself has changed";
-  if (const Words paths = changed_inputs(run.key.inputs, key.inputs); !paths.empty())
+  // The first round of a search may use other libraries than it did before.
+  const auto compare = sweep.experiment->search ? rewritten_inputs : changed_inputs;
+  if (const Words paths = compare(run.key.inputs, key.inputs); !paths.empty())
     return fmt::format("{} {} changed", joined(paths), paths.size() == 1 ? "has" : "have");
   return run.key.plans != key.plans ? "the code or the data that it uses has changed" : "";
 }
@@ -94,6 +97,25 @@ Resumption find_resumption(Store& store, const std::vector<Sweep>& sweeps, const
     resumption.runs[i] = run.record;
   }
   return resumption;
+}
+
+void restore_search(Sweep& sweep, const RunRecord& run, const std::vector<Checkpoint>& checkpoints,
+                    const DeviceInfo& device) {
+  std::vector<PointIndex> points(checkpoints.size());
+  std::ranges::transform(checkpoints, points.begin(), &Checkpoint::position);
+  drop_points(sweep);
+  add_points(sweep, points);
+  for (uint32_t position = 0; position < checkpoints.size(); ++position) {
+    const Measurement measurement = measurement_from(checkpoints[position].measurement);
+    const Plan plan = sweep.plan(position);
+    const auto was_measured = [&](const CodeUse& use) {
+      const auto hash = [](const CodeUse& measured) { return measured.facts.hash; };
+      return use.facts.hash.empty() || std::ranges::count(measurement.code, use.facts.hash, hash) > 0;
+    };
+    const bool is_broken_now = measurement.status == Status::ok && !plan.failure.empty();
+    if (is_broken_now || !std::ranges::all_of(code_uses(plan, device), was_measured))
+      refuse(run, "the code that it uses has changed; to start anew, leave out --resume");
+  }
 }
 
 void check_batch_has_room(Store& store, const Sweep& sweep, const Invocation& invocation, const DeviceInfo& device) {

@@ -18,6 +18,11 @@ struct Resumption {
 Resumption find_resumption(Store& store, const std::vector<Sweep>& sweeps, const Invocation& invocation,
                            const DeviceInfo& device, bool among_several);
 
+// Replaces a search's points with those that the run has stored, in their order. Throws UsageError if their code has
+// changed.
+void restore_search(Sweep& sweep, const RunRecord& run, const std::vector<Checkpoint>& checkpoints,
+                    const DeviceInfo& device);
+
 // Throws UsageError if a new run would repeat a run in its batch, or put two versions of a file into the batch.
 void check_batch_has_room(Store& store, const Sweep& sweep, const Invocation& invocation, const DeviceInfo& device);
 

@@ -7,6 +7,7 @@
 
 #include "runner/measure/labels.hpp"
 #include "runner/plan/describe.hpp"
+#include "runner/space/conditions.hpp"
 #include "runner/support/overloaded.hpp"
 
 namespace runner {
@@ -19,21 +20,70 @@ constexpr std::array<const char*, 3> work_names{"kernel", "copy", "set"};
 constexpr std::array<const char*, 4> finding_kind_names{"cost", "fault", "doubt", "note"};
 constexpr std::array<const char*, 3> unit_names{"", "bytes", "seconds"};
 
-}  // namespace
-
-std::string params_json(const Space& space, PointIndex point) {
-  nlohmann::json params = nlohmann::json::object();
-  const std::vector<Parameter>& parameters = space.experiment().parameters;
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    nlohmann::json& field = params[parameters[i].name];
-    const Value& value = space.value(point, i);
+void add_row_of(const Experiment& experiment, size_t axis, size_t row, nlohmann::json& params) {
+  for (const size_t parameter : experiment.axes[axis].parameters) {
+    nlohmann::json& field = params[experiment.parameters[parameter].name];
+    const Value& value = experiment.parameters[parameter].values[row];
     std::visit(Overloaded{[&](int64_t whole) { field = whole; }, [&](double real) { field = real; },
                           [&](bool boolean) { field = boolean; },
                           [&](Large) { field = nlohmann::json::parse(to_text(value)); },
                           [&](const auto&) { field = to_text(value); }},
                value);
   }
+}
+
+std::string params_text(const nlohmann::json& params) {
   return params.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string role_of(const Space& space, size_t axis) {
+  const auto is_in = [&](const std::vector<size_t>& axes) { return std::ranges::count(axes, axis) > 0; };
+  const auto& best = space.experiment().best;
+  if (best && is_in(best->over)) return "over";
+  if (best && is_in(best->across)) return "across";
+  return is_in(space.replicate_axes()) ? "replicate" : "";
+}
+
+}  // namespace
+
+std::string params_json(const Space& space, PointIndex point, const std::vector<size_t>& except) {
+  nlohmann::json params = nlohmann::json::object();
+  for (size_t axis = 0; axis < space.experiment().axes.size(); ++axis) {
+    if (std::ranges::count(except, axis) == 0) add_row_of(space.experiment(), axis, space.row(point, axis), params);
+  }
+  return params_text(params);
+}
+
+std::vector<PointIndex> points_with(const Space& space, const std::set<std::string>& params, Words& missing) {
+  const Experiment& experiment = space.experiment();
+  std::map<std::string, PointIndex> offset_of_row;
+  for (size_t axis = 0; axis < experiment.axes.size(); ++axis) {
+    for (size_t row = 0; row < experiment.axes[axis].rows; ++row) {
+      nlohmann::json part;
+      add_row_of(experiment, axis, row, part);
+      offset_of_row.emplace(params_text(part), space.with_row(0, axis, row));
+    }
+  }
+  std::vector<PointIndex> points;
+  for (const std::string& text : params) {
+    nlohmann::json values = nlohmann::json::parse(text);
+    PointIndex point = 0;
+    for (const Axis& axis : experiment.axes) {
+      nlohmann::json part;
+      for (const size_t parameter : axis.parameters)
+        part[experiment.parameters[parameter].name] = values[experiment.parameters[parameter].name];
+      if (const auto found = offset_of_row.find(params_text(part)); found != offset_of_row.end())
+        point += found->second;
+    }
+    const auto holds = [&](const Expr& condition) { return may_hold(condition, space, point); };
+    if (params_json(space, point) == text && std::ranges::all_of(experiment.where, holds)) {
+      points.push_back(point);
+    } else {
+      missing.push_back(text);
+    }
+  }
+  std::ranges::sort(points);
+  return points;
 }
 
 std::string status_name(Status status) { return status_names.at(static_cast<size_t>(status)); }
@@ -48,9 +98,8 @@ std::vector<Column> columns_of(const Sweep& sweep) {
   std::vector<Column> columns;
   columns.reserve(experiment.parameters.size());
   for (const Parameter& parameter : experiment.parameters) {
-    const bool repeats = std::ranges::count(sweep.space.replicate_axes(), parameter.axis) > 0;
     columns.push_back({parameter.name, Column::Kind::parameter, unit_names.at(static_cast<size_t>(parameter.unit)),
-                       static_cast<int64_t>(parameter.axis), repeats ? "replicate" : ""});
+                       static_cast<int64_t>(parameter.axis), role_of(sweep.space, parameter.axis)});
   }
   for (const Definition& metric : experiment.metrics) columns.push_back({metric.name, Column::Kind::metric, ""});
   const auto offer = [&](const std::string& name, Column::Kind kind) {

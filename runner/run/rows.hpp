@@ -1,6 +1,8 @@
 // Converts a sweep's points, measurements, timelines and findings into the store's rows.
 #pragma once
 
+#include <set>
+
 #include "runner/diagnose/rule.hpp"
 #include "runner/measure/measure.hpp"
 #include "runner/planner/sweep.hpp"
@@ -9,8 +11,12 @@
 namespace runner {
 
 // A point's parameters as JSON. Keys are sorted, with no spaces and whole numbers as integers, so equal points have
-// equal text.
-std::string params_json(const Space& space, PointIndex point);
+// equal text. The parameters of the axes in `except` are left out.
+std::string params_json(const Space& space, PointIndex point, const std::vector<size_t>& except = {});
+
+// The reverse: the points that have these parameters, in rising order. Those that the axes or `where` don't have go to
+// `missing`.
+std::vector<PointIndex> points_with(const Space& space, const std::set<std::string>& params, Words& missing);
 
 std::string status_name(Status status);
 

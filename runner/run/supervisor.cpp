@@ -10,6 +10,8 @@
 #include "runner/run/inputs.hpp"
 #include "runner/run/order.hpp"
 #include "runner/run/references.hpp"
+#include "runner/run/resume.hpp"
+#include "runner/run/rounds.hpp"
 #include "runner/run/rows.hpp"
 #include "runner/store/read.hpp"
 #include "runner/support/failure.hpp"
@@ -25,7 +27,7 @@ constexpr size_t most_untraced = 2000;
 
 class Supervisor {
  public:
-  Supervisor(const Sweep& sweep, const RunRecord& run, const InputHashes& inputs, RunWriter& writer, Worker& worker,
+  Supervisor(Sweep& sweep, const RunRecord& run, const InputHashes& inputs, RunWriter& writer, Worker& worker,
              Store& store, const Listener& listener)
       : sweep_(sweep),
         run_(run),
@@ -35,16 +37,20 @@ class Supervisor {
         writer_(writer),
         recorder_(sweep, store, writer_),
         references_(sweep, worker),
-        inputs_(inputs) {}
+        inputs_(inputs) {
+    if (sweep.experiment->best) contest_.emplace(sweep, recorder_.outcomes());
+    note_new_points();
+  }
 
-  void restore() {
-    for (const Checkpoint& checkpoint : read_checkpoints(store_, run_.run_id)) {
+  void restore(const std::vector<Checkpoint>& checkpoints) {
+    for (const Checkpoint& checkpoint : checkpoints) {
       throw_if_interrupted();
+      const uint32_t position = sweep_.position_of(checkpoint.position).value_or(UINT32_MAX);
       const Measurement measurement = measurement_from(checkpoint.measurement);
-      recorder_.restore(checkpoint, measurement);
+      recorder_.restore(position, checkpoint, measurement);
+      seconds_before_ = std::max(seconds_before_, measurement.seconds_into_run);
       if (!checkpoint.is_measured) continue;
-      if (measurement.status == Status::ok && !checkpoint.diagnosed)
-        untraced_.emplace_back(checkpoint.position, measurement);
+      if (measurement.status == Status::ok && !checkpoint.diagnosed) untraced_.emplace_back(position, measurement);
       ++progress_.measured;
     }
     progress_.measured_before = progress_.measured;
@@ -59,6 +65,9 @@ class Supervisor {
       status = "interrupted";
       result_.cut_short = std::current_exception();
     } catch (const DeviceUnavailable&) {
+      status = "aborted";
+      result_.cut_short = std::current_exception();
+    } catch (const SearchStuck&) {
       status = "aborted";
       result_.cut_short = std::current_exception();
     } catch (const InputChanged&) {
@@ -84,20 +93,84 @@ class Supervisor {
 
  private:
   void measure_all() {
-    const std::vector<uint32_t> order = measuring_order(sweep_, run_.seed, worker_.settings(), worker_.device());
-    progress_.total = order.size();
+    progress_.total = sweep_.distinct_plans;
+    if (contest_ && sweep_.experiment->search) {
+      const SearchServices services{[&](const std::vector<PointIndex>& points) { add_round(points); },
+                                    [&](const HopelessTime& hopeless_us) { measure_new_points(hopeless_us); },
+                                    [&](PointIndex problem) { hold_final(problem); },
+                                    [&](const std::string& stage) { show_stage(stage); }};
+      run_search(sweep_, recorder_.outcomes(), *contest_, services);
+      return trace_batch();
+    }
     listener_.progress(progress_);
-    Stopwatch since_trace;
-    for (const uint32_t position : order) {
+    measure_new_points([](uint32_t /*position*/) { return std::nullopt; });
+    trace_batch();
+    if (!contest_) return;
+    show_stage("measuring the leaders again");
+    for (const PointIndex problem : contest_->open_problems()) hold_final(problem);
+  }
+
+  void show_stage(const std::string& stage) {
+    progress_.stage = stage;
+    listener_.progress(progress_);
+  }
+
+  void note_new_points() {
+    Transaction transaction(store_);
+    recorder_.note_new_points();
+    transaction.commit();
+    if (contest_) contest_->enter_new_points();
+    if (!sweep_.experiment->search) return;
+    // A search compiles as it goes, so an edited source would give its later rounds other code.
+    for (const auto* files : {&sweep_.code->sources(), &sweep_.code->binaries()}) {
+      for (const auto& [path, contents] : *files) {
+        if (path != run_.file) inputs_.add(path);
+      }
+    }
+  }
+
+  void add_round(const std::vector<PointIndex>& points) {
+    inputs_.check();
+    add_points(sweep_, points);
+    inputs_.check();
+    note_new_points();
+  }
+
+  void measure_new_points(const HopelessTime& hopeless_us) {
+    const uint32_t first = std::exchange(first_new_, static_cast<uint32_t>(sweep_.points.size()));
+    store_soon([this, first] { recorder_.record_late_sharers(first); });
+    for (const uint32_t position : measuring_order(sweep_, first, worker_.settings(), worker_.device())) {
       if (recorder_.outcomes()[position].point_id != 0) continue;
       const uint32_t process = sweep_.points[position].process;
       if (std::exchange(process_, process) != process) trace_batch();
-      measure(position);
-      if (since_trace.seconds() < seconds_between_traces && untraced_.size() < most_untraced) continue;
+      measure(position, hopeless_us);
+      if (since_trace_.seconds() < seconds_between_traces && untraced_.size() < most_untraced) continue;
       trace_batch();
-      since_trace = Stopwatch();
+      since_trace_ = Stopwatch();
     }
-    trace_batch();
+    catch_up();
+  }
+
+  // A prediction has no luck to correct.
+  void hold_final(PointIndex problem) {
+    if (!contest_ || run_.predicted) return;
+    contest_->hold_final(problem, [&](uint32_t position) { return measure_again(position); });
+  }
+
+  Outcome measure_again(uint32_t position) {
+    throw_if_interrupted();
+    inputs_.check();
+    Request request{Request::Task::measure, sweep_.plan(position)};
+    request.plan.checks.clear();
+    request.plan.method.state = recorder_.outcomes()[position].state;
+    Measurement measurement = ask(request).measurement;
+    if (measurement.status != Status::ok) {
+      listener_.notice(printable(fmt::format("warning: {} can't win, since it failed when it was measured again: {}",
+                                             sweep_.space.describe(sweep_.points[position].index), measurement.error)) +
+                       '\n');
+    }
+    add_figures(*sweep_.experiment, request.plan, measurement);
+    return repeat_of(recorder_.outcomes()[position], measurement);
   }
 
   // The previous reply is stored while the worker handles this request, unless that would disturb a time on the host.
@@ -120,7 +193,7 @@ class Supervisor {
     transaction.commit();
   }
 
-  void measure(uint32_t position) {
+  void measure(uint32_t position, const HopelessTime& hopeless_us) {
     throw_if_interrupted();
     inputs_.check();
     Request request{Request::Task::measure, sweep_.plan(position)};
@@ -128,7 +201,9 @@ class Supervisor {
     const bool can_run = !obstacle;
     if (!request.plan.checks.empty()) catch_up();
     if (!obstacle && !run_.predicted) obstacle = references_.provide(request.plan);
+    request.plan.method.hopeless_us = hopeless_us(position);
     Measurement measurement = obstacle ? std::move(*obstacle) : ask(request).measurement;
+    measurement.seconds_into_run = seconds_before_ + stopwatch_.seconds();
     if (measurement.status != Status::ok) measurement.code = code_uses(request.plan, worker_.device());
     const bool lacks_telemetry = measurement.status == Status::ok && !measurement.telemetry && !run_.predicted;
     if (lacks_telemetry && !std::exchange(told_of_telemetry_, true))
@@ -137,7 +212,7 @@ class Supervisor {
     ++progress_.measured;
     store_soon([this, position, can_run, plan = std::move(request.plan), result = std::move(measurement)]() mutable {
       recorder_.record_measurement(position, plan, result);
-      if (result.status == Status::ok && plan.method.trace && can_trace_) {
+      if (result.status == Status::ok && plan.method.trace && can_trace_ && result.stop_reason != StopReason::slow) {
         untraced_.emplace_back(position, std::move(result));
       } else if (can_run) {
         recorder_.record_diagnosis(position, Evidence(plan, worker_.device(), &result), true);
@@ -203,10 +278,12 @@ class Supervisor {
   void write_derived() {
     Diagnostics warnings;
     derive(sweep_, recorder_.outcomes(), run_.predicted, writer_, warnings);
-    if (const std::string text = warnings.render(); !text.empty()) listener_.notice(text);
+    if (contest_) write_problems(store_, writer_.run_id(), contest_->rows());
+    const std::string text = warnings.render() + (contest_ ? contest_->warnings().render() : "");
+    if (!text.empty()) listener_.notice(text);
   }
 
-  const Sweep& sweep_;
+  Sweep& sweep_;
   const RunRecord& run_;
   Worker& worker_;
   Store& store_;
@@ -215,6 +292,10 @@ class Supervisor {
   Recorder recorder_;
   References references_;
   InputWatch inputs_;
+  std::optional<Contest> contest_;  // if the file has `best`
+  uint32_t first_new_ = 0;          // the position of the first point that no round has taken yet
+  Stopwatch stopwatch_, since_trace_;
+  double seconds_before_ = 0;  // that the run had taken before it was resumed
   RunResult result_;
   Progress progress_;
   std::deque<std::pair<uint32_t, Measurement>> untraced_;  // without their samples
@@ -227,13 +308,16 @@ class Supervisor {
 
 }  // namespace
 
-RunResult run_sweep(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store,
-                    const Listener& listener, const std::optional<RunRecord>& unfinished) {
+RunResult run_sweep(Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store, const Listener& listener,
+                    const std::optional<RunRecord>& unfinished) {
   const RunRecord run = unfinished ? *unfinished : describe_run(sweep, worker.device(), invocation, listener.notice);
   const ResumeKey key = resume_key_of(sweep, invocation);
+  sweep.seed = run.seed;
+  const auto checkpoints = unfinished ? read_checkpoints(store, run.run_id) : std::vector<Checkpoint>();
+  if (unfinished && sweep.experiment->search) restore_search(sweep, run, checkpoints, worker.device());
   RunWriter writer = unfinished ? RunWriter(store, run) : RunWriter(store, run, key, columns_of(sweep));
   Supervisor supervisor(sweep, run, key.inputs, writer, worker, store, listener);
-  if (unfinished) supervisor.restore();
+  supervisor.restore(checkpoints);
   return supervisor.run();
 }
 

@@ -16,6 +16,8 @@ struct Progress {
   size_t total = 0;
   bool tracing = false;
   size_t measured_before = 0;  // by the run that is being resumed
+  // What a search or a final is doing, in words. It takes the place of the counts.
+  std::string stage = {};  // NOLINT(readability-redundant-member-init)
 };
 
 struct Listener {
@@ -25,18 +27,20 @@ struct Listener {
 
 struct RunResult {
   int64_t run_id = 0;
-  // Interrupted, DeviceUnavailable or InputChanged, if one ended the run early. What had finished is stored all the
-  // same.
+  // The exception that ended the run early, if any: an interrupt, a lost GPU, a changed input or a stuck search.
+  // What had finished is stored all the same.
   std::exception_ptr cut_short;
 };
 
 // A run that is cut short must end within a second. So a large one leaves its speed-ups, metrics, expectations and
 // table to --resume.
-inline bool is_too_large_to_sum_up(const Sweep& sweep) { return sweep.points.size() > 5000; }
+inline bool is_too_large_to_sum_up(const Sweep& sweep) {
+  return sweep.points.size() > 5000 && !sweep.experiment->search;
+}
 
 // Measures, traces and stores a sweep, or what is left of it after the run `unfinished`. A point that fails is
-// recorded, and the rest go on. Throws StoreError.
-RunResult run_sweep(const Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store,
-                    const Listener& listener, const std::optional<RunRecord>& unfinished);
+// recorded, and the rest go on. A search adds its points to the sweep. Throws StoreError.
+RunResult run_sweep(Sweep& sweep, const Invocation& invocation, Worker& worker, Store& store, const Listener& listener,
+                    const std::optional<RunRecord>& unfinished);
 
 }  // namespace runner

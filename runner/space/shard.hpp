@@ -1,5 +1,6 @@
 // Splits a sweep among several runs, for --shard. A point's shard comes from a hash of its parameters, so every machine
-// arrives at the same split, and a point stays in its shard when others are added.
+// arrives at the same split, and a point stays in its shard when others are added. With `best`, whole problems are
+// dealt out in turn instead, since there are often only as many as there are shards.
 #pragma once
 
 #include <map>
@@ -13,6 +14,9 @@ namespace runner {
 struct Shard {
   uint64_t number = 1;
   uint64_t count = 1;
+
+  // Whether this shard gets an item, when items are dealt out in turn. `item` counts from 0.
+  [[nodiscard]] bool takes_turn(uint64_t item) const { return item % count + 1 == number; }
 };
 
 // Maps a point to the points that it needs for `baseline`, `verify` or `at`.
@@ -23,8 +27,10 @@ using Needs = std::multimap<PointIndex, PointIndex>;
 // all go to one shard.
 constexpr size_t largest_whole_group = 100;
 
-// For each of `points`, which must be sorted, whether this shard runs it.
-std::vector<bool> share_of(const Shard& shard, const Space& space, const std::vector<PointIndex>& points,
-                           const Needs& needs);
+enum class Share : uint8_t { none, needed, own };
+
+// For each of `points`, which must be sorted, whether this shard runs it, and why.
+std::vector<Share> share_of(const Shard& shard, const Space& space, const std::vector<PointIndex>& points,
+                            const Needs& needs);
 
 }  // namespace runner

@@ -87,16 +87,19 @@ PointIndex Space::with_row(PointIndex point, size_t axis, size_t new_row) const 
   return point - row(point, axis) * strides_[axis] + new_row * strides_[axis];
 }
 
-PointIndex Space::replicate_number(PointIndex point) const {
-  PointIndex number = 0;
-  for (const size_t axis : replicate_axes_) number += row(point, axis) * strides_[axis];
-  return number;
+PointIndex Space::without(PointIndex point, const std::vector<size_t>& axes) const {
+  for (const size_t axis : axes) point = with_row(point, axis, 0);
+  return point;
 }
 
-std::string Space::describe(PointIndex point) const {
+PointIndex Space::replicate_number(PointIndex point) const { return point - without(point, replicate_axes_); }
+
+std::string Space::describe(PointIndex point, const std::vector<size_t>& except) const {
   Words parts;
   for (size_t parameter = 0; parameter < experiment_->parameters.size(); ++parameter) {
-    parts.push_back(fmt::format("{}={}", experiment_->parameters[parameter].name, to_text(value(point, parameter))));
+    const Parameter& declared = experiment_->parameters[parameter];
+    if (std::ranges::find(except, declared.axis) != except.end()) continue;
+    parts.push_back(fmt::format("{}={}", declared.name, to_text(value(point, parameter))));
   }
   return joined(parts);
 }

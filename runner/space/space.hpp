@@ -40,6 +40,9 @@ class Space {
 
   [[nodiscard]] PointIndex with_row(PointIndex point, size_t axis, size_t new_row) const;
 
+  // The point with the first row on each of these axes. It is the same for all points that differ only on them.
+  [[nodiscard]] PointIndex without(PointIndex point, const std::vector<size_t>& axes) const;
+
   // The replicate axes: those that no expression uses, so that they only repeat a measurement.
   [[nodiscard]] const std::vector<size_t>& replicate_axes() const { return replicate_axes_; }
 
@@ -47,7 +50,8 @@ class Space {
   [[nodiscard]] PointIndex replicate_number(PointIndex point) const;
 
   // A point's parameters as text: "n=1024, block=64".
-  [[nodiscard]] std::string describe(PointIndex point) const;
+  // The parameters of the axes in `except` are left out.
+  [[nodiscard]] std::string describe(PointIndex point, const std::vector<size_t>& except = {}) const;
 
  private:
   [[nodiscard]] const std::vector<size_t>& rows_with(const Replacement& replacement) const;

@@ -37,7 +37,7 @@ struct ResumeKey {
 // What --resume needs of a point that an unfinished run has stored.
 struct Checkpoint {
   int64_t point_id = 0;
-  uint32_t position = 0;
+  uint64_t position = 0;
   bool is_measured = false;  // false if it shares another point's measurement
   std::optional<double> overlap;
   std::optional<int64_t> concurrency;
@@ -59,8 +59,8 @@ struct Column {
 
 struct PointRecord {
   int64_t point_id = 0;
-  int64_t position = 0;
-  std::string params;  // JSON
+  int64_t position = 0;  // its number in the whole space, which gives the file's order
+  std::string params;    // JSON
   std::string status, error, clock, cache;
   int64_t samples = 0;
   std::optional<double> median_us, min_us, ci_low_us, ci_high_us;
@@ -112,6 +112,13 @@ struct ObjectiveRecord {
   int64_t problem = 0;
   int64_t candidate = 0;
   std::optional<double> objective, low, high;
+};
+
+// One repeated measurement of a leader's point.
+struct FinalRecord {
+  int64_t point_id = 0;
+  int64_t turn = 0;
+  std::optional<double> median_us, objective;
 };
 
 // One setting of the axes under `over`. It has several points if there are replicates, or axes under `across`.

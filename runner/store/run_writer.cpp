@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "runner/store/sql.hpp"
+#include "runner/store/tuning.hpp"
 #include "runner/store/views.hpp"
 #include "runner/support/hash.hpp"
 
@@ -114,6 +115,7 @@ RunWriter::RunWriter(Store& store, const RunRecord& run)
     throw UsageError(fmt::format("run {} can't be resumed: another runner has it", run_id_));
   store_.claim(run_id_);
   sql::execute(store_, "DELETE FROM expectations WHERE run_id = ?", run_id_);
+  delete_problems(store_, run_id_);
   // These points are diagnosed again, which brings back their findings and any doubt that those cast.
   const std::string undiagnosed =
       "point_id IN (SELECT point_id FROM runner_points WHERE run_id = ? AND"

@@ -7,11 +7,15 @@
 #include <memory>
 #include <system_error>
 
+#include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "runner/support/interrupt.hpp"
 
 namespace runner {
 namespace {
@@ -47,6 +51,13 @@ void collect(FILE* file, std::vector<std::optional<std::string>>& results) {
   }
 }
 
+// Waits until every child has ended, which closes the last copy of the pipe's other end, or until a signal comes.
+void wait_for_hang_up(int pipe_end) {
+  pollfd watched{pipe_end, POLLIN, 0};
+  while (!is_interrupted() && poll(&watched, 1, 100) <= 0) {
+  }
+}
+
 }  // namespace
 
 size_t usable_cores() {
@@ -60,18 +71,25 @@ std::vector<std::optional<std::string>> run_in_children(size_t count, const std:
   const std::unique_ptr<Counter, void (*)(Counter*)> next(new (page) Counter(0),
                                                           [](Counter* shared) { munmap(shared, sizeof(Counter)); });
 
+  std::array<int, 2> alive{};
+  if (pipe2(alive.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
   std::vector<Child> children(std::min(count, usable_cores()));
   for (Child& child : children) {
     child.id = child.results ? fork() : -1;
     if (child.id < 0) throw std::system_error(errno, std::generic_category(), "can't start a process");
     if (child.id == 0) work(*next, count, job, child.results.get());
   }
+  close(alive[1]);
+  wait_for_hang_up(alive[0]);
+  close(alive[0]);
   std::vector<std::optional<std::string>> results(count);
   for (const Child& child : children) {
+    if (is_interrupted()) kill(child.id, SIGKILL);
     while (waitpid(child.id, nullptr, 0) < 0 && errno == EINTR) {
     }
     collect(child.results.get(), results);
   }
+  throw_if_interrupted();
   return results;
 }
 
