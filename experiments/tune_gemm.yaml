@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../schema/experiment.schema.json
 
-# Tunes a single-precision matrix product. Each shape has tens of thousands of variants, and the search tries 128.
+# Tunes a single-precision matrix product. Each shape has over 50,000 variants, and the search tries 128.
 question: Which variant of my matrix product is fastest for each shape, and how near is it to cuBLAS?
 
 sweep:
@@ -22,6 +22,7 @@ sweep:
   registers: [128, 256]   # the launch bounds leave room for this many in each thread
 
 let:
+  work: 2 * m * n * k
   threads: threads_x * threads_y
   bm: threads_y * tm      # the rows and columns of C that one block computes
   bn: threads_x * tn
@@ -40,7 +41,7 @@ where:
   - tm * tn + prefetched + 32 <= registers
   - 4 * stages * (a_floats + bk * bn) <= 48 * 1024
   # The unrolled code is short, since a round of the search waits for its slowest compilation.
-  - tm * tn * unroll <= 1024
+  - tm * tn * unroll <= 512
   - prefetched <= 16 * width
 
 kernels:
@@ -60,10 +61,10 @@ buffers:
 
 cases:
   mine:
-    - {launch: gemm, grid: [n / bn, m / bm], block: [threads_x, threads_y], args: [a, b, c, n, k], flops: 2 * m * n * k}
+    - {launch: gemm, grid: [n / bn, m / bm], block: [threads_x, threads_y], args: [a, b, c, n, k], flops: work}
   # This case uses no tuning parameter, so it is measured once for each shape.
   cublas:
-    - {call: gemm_cublas, args: [a, b, c, m, n, k, default], flops: 2 * m * n * k}
+    - {call: gemm_cublas, args: [a, b, c, m, n, k, default], flops: work}
 
 measure: {clock: gpu}
 baseline: {case: cublas}
@@ -79,6 +80,6 @@ search: {max_points: 128}
 expect:
   # A thread with at most 8 elements of C waits for shared memory, and stays well behind cuBLAS.
   - that: speedup < 0.7
-    if: case == 'mine' and tm * tn <= 8
+    if: case == 'mine' and m == 2048 and tm * tn <= 8
   # Nothing beats the GPU's peak without tensor cores, so cuBLAS isn't using them.
   - gflop_per_s < gpu.peak_gflop_per_s

@@ -1,6 +1,6 @@
 // C = A * B in single precision, where A is m x k, B is k x n, and all three are row-major. Every design choice is a
 // template parameter; tune_gemm.yaml explains them, and its `where` lists what they must satisfy. There is no code for
-// partial tiles. The file includes no header, so that NVRTC compiles it quickly.
+// partial tiles, and indices have 32 bits. The file includes no header, so that NVRTC compiles it quickly.
 
 // Floats that one instruction loads or stores.
 template <int Width>
@@ -43,7 +43,7 @@ __device__ void put(const Vector<Width> (&held)[Count], float* tile, int row, in
 // steps of BK, and fetches the next tiles of A and B into registers while it multiplies those in shared memory.
 template <int ThreadsX, int ThreadsY, int TM, int TN, int BK, int Width, int WarpX, bool Transposed, int Pad,
           int Stages, int Unroll, int Registers>
-__global__ void __launch_bounds__(ThreadsX * ThreadsY, 65536 / (ThreadsX * ThreadsY * Registers))
+__global__ void __launch_bounds__((ThreadsX * ThreadsY), 65536 / (ThreadsX * ThreadsY * Registers))
     gemm(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c, int n, int k) {
   constexpr int threads = ThreadsX * ThreadsY;
   constexpr int bm = ThreadsY * TM;

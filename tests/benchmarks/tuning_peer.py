@@ -42,6 +42,7 @@ def main() -> None:
     # Kernel Tuner imports PyTorch if it is installed, which takes seconds and isn't needed here.
     sys.modules["torch"] = None  # type: ignore[assignment]
     tuner, numpy = import_module("kernel_tuner"), import_module("numpy")
+    del sys.modules["torch"]
     # Its genetic algorithm draws from the global generators, and ignores the argument `seed`.
     random.seed(job["seed"])
     numpy.random.seed(job["seed"])
