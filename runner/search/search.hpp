@@ -2,6 +2,7 @@
 // tells the results. It is pure: the same seed and the same calls give the same points.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -20,8 +21,12 @@ struct Dimension {
 class Search {
  public:
   Search(std::vector<Dimension> dimensions, uint64_t seed);
+  Search(Search&& other) noexcept;
+  Search& operator=(Search&& other) noexcept;
+  ~Search();
 
   // Starts the next problem, whose costs may be on another scale. What was told of earlier problems guides it.
+  // It comes before the first ask() or tell(), and the domain has the dimensions' sizes.
   void begin(Domain domain);
 
   // Up to `count` allowed choices that haven't been asked for or told in this problem. There are fewer only if no more
@@ -30,7 +35,12 @@ class Search {
 
   // The cost of a choice, which needn't have been asked for. Lower is better. It is empty if the point failed. Costs
   // are usually all positive, such as times, or all negative, such as negated rates, but may be any finite numbers.
+  // Telling a choice again replaces its cost.
   void tell(const Choice& choice, std::optional<double> cost);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace runner
