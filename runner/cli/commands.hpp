@@ -33,6 +33,9 @@ int once_command(const Options& options);
 int check_command(const Options& options, const Gpus& gpus);
 
 void best_command(const Options& options);
+int show_run_command(const Options& options);
+// Prints the answer of several runs together, such as the shards of a sweep, as one line of JSON.
+void answer_command(const std::string& store_path, const Words& run_ids);
 void explain_command(const Options& options);
 int calibrate_command(const Options& options);
 void init_command(const Options& options);
