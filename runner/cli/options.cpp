@@ -182,7 +182,7 @@ class CommandLine {
   void add_sweep_options(CLI::App& app, const std::string& devices) {
     app.add_option("FILE", options_.files, "Experiment files")->type_name("");
     add_device(app, devices);
-    app.add_option("--set", options_.filters.sets, "Replace the values of an axis")
+    app.add_option("--set", options_.filters.sets, "Replace the values of an axis, or the value of a let")
         ->type_name("AXIS=V1,V2")
         ->allow_extra_args(false);
     add_only(app);

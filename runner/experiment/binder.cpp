@@ -87,6 +87,13 @@ Expr Binder::read(const ExpressionText& text, const Expected& expected, Reach re
   return expr;
 }
 
+Expr Binder::read_metric(const std::string& name, const Node* node) {
+  if (contains(figure_words(), name) || contains(rate_words(), name)) metric_being_read_ = name;
+  Expr value = read(node, {}, Reach::results);
+  metric_being_read_.clear();
+  return value;
+}
+
 Expr Binder::read_replacement(const Entry& entry) {
   Expr argument = make_expr(Kind::named_argument, entry.key->span);
   argument.name = entry.key->text;
@@ -122,12 +129,12 @@ bool Binder::bind_symbol(Expr& expr, Reach reach) {
   if (const auto loop = std::ranges::find(loop_variables_, expr.name); loop != loop_variables_.end()) {
     return bound(Kind::loop_variable, static_cast<size_t>(loop - loop_variables_.begin()));
   }
+  if (const auto own = loop_lets_.find(expr.name); own != loop_lets_.end()) return bound(Kind::let, own->second.slot);
   const Symbol* parameter = experiment_.find(expr.name, Symbol::Kind::parameter);
   const Symbol* let = experiment_.find(expr.name, Symbol::Kind::let);
   if (reach == Reach::results) {
-    if (const Symbol* metric = experiment_.find(expr.name, Symbol::Kind::metric)) {
-      return bound(Kind::metric, metric->slot);
-    }
+    const Symbol* metric = experiment_.find(expr.name, Symbol::Kind::metric);
+    if (metric != nullptr && expr.name != metric_being_read_) return bound(Kind::metric, metric->slot);
     if (contains(rate_words(), expr.name) && parameter == nullptr && let == nullptr) return bound(Kind::result, 0);
     if (contains(result_words(), expr.name) || experiment_.find(expr.name, Symbol::Kind::timer) != nullptr) {
       warn_if_never_measured(expr);
@@ -161,6 +168,8 @@ void Binder::bind_name(Expr& expr, const Expected& expected, Reach reach) {
     expr = literal(*word, expr.span);
   } else if (const auto boolean = boolean_word(expr.name); boolean && !experiment_.symbols.contains(expr.name)) {
     expr = literal(*boolean, expr.span);
+  } else if (contains(figure_words(), expr.name) && reach == Reach::results) {
+    bind_figure(expr, reach);
   } else {
     throw InputError(expr.span, unknown_name_message(expr.name, expected, reach));
   }
@@ -173,9 +182,11 @@ Words Binder::visible_names(Reach reach) const {
   append(names, experiment_.names_of(Symbol::Kind::parameter));
   append(names, experiment_.names_of(Symbol::Kind::let));
   append(names, loop_variables_);
+  for (const auto& [name, let] : loop_lets_) names.push_back(name);
   if (reach != Reach::results) return names;
   append(names, result_words());
   append(names, rate_words());
+  append(names, figure_words());
   append(names, experiment_.timers);
   append(names, experiment_.names_of(Symbol::Kind::metric));
   return names;
@@ -205,7 +216,7 @@ std::string Binder::unknown_name_message(const std::string& name, const Expected
   }
   if (name == "gpu" && reach == Reach::results)
     return "unknown name 'gpu'; the measured time is called 'time', whichever clock is used";
-  if (contains(result_words(), name) || contains(rate_words(), name)) {
+  if (contains(result_words(), name) || contains(rate_words(), name) || name == "max_error") {
     return fmt::format("'{}' can't be used here: it is {}", name, noun_for(Symbol::Kind::timer));
   }
   for (const Parameter& parameter : experiment_.parameters) {
@@ -245,9 +256,10 @@ void Binder::bind_call(Expr& expr, Reach reach) {
     for (size_t i = 1; i < expr.operands.size(); ++i) bind_replacement(expr.operands[i], reach);
     return;
   }
+  if (contains(figure_words(), expr.name)) return bind_figure(expr, reach);
   const auto function = std::ranges::find(functions(), expr.name, &Function::name);
   if (function == functions().end()) {
-    Words names;
+    Words names = reach == Reach::results ? figure_words() : Words();
     for (const Function& known : functions()) names.emplace_back(known.name);
     throw InputError(expr.span,
                      fmt::format("no function named '{}'{}", expr.name, suggestion_or_choices(expr.name, names)));

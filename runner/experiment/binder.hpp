@@ -27,7 +27,7 @@ enum class Reach : uint8_t {
   constants,  // `gpu.*` only
   point,      // also parameters, lets and loop variables
   filter,     // as `point`, for --only; naming an axis there doesn't stop it from being a replicate axis
-  results,    // also measured values, metrics and `at`
+  results,    // also measured values, figures such as `mean(time)`, metrics and `at`
 };
 
 // The state that the loaders of all sections share while they fill in one Experiment.
@@ -43,7 +43,8 @@ class Binder {
   // These add a name or a loop variable, and report an error if it is malformed or already taken.
   void declare(const std::string& name, Span span, Symbol::Kind kind, size_t slot);
   void enter_loop(const std::string& variable, Span span);
-  void leave_loop() { loop_variables_.pop_back(); }
+  void declare_loop_let(const std::string& name, Span span, size_t slot);  // it lasts until leave_loop()
+  void leave_loop();
   // Whether a name is well formed. Reports an error if it isn't.
   bool check_name(const std::string& name, Span span);
 
@@ -51,6 +52,9 @@ class Binder {
   // not thrown, and gives Unknown.
   Expr read(const Node* node, const Expected& expected = {}, Reach reach = Reach::point);
   Expr read(const ExpressionText& text, const Expected& expected, Reach reach);
+
+  // Reads a metric's value. There, its own name can only mean a built-in one, as in `max_error: max_error`.
+  Expr read_metric(const std::string& name, const Node* node);
 
   // Reads a value in `env`, `defines` or `template`. It is plain text, unless it is a number or uses the experiment's
   // names.
@@ -73,12 +77,27 @@ class Binder {
   [[nodiscard]] std::string unknown_name_message(const std::string& name, const Expected& expected, Reach reach) const;
   [[nodiscard]] Words visible_names(Reach reach) const;
   bool check_unused(const std::string& name, Span span);
+  void check_unused_in_loop(const std::string& name, Span span);
+  // Binds a call or a bare name that is one of figure_words().
+  void bind_figure(Expr& expr, Reach reach);
+  void bind_statistic(Expr& call, Figure& figure);
+  void bind_kernel_figure(Expr& call);
+
+  struct LoopLet {
+    size_t slot = 0;
+    size_t depth = 0;  // the number of loops around it, its own included
+  };
 
   Experiment& experiment_;
   const LoadOptions& options_;
   Diagnostics& diagnostics_;
   Words loop_variables_;
+  std::map<std::string, LoopLet> loop_lets_;
+  std::string metric_being_read_;
 };
+
+// The names of the figures, in the order of Figure::Kind. Any other meaning that a file gives to such a name wins.
+const Words& figure_words();
 
 // The values of a parameter that are words, not numbers or shapes.
 Words words_of(const Parameter& parameter);

@@ -51,12 +51,27 @@ void Binder::declare(const std::string& name, Span span, Symbol::Kind kind, size
   if (check_unused(name, span)) experiment_.symbols.emplace(name, Symbol{kind, slot, span});
 }
 
+void Binder::check_unused_in_loop(const std::string& name, Span span) {
+  if (!check_name(name, span) || !check_unused(name, span)) return;
+  if (contains(loop_variables_, name))
+    diagnostics_.error(span, fmt::format("'{}' is the variable of an enclosing loop already", name));
+  if (loop_lets_.contains(name))
+    diagnostics_.error(span, fmt::format("'{}' is a 'let' of an enclosing loop already", name));
+}
+
 void Binder::enter_loop(const std::string& variable, Span span) {
-  if (!variable.empty() && check_name(variable, span) && check_unused(variable, span) &&
-      contains(loop_variables_, variable)) {
-    diagnostics_.error(span, fmt::format("'{}' is the variable of an enclosing loop already", variable));
-  }
+  if (!variable.empty()) check_unused_in_loop(variable, span);
   loop_variables_.push_back(variable);
+}
+
+void Binder::declare_loop_let(const std::string& name, Span span, size_t slot) {
+  check_unused_in_loop(name, span);
+  loop_lets_.emplace(name, LoopLet{slot, loop_variables_.size()});
+}
+
+void Binder::leave_loop() {
+  std::erase_if(loop_lets_, [&](const auto& let) { return let.second.depth == loop_variables_.size(); });
+  loop_variables_.pop_back();
 }
 
 }  // namespace runner

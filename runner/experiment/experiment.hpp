@@ -148,6 +148,7 @@ struct LoopStep {
   std::string variable;
   Expr count;
   Steps body;
+  size_t first_let = 0, end_let = 0;  // the range of Experiment::lets that its own `let` declares
 };
 struct GraphStep {
   Steps body;
@@ -193,6 +194,29 @@ struct Expectation {
   std::string that_text, condition_text;
 };
 
+// A value that an expression wants worked out from each point's measurement, such as mean(time).
+struct Figure {
+  enum class Kind : uint8_t { mean, percentile, max_error, registers, spill_bytes, occupancy };
+  Kind kind = Kind::mean;
+  std::string name;   // what results know it by; see kernel_figure_name() for a kernel's
+  std::string clock;  // of a mean or a percentile; it may be `time`
+  double percent = 0;
+  // A percentile needs this many samples for one of them to lie beyond it, and this many for ten to do so.
+  int64_t fewest_samples = 0, enough_samples = 0;
+};
+
+// What results call a figure of one kernel: "registers(gemm)". Without a kernel, it is that of the point's only one.
+inline std::string kernel_figure_name(const std::string& figure, const std::string& kernel = "") {
+  return figure + "(" + kernel + ")";
+}
+
+// A `let` that --set replaces. The points have a parameter of the same name, which only records the new value, so that
+// they are never taken for the file's own points.
+struct ReplacedLet {
+  size_t parameter = 0;
+  Span value;  // in the option's text
+};
+
 // The `best` section. `over` and `across` hold the numbers of axes, in the file's order.
 struct BestDeclaration {
   Span span;
@@ -227,8 +251,9 @@ struct Experiment {
 
   std::map<std::string, Symbol, std::less<>> symbols;
   std::vector<Parameter> parameters;
-  std::vector<Axis> axes;  // `case` is the last
-  std::vector<Definition> lets;
+  std::vector<Axis> axes;        // `case` is the last
+  std::vector<Definition> lets;  // the file's, and then those of its loops
+  std::vector<ReplacedLet> replaced_lets;
   std::vector<Expr> where;
   std::vector<Expr> only;  // the conditions of --only
   bool filtered = false;   // whether --set or --only was given
@@ -241,12 +266,15 @@ struct Experiment {
   std::vector<Steps> cases;  // the timed steps of each case; just one list if the file has `steps`
   bool has_case_axis = false;
   Steps setup, before_each, before_verify;
-  std::vector<std::string> timers;  // the names of `mark` and `elapsed` steps
+  std::vector<std::string> timers;         // the names of `mark` and `elapsed` steps
+  std::vector<std::string> timed_kernels;  // those that the timed steps may launch
+  bool always_has_several_kernels = false;
 
   ProcessDeclaration process;
   MeasureDeclaration measure;
   std::vector<Expr> baseline;  // named arguments, like those of `at`
   std::vector<Verification> verifications;
+  std::vector<Figure> figures;  // each one that any expression uses
   std::vector<Definition> metrics;
   std::vector<Expectation> expectations;
   std::optional<BestDeclaration> best;
@@ -267,6 +295,9 @@ struct Experiment {
     }
     return names;
   }
+
+  // Throws InputError unless a timed step may launch a kernel of this name.
+  void require_timed_kernel(const std::string& kernel, Span span) const;
 };
 
 }  // namespace runner

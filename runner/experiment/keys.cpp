@@ -36,7 +36,7 @@ const std::map<std::string, Words, std::less<>>& format_keys() {
       {"sync", {"sync", "poll", "if"}},
       {"mark", {"mark", "if"}},
       {"elapsed", {"elapsed", "from", "to", "if"}},
-      {"for", {"for", "in", "do", "if"}},
+      {"for", {"for", "in", "let", "do", "if"}},
       {"repeat", {"repeat", "do", "if"}},
       {"graph", {"graph", "stream", "if"}},
   };

@@ -8,7 +8,6 @@
 #include <utf8.h>
 
 #include "runner/experiment/sections.hpp"
-#include "runner/plan/vocabulary.hpp"
 #include "runner/support/failure.hpp"
 
 namespace runner {
@@ -57,21 +56,6 @@ void load_header(Binder& binder, const Fields& file) {
   });
 }
 
-// The words that a `let` accepts. It could be used by any key, so it may hold any declared name or keyword.
-Expected anything_nameable(const Binder& binder) {
-  Expected expected{"", binder.options().kernels, {}, true};
-  for (const std::string& name : binder.options().functions) expected.declared.push_back(name);
-  for (const auto kind : {Symbol::Kind::buffer, Symbol::Kind::stream, Symbol::Kind::event, Symbol::Kind::kernel,
-                          Symbol::Kind::function}) {
-    for (std::string& name : binder.experiment().names_of(kind)) expected.declared.push_back(std::move(name));
-  }
-  for (const Words& words : {memory_words(), cache_words(), fill_words(), priority_words(), schedule_words(),
-                             place_words(), builtin_stream_words()}) {
-    expected.fixed.insert(expected.fixed.end(), words.begin(), words.end());
-  }
-  return expected;
-}
-
 void load_sections(Binder& binder, const Node& root) {
   const Fields file(&root, "an experiment", keys_of("experiment"), binder.diagnostics());
   Experiment& experiment = binder.experiment();
@@ -82,7 +66,7 @@ void load_sections(Binder& binder, const Node& root) {
   declare_definitions(binder, file.find("let"), Symbol::Kind::let, experiment.lets);
   declare_definitions(binder, file.find("metrics"), Symbol::Kind::metric, experiment.metrics);
 
-  load_definitions(binder, file.find("let"), anything_nameable(binder), Reach::point, experiment.lets);
+  load_lets(binder, file.find("let"));
   for (const Node* condition : items_of(file.find("where"))) experiment.where.push_back(binder.read(condition));
   for (const std::string& condition : binder.options().only) {
     experiment.only.push_back(
@@ -93,6 +77,7 @@ void load_sections(Binder& binder, const Node& root) {
   load_code(binder, file);
   binder.diagnostics().attempt([&] { load_process(binder, file.find("process")); });
   load_steps(binder, file);
+  find_timed_kernels(binder);
   load_analysis(binder, file);
 }
 

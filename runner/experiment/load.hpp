@@ -13,7 +13,7 @@ namespace runner {
 struct LoadOptions {
   std::map<std::string, int64_t> gpu_facts;  // by their names in expressions: "gpu.sms"
   Words kernels, functions;                  // the names of the built-in ones
-  Words sets;                                // each --set, as AXIS=V1,V2
+  Words sets;                                // each --set, as AXIS=V1,V2 or LET=VALUE
   Words only;                                // the condition of each --only
   std::optional<int64_t> max_points = std::nullopt;
   bool lists_points = false;  // --points was given, which takes the place of a search

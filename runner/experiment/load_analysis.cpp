@@ -104,7 +104,7 @@ void load_analysis(Binder& binder, const Fields& file) {
   for (const Node* item : items_of(file.find("verify"))) {
     diagnostics.attempt([&] { experiment.verifications.push_back(load_verification(binder, *item)); });
   }
-  load_definitions(binder, file.find("metrics"), {}, Reach::results, experiment.metrics);
+  load_metrics(binder, file.find("metrics"));
   for (const Node* item : items_of(file.find("expect"))) {
     diagnostics.attempt([&] { experiment.expectations.push_back(load_expectation(binder, *item)); });
   }

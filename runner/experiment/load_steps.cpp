@@ -222,6 +222,7 @@ class StepLoader {
     const Node& body = fields.require("do");
     if (body.kind == Node::Kind::null) throw InputError(body.span, "'do' has no steps; are they indented under it?");
     binder_.enter_loop(variable, span);
+    if (!variable.empty()) binder_.diagnostics().attempt([&] { load_loop_lets(binder_, fields.find("let"), step); });
     flatten(&body, step.body);
     binder_.leave_loop();
     return step;

@@ -1,4 +1,5 @@
-// Loads the axes of the sweep from `sweep` and `cases`, and applies --set to them.
+// Loads the axes of the sweep from `sweep` and `cases`, and applies --set to them. A `let` that --set
+// replaces gets an axis too, with one value.
 #include <algorithm>
 #include <numeric>
 #include <set>
@@ -38,6 +39,9 @@ std::vector<ExpressionText> split_values(const ExpressionText& option, size_t st
 class SweepLoader {
  public:
   SweepLoader(Binder& binder, const Fields& file) : binder_(binder), experiment_(binder.experiment()) {
+    if (const Node* lets = file.find("let")) {
+      for (const Entry& let : lets->entries) lets_.push_back(let.key->text);
+    }
     if (const Node* process = file.find("process")) note_fixed_words(*process, "schedule");
     const Node* buffers = file.find("buffers");
     if (buffers == nullptr) return;
@@ -78,15 +82,38 @@ class SweepLoader {
     finish_axis(experiment_.parameters.size() - 1, cases.span);
   }
 
+  [[nodiscard]] bool sets_let(std::string_view option) const {
+    const size_t equals = option.find('=');
+    return equals != std::string_view::npos && contains(lets_, trimmed(option.substr(0, equals)));
+  }
+
+  // The value is read later, with the other lets.
+  void add_replaced_let(const ExpressionText& option) {
+    const size_t equals = option.text.find('=');
+    const std::string name(trimmed(option.text.substr(0, equals)));
+    const std::vector<ExpressionText> values = split_values(option, equals + 1);
+    if (values.size() > 1 || !set_already_.insert(name).second) {
+      throw InputError(option.span,
+                       fmt::format("'{}' is a 'let', so it takes one value; to try several, make it an axis", name));
+    }
+    const size_t slot = experiment_.parameters.size();
+    experiment_.parameters.push_back({name, option.locate(0, equals), experiment_.axes.size(), {Unknown{}}});
+    experiment_.parameters.back().referred_to = true;
+    experiment_.replaced_lets.push_back({slot, values[0].span});
+    finish_axis(slot, option.span);
+  }
+
   void apply_set(const ExpressionText& option) {
     const size_t equals = option.text.find('=');
     if (equals == std::string_view::npos) throw InputError(option.span, "write --set AXIS=V1,V2");
     const std::string name(trimmed(option.text.substr(0, equals)));
     const Symbol* symbol = experiment_.find(name, Symbol::Kind::parameter);
     if (symbol == nullptr) {
+      Words names = experiment_.names_of(Symbol::Kind::parameter);
+      names.insert(names.end(), lets_.begin(), lets_.end());
       throw InputError(option.locate(0, equals),
-                       fmt::format("no such axis in {}: '{}'{}", experiment_.file().name(), name,
-                                   suggestion_or_choices(name, experiment_.names_of(Symbol::Kind::parameter))));
+                       fmt::format("no such axis{} in {}: '{}'{}", lets_.empty() ? "" : " or 'let'",
+                                   experiment_.file().name(), name, suggestion_or_choices(name, names)));
     }
     if (!set_already_.insert(name).second) {
       throw InputError(option.span, fmt::format("'{0}' is set twice; give its values together: --set {0}=V1,V2", name));
@@ -233,6 +260,7 @@ class SweepLoader {
   Experiment& experiment_;
   // Parameters that are used as `memory` or `schedule`. Their values are keywords, so `Pinned` is stored as `pinned`.
   Words fixed_word_parameters_;
+  Words lets_;
   std::set<std::string> set_already_;
 };
 
@@ -246,8 +274,14 @@ void load_sweep(Binder& binder, const Fields& file) {
       diagnostics.attempt([&] { loader.load_axis(entry); });
     }
   });
+  // These come before `case`, which must be the last axis.
+  for (const std::string& set : binder.options().sets) {
+    if (!loader.sets_let(set)) continue;
+    diagnostics.attempt([&] { loader.add_replaced_let(binder.add_option_source("--set " + set, set)); });
+  }
   if (const Node* cases = file.find("cases")) diagnostics.attempt([&] { loader.load_case_axis(*cases); });
   for (const std::string& set : binder.options().sets) {
+    if (loader.sets_let(set)) continue;
     diagnostics.attempt([&] { loader.apply_set(binder.add_option_source("--set " + set, set)); });
   }
 }

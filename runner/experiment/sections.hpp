@@ -33,10 +33,15 @@ void load_process(Binder& binder, const Node* node);
 // Loads `steps` or `cases`, and the untimed lists: `setup`, `before_each` and `before_verify`.
 void load_steps(Binder& binder, const Fields& file);
 
+// Notes which kernels the timed steps may launch, once those are loaded.
+void find_timed_kernels(Binder& binder);
+
 // `let` or `metrics`, in the same two stages. Loading reports any cycle among the definitions.
 void declare_definitions(Binder& binder, const Node* node, Symbol::Kind kind, std::vector<Definition>& definitions);
-void load_definitions(Binder& binder, const Node* node, const Expected& expected, Reach reach,
-                      std::vector<Definition>& definitions);
+void load_lets(Binder& binder, const Node* node);
+void load_metrics(Binder& binder, const Node* node);
+// Declares and loads the `let` of the loop that the Binder has just entered.
+void load_loop_lets(Binder& binder, const Node* node, LoopStep& loop);
 
 // Loads `measure`, `baseline`, `verify`, `metrics` and `expect`.
 void load_analysis(Binder& binder, const Fields& file);

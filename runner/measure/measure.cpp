@@ -16,7 +16,9 @@ namespace {
 std::vector<Series> empty_series(const Plan& plan) {
   Words names{"wall", "issue", "cpu"};
   if (plan.method.gated()) names.emplace_back("gpu");
-  names.insert(names.end(), plan.timers.begin(), plan.timers.end());
+  for (const std::string& timer : plan.timers) {
+    if (!contains(names, timer)) names.push_back(timer);
+  }
   std::vector<Series> series;
   for (std::string& name : names) series.push_back({std::move(name), 0, {}});
   return series;
@@ -26,7 +28,15 @@ void append(const Sample& sample, const Plan& plan, std::vector<Series>& series)
   auto next = series.begin();
   for (const double value : {sample.wall_us, sample.issue_us, sample.cpu_us}) (next++)->samples_us.push_back(value);
   if (plan.method.gated()) (next++)->samples_us.push_back(sample.gpu_us);
-  for (const double value : sample.timers_us) (next++)->samples_us.push_back(value);
+  for (size_t timer = 0; timer < plan.timers.size(); ++timer)
+    std::ranges::find(next, series.end(), plan.timers[timer], &Series::name)
+        ->samples_us.push_back(sample.timers_us[timer]);
+}
+
+// An elapsed time in a loop can reach the limit on samples long before the passes do.
+bool is_full(const std::vector<Series>& series) {
+  return series[0].samples_us.size() >= fewest_samples_for_interval &&
+         std::ranges::any_of(series, [](const Series& one) { return std::ssize(one.samples_us) >= most_samples; });
 }
 
 // The smallest difference between two readings of the host's clock.
@@ -126,10 +136,12 @@ class Sampler {
       prepared_->warm_up();
       after_pass();
     }
-    StoppingRule rule(plan_.method, resolution_);
+    const size_t turns = samples_per_pass(plan_, clock.name);
+    StoppingRule rule(plan_.method, resolution_, turns);
     for (const Stopwatch stopwatch; !measurement_.stop_reason; after_pass()) {
       append(prepared_->sample(), plan_, measurement_.series);
       measurement_.stop_reason = rule.after(clock.samples_us, stopwatch.seconds());
+      if (!measurement_.stop_reason && is_full(measurement_.series)) measurement_.stop_reason = StopReason::samples;
     }
     measurement_.telemetry = telemetry_since(before, since_before.seconds(), device_);
     reference.time_on(device_);
@@ -139,7 +151,7 @@ class Sampler {
     for (Series& series : measurement_.series) series.median_us = median(series.samples_us);
     measurement_.median_us = time_on(clock);
     measurement_.min_us = std::ranges::min(clock.samples_us);
-    measurement_.interval_us = median_interval(clock.samples_us, resolution_);
+    measurement_.interval_us = median_interval(clock.samples_us, resolution_, turns);
     measurement_.distant_mean_us = distant_mean(clock.samples_us, most_stray_samples);
     measurement_.state = chooses_state() ? State::kept : plan_.method.state;
   }
@@ -158,17 +170,21 @@ class Sampler {
     std::function<Sample()> take;
     std::vector<Series> series;
 
+    // The time of a pass, which is the median of its turns if it has several.
     double time_us(const Plan& plan, size_t clock, size_t number) {
-      if (take && number == series[clock].samples_us.size()) append(take(), plan, series);
-      return series[clock].samples_us[number % series[clock].samples_us.size()];
+      if (take && number == series[0].samples_us.size()) append(take(), plan, series);
+      const size_t passes = series[0].samples_us.size();
+      const size_t turns = series[clock].samples_us.size() / passes;
+      return median(std::span(series[clock].samples_us).subspan(number % passes * turns, turns));
     }
   };
 
   // Looks for drift on the point's clock first, and then on each `mark` and `elapsed`.
   [[nodiscard]] std::optional<Drift> drift_between(Passes& kept, Passes& fresh, double seconds) const {
-    Words clocks = plan_.timers;
-    std::erase(clocks, plan_.method.clock);
-    clocks.insert(clocks.begin(), plan_.method.clock);
+    Words clocks{plan_.method.clock};
+    for (const std::string& timer : plan_.timers) {
+      if (!contains(clocks, timer)) clocks.push_back(timer);
+    }
     const Stopwatch stopwatch;
     for (const std::string& name : clocks) {
       const auto usual = std::ranges::find(measurement_.series, name, &Series::name);
@@ -215,7 +231,7 @@ Measurement predict(Device& device, const Plan& plan) {
   const auto prepared = device.prepare(plan);
   measurement.code = prepared->code();
   append(prepared->sample(), plan, measurement.series);
-  for (Series& series : measurement.series) series.median_us = std::exchange(series.samples_us, {}).front();
+  for (Series& series : measurement.series) series.median_us = median(std::exchange(series.samples_us, {}));
   measurement.median_us = time_on(*std::ranges::find(measurement.series, plan.method.clock, &Series::name));
   measurement.state = plan.method.state == State::fresh ? State::fresh : State::kept;
   return measurement;

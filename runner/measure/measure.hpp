@@ -16,7 +16,7 @@
 namespace runner {
 
 // The samples of one clock: `wall`, `issue`, `cpu`, `gpu`, or a mark or elapsed time. A prediction has a median but no
-// samples.
+// samples. An elapsed time in a loop has a sample for each turn of each pass.
 struct Series {
   std::string name;
   double median_us = 0;
@@ -29,6 +29,12 @@ struct Drift {
   std::optional<double> kept_us, fresh_us;
   std::string clock;         // the clock of these times: the point's, or else a `mark` or `elapsed` that differs
   std::string kept_problem;  // the error, if a pass from kept state failed
+};
+
+// The figures that the file's expressions want, such as mean(time), by their names. Times are in seconds.
+struct Figures {
+  std::map<std::string, double> values;
+  std::map<std::string, std::string> problems;  // why one has no value, where the user should be told
 };
 
 // The result of measuring a point. It has times only if the status is `ok`. The median, minimum and interval are those
@@ -49,6 +55,7 @@ struct Measurement {
   std::optional<Drift> drift;
   std::optional<double> distant_mean_us;  // the samples' mean, if it is far from their median
   std::map<std::string, double> rates;    // `gb_per_s` and `gflop_per_s`, which the supervisor computes
+  Figures figures;                        // the supervisor computes these too
   double seconds_into_run = 0;            // when it was taken, which the supervisor sets too
   // Set if `state: auto` found that the point must be measured again with this state. This measurement is then
   // discarded.

@@ -36,6 +36,15 @@ double median(std::span<const double> values) {
   return (*std::max_element(copy.begin(), middle) + *middle) / 2;
 }
 
+double percentile(std::span<const double> values, double percent) {
+  std::vector<double> copy(values.begin(), values.end());
+  const double rank = percent / 100 * static_cast<double>(copy.size() - 1);
+  const auto below = copy.begin() + static_cast<std::ptrdiff_t>(rank);
+  std::ranges::nth_element(copy, below);
+  if (below + 1 == copy.end()) return *below;
+  return std::lerp(*below, *std::min_element(below + 1, copy.end()), rank - std::floor(rank));
+}
+
 std::optional<double> distant_mean(std::span<const double> samples_us, size_t ignored) {
   constexpr double least_us = 1;
   if (samples_us.size() < fewest_samples_for_interval) return std::nullopt;
@@ -51,16 +60,17 @@ std::optional<double> distant_mean(std::span<const double> samples_us, size_t ig
   return is_far(mean) && is_far(mean_of(sorted.size() - ignored)) ? std::optional(mean) : std::nullopt;
 }
 
-std::optional<Interval> median_interval(std::span<const double> samples, Resolution resolution) {
-  if (samples.size() < fewest_samples_for_interval) return std::nullopt;
-  const size_t blocks = block_count(samples.size());
+std::optional<Interval> median_interval(std::span<const double> samples, Resolution resolution, size_t turns) {
+  const size_t passes = samples.size() / turns;
+  if (passes < fewest_samples_for_interval) return std::nullopt;
+  const size_t blocks = block_count(passes);
   std::vector<double> medians;
   for (size_t block = 0; block < blocks; ++block) {
-    const size_t first = block * samples.size() / blocks;
-    const size_t size = (block + 1) * samples.size() / blocks - first;
+    const size_t first = block * passes / blocks;
+    const size_t size = (block + 1) * passes / blocks - first;
     // Use an odd count. With skewed times, the mean of the middle two is above the true median more often than below
     // it.
-    medians.push_back(median(samples.subspan(first, size % 2 == 1 ? size : size - 1)));
+    medians.push_back(median(samples.subspan(first * turns, (size % 2 == 1 ? size : size - 1) * turns)));
   }
   std::ranges::sort(medians);
   const size_t dropped = droppable(blocks);

@@ -25,6 +25,9 @@ constexpr size_t fewest_samples_for_interval = 6;
 // The median of `values`, which must not be empty.
 double median(std::span<const double> values);
 
+// The percentile of `values`, which must not be empty. It interpolates between the two nearest ranks, as NumPy does.
+double percentile(std::span<const double> values, double percent);
+
 // The samples' mean, if it is far from their median both with and without the `ignored` slowest samples; otherwise
 // empty. Far means by more than 25% and more than 1 µs, which exceeds the gap between a clock's own modes.
 std::optional<double> distant_mean(std::span<const double> samples_us, size_t ignored);
@@ -35,7 +38,8 @@ constexpr size_t most_stray_samples = 2;
 // The 95% confidence interval of the median, from ranks alone. Empty if there are too few samples.
 //
 // Neighbouring samples are correlated, so it ranks the medians of consecutive blocks. The interval always contains the
-// median of all samples, is at least one tick wide, and extends at least `bias` to each side.
-std::optional<Interval> median_interval(std::span<const double> samples, Resolution resolution);
+// median of all samples, is at least one tick wide, and extends at least `bias` to each side. If each pass gives
+// several samples, `turns` is their number. It is then the passes that count, and a block holds whole ones.
+std::optional<Interval> median_interval(std::span<const double> samples, Resolution resolution, size_t turns = 1);
 
 }  // namespace runner

@@ -5,9 +5,10 @@
 
 namespace runner {
 
-StoppingRule::StoppingRule(const Method& method, Resolution resolution)
+StoppingRule::StoppingRule(const Method& method, Resolution resolution, size_t turns)
     : method_(method),
       resolution_(resolution),
+      turns_(turns),
       first_look_(std::max(static_cast<size_t>(method.min_samples), fewest_samples_for_interval)),
       next_look_(first_look_) {}
 
@@ -15,11 +16,12 @@ StoppingRule::StoppingRule(const Method& method, Resolution resolution)
 // it.
 std::optional<StopReason> StoppingRule::look_at(std::span<const double> samples_us) const {
   constexpr double rounding = 1.001;
-  const auto scatter = median_interval(samples_us, {resolution_.tick, 0});
+  const size_t passes = samples_us.size() / turns_;
+  const auto scatter = median_interval(samples_us, {resolution_.tick, 0}, turns_);
   if (!scatter) return std::nullopt;
   // One or two very slow samples may be outliers or a rare mode. More samples will tell which.
   const bool may_have_two_modes = distant_mean(samples_us, 0) && !distant_mean(samples_us, most_stray_samples);
-  if (may_have_two_modes && samples_us.size() < 8 * first_look_) return std::nullopt;
+  if (may_have_two_modes && passes < 8 * first_look_) return std::nullopt;
   const double centre = median(samples_us);
   const double wanted = method_.precision * std::abs(centre);
   const double side = std::max({centre - scatter->low, scatter->high - centre, resolution_.bias});
@@ -28,28 +30,39 @@ std::optional<StopReason> StoppingRule::look_at(std::span<const double> samples_
   // The median may sit at one edge of a gap between two modes. Doubling the samples once shows which edge as well as
   // doubling many times would.
   const bool at_a_gap = wanted < resolution_.bias && scatter->high - scatter->low <= 2 * resolution_.bias;
-  return at_a_gap && samples_us.size() > first_look_ ? std::optional(StopReason::resolution) : std::nullopt;
+  return at_a_gap && passes > first_look_ ? std::optional(StopReason::resolution) : std::nullopt;
 }
 
 // A short point still gets enough samples for an interval, since they cost next to nothing.
 bool StoppingRule::is_hopeless(std::span<const double> samples_us, double elapsed_s) const {
   constexpr double cheap_s = 0.01;
-  if (!method_.hopeless_us || samples_us.size() > fewest_samples_for_interval) return false;
+  const size_t passes = samples_us.size() / turns_;
+  if (!method_.hopeless_us || passes > fewest_samples_for_interval) return false;
   const size_t enough = elapsed_s < cheap_s ? fewest_samples_for_interval : 2;
-  return samples_us.size() >= enough && std::ranges::min(samples_us) > *method_.hopeless_us;
+  return passes >= enough && std::ranges::min(samples_us) > *method_.hopeless_us;
+}
+
+// Percentiles get their samples even after `max_time`, unless the pace so far shows that the timeout would come first.
+bool StoppingRule::goes_on_for_percentiles(int64_t passes, double elapsed_s) const {
+  if (passes >= method_.samples_for_percentiles) return false;
+  const double needed_s =
+      elapsed_s * static_cast<double>(method_.samples_for_percentiles) / static_cast<double>(passes);
+  return elapsed_s < method_.max_time_s || needed_s < method_.longest_sampling_s();
 }
 
 std::optional<StopReason> StoppingRule::after(std::span<const double> samples_us, double elapsed_s) {
-  const auto count = std::ssize(samples_us);
+  const size_t passes = samples_us.size() / turns_;
+  const auto count = static_cast<int64_t>(passes);
   if (method_.samples) return count >= *method_.samples ? std::optional(StopReason::samples) : std::nullopt;
   if (is_hopeless(samples_us, elapsed_s)) return StopReason::slow;
+  if (goes_on_for_percentiles(count, elapsed_s)) return std::nullopt;
   // Test only when the count has doubled, since testing after every sample would stop at the first lucky moment.
-  if (samples_us.size() == next_look_) {
+  if (passes >= next_look_) {
     if (const auto reason = look_at(samples_us)) return reason;
-    next_look_ *= 2;
+    next_look_ = 2 * passes;
   }
   if (count >= most_samples) return StopReason::samples;
-  if (elapsed_s >= method_.max_time_s && samples_us.size() >= fewest_samples_for_interval) return StopReason::max_time;
+  if (elapsed_s >= method_.max_time_s && passes >= fewest_samples_for_interval) return StopReason::max_time;
   return std::nullopt;
 }
 

@@ -141,6 +141,7 @@ Words compare(const Check& check, const std::string& name, Elements& actual, Ele
   Differences differences(check, name, actual.type, expected.type);
   bool passes_zeros = check.atol > 0 || check.rtol >= 1;
   Exact largest = 0;
+  Exact max_error = verified.max_error.value_or(0);
   std::vector<Exact> ours;
   std::vector<Exact> theirs;
   for (int64_t first = 0; first < actual.count; first += piece_elements) {
@@ -158,9 +159,12 @@ Words compare(const Check& check, const std::string& name, Elements& actual, Ele
       if (!agrees(ours[i], theirs[i], check)) differences.add(start + static_cast<int64_t>(i), ours[i], theirs[i]);
       passes_zeros = passes_zeros && agrees(0, theirs[i], check);
       largest = std::max(largest, std::abs(theirs[i]));
+      // Equal infinities differ by NaN, which std::max passes over.
+      max_error = std::max(max_error, std::abs(ours[i] - theirs[i]));
     }
   }
   differences.throw_if_any(actual.count);
+  verified.max_error = static_cast<double>(max_error);
   if (passes_zeros && largest > 0) verified.passing_zeros[check.verification] = static_cast<double>(largest);
   return hashes;
 }

@@ -6,12 +6,13 @@
 
 namespace runner {
 
-// Reasons why checks that passed may still prove little.
+// How closely the checks passed, and reasons why they may still prove little.
 struct Verified {
   Words untouched;  // the checked buffers that still hold their fill values
   // The checks whose tolerance would also accept a buffer of zeros. It maps a check's index in the file's `verify` to
   // the largest expected magnitude.
   std::map<size_t, double> passing_zeros;
+  std::optional<double> max_error;  // the largest absolute difference; empty if nothing was checked
 };
 
 // Runs the plan's checks, and throws PointError with the status `wrong` if one fails. Checks against other points must

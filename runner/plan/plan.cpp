@@ -82,6 +82,11 @@ std::vector<const Operations*> all_operations(const Plan& plan) {
   return lists;
 }
 
+size_t samples_per_pass(const Plan& plan, const std::string& clock) {
+  if (contains({"wall", "issue", "cpu", "gpu"}, clock)) return 1;
+  return static_cast<size_t>(std::ranges::count(plan.timers, clock));
+}
+
 const RoutineCall* routine_call_of(const Operation::Action& action) {
   if (const auto* launch = std::get_if<Launch>(&action)) return &launch->kernel;
   const auto* call = std::get_if<HostCall>(&action);

@@ -191,6 +191,7 @@ struct Mark {
   size_t timer = 0;
 };
 
+// It is read after the pass, so it is the last record of each event that counts.
 struct Elapsed {
   size_t timer = 0;
   size_t from_event = 0;
@@ -250,6 +251,7 @@ struct Method {
   int64_t min_samples = 30;
   double max_time_s = 1;
   std::optional<int64_t> samples;
+  int64_t samples_for_percentiles = 0;  // the passes that the file's percentiles need
   int64_t warmup = 1;
   double timeout_s = 60;
   bool trace = true;
@@ -257,6 +259,8 @@ struct Method {
   // In a search, sampling ends early if even the fastest sample takes longer than this.
   std::optional<double> hopeless_us;
 
+  // A noisy point should end with a wide interval, not as a timeout.
+  [[nodiscard]] double longest_sampling_s() const { return 0.8 * timeout_s; }
   [[nodiscard]] bool gated() const { return clock == "gpu"; }
   [[nodiscard]] bool has_one_pass() const { return warmup == 0 && samples == 1; }
 };
@@ -266,7 +270,7 @@ struct Plan {
   std::vector<Buffer> buffers;
   std::vector<Stream> streams;
   std::vector<Event> events;
-  std::vector<std::string> timers;
+  std::vector<std::string> timers;  // one for each mark and elapsed time, so a name recurs for each turn of a loop
   std::vector<Module> modules;
   std::vector<OwnCode> code;
   std::vector<Graph> graphs;
@@ -282,6 +286,10 @@ struct Plan {
 
 // Every list of operations in the plan: setup, before_each, steps, before_verify, and those of the graphs.
 std::vector<const Operations*> all_operations(const Plan& plan);
+
+// How many samples of a clock one pass gives: one for each turn if it is an `elapsed` in a loop, and none if no step
+// takes it.
+size_t samples_per_pass(const Plan& plan, const std::string& clock);
 
 // Each timed operation, with those of a graph after its launch.
 template <class Visit>

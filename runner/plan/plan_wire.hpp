@@ -38,8 +38,8 @@ RUNNER_WIRE_FIELDS(Wait, event, stream)
 RUNNER_WIRE_FIELDS(Sync, target, index, poll)
 RUNNER_WIRE_FIELDS(Mark, timer)
 RUNNER_WIRE_FIELDS(Elapsed, timer, from_event, to_event)
-RUNNER_WIRE_FIELDS(Method, clock, cache, state, precision, min_samples, max_time_s, samples, warmup, timeout_s, trace,
-                   once, hopeless_us)
+RUNNER_WIRE_FIELDS(Method, clock, cache, state, precision, min_samples, max_time_s, samples, samples_for_percentiles,
+                   warmup, timeout_s, trace, once, hopeless_us)
 RUNNER_WIRE_FIELDS(Plan, buffers, streams, events, timers, modules, code, graphs, setup, before_each, steps,
                    before_verify, checks, method, process, pool_release_threshold, failure, unfit)
 

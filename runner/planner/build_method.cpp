@@ -41,8 +41,7 @@ Method build_method(PointScope& scope, Diagnostics& diagnostics) {
   if (measure.samples) method.samples = scope.whole(measure.samples, "samples", 1, most_samples);
   if (measure.warmup) method.warmup = scope.whole(measure.warmup, "warmup", 0, most_samples);
   if (measure.timeout) method.timeout_s = duration(measure.timeout, "timeout", scope);
-  // A noisy point should end with a wide interval, not as a timeout.
-  const double longest_s = 0.8 * method.timeout_s;
+  const double longest_s = method.longest_sampling_s();
   if (measure.max_time && method.max_time_s > longest_s) {
     diagnostics.warning(measure.max_time.span,
                         fmt::format("sampling ends after {:g} s, at 80% of 'timeout'; raise that too", longest_s));
@@ -50,6 +49,36 @@ Method build_method(PointScope& scope, Diagnostics& diagnostics) {
   method.max_time_s = std::min(method.max_time_s, longest_s);
   method.trace = scope.boolean(measure.trace, true);
   return method;
+}
+
+void fit_sample_count(PointScope& scope, Plan& plan, Diagnostics& diagnostics) {
+  const Experiment& experiment = scope.experiment();
+  Method& method = plan.method;
+  const Span span = experiment.measure.samples.span;
+  for (const std::string& timer : experiment.timers) {
+    const auto turns = static_cast<int64_t>(samples_per_pass(plan, timer));
+    if (method.samples.value_or(0) * turns <= most_samples) continue;
+    throw InputError(span, fmt::format("with its {} turns in a pass, '{}' would be past the limit of {} samples", turns,
+                                       timer, most_samples));
+  }
+  for (const Figure& figure : experiment.figures) {
+    if (figure.kind != Figure::Kind::percentile) continue;
+    const auto turns =
+        static_cast<int64_t>(samples_per_pass(plan, figure.clock == "time" ? method.clock : figure.clock));
+    if (turns == 0) continue;
+    const int64_t fewest = (figure.fewest_samples + turns - 1) / turns;
+    const int64_t enough = (figure.enough_samples + turns - 1) / turns;
+    if (!method.samples) {
+      method.samples_for_percentiles = std::max(method.samples_for_percentiles, enough);
+    } else if (*method.samples < fewest) {
+      throw InputError(span, fmt::format("{} needs 'samples' to be at least {}, and better {}; or leave 'samples' out",
+                                         figure.name, fewest, enough));
+    } else if (*method.samples < enough) {
+      diagnostics.warning(span, fmt::format("{} will be rough, since fewer than ten samples lie beyond it; raise "
+                                            "'samples' to {}, or leave it out",
+                                            figure.name, enough));
+    }
+  }
 }
 
 void build_process(PointScope& scope, Plan& plan) {

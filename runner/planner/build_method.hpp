@@ -9,6 +9,10 @@ namespace runner {
 // Evaluates `measure`, and fills in its defaults. Throws InputError.
 Method build_method(PointScope& scope, Diagnostics& diagnostics);
 
+// Sets the number of passes that the file's percentiles need, once the plan has its steps. Throws InputError if a fixed
+// `samples` is too few for them, or too many for an `elapsed` in a loop.
+void fit_sample_count(PointScope& scope, Plan& plan, Diagnostics& diagnostics);
+
 // Evaluates `process`, and stores the settings in the plan. Throws InputError.
 void build_process(PointScope& scope, Plan& plan);
 

@@ -12,6 +12,7 @@
 #include "runner/planner/build_steps.hpp"
 #include "runner/planner/capture.hpp"
 #include "runner/planner/lifetimes.hpp"
+#include "runner/planner/timers.hpp"
 #include "runner/support/overloaded.hpp"
 
 namespace runner {
@@ -40,6 +41,8 @@ class PlanBuilder {
     }
     if (failures_ == 0) attempt([&] { code_.link(); });
     if (failures_ == 0) check_whole_plan();
+    if (failures_ == 0) attempt([&] { timers_.separate_turns(); });
+    if (failures_ == 0) attempt([&] { fit_sample_count(scope_, plan_, diagnostics_); });
     if (failures_ > 0 || code_.waiting()) return {std::nullopt, failures_ == 0, code_.uses()};
     return {std::move(plan_), false, code_.uses()};
   }
@@ -108,12 +111,15 @@ class PlanBuilder {
     // Refused before unrolling, where the count alone is too much.
     if (count > most_steps_in_a_plan) spend(count, loop.count.span);
     const int failures_before = failures_;
-    scope_.enter_loop(loop.variable);
+    const Turn outer = turn_;
+    scope_.enter_loop(loop);
     for (int64_t i = 0; i < count && failures_ == failures_before; ++i) {
-      scope_.set_loop_variable(i);
+      turn_ = {&loop, steps_taken_};
+      scope_.start_turn(i);
       add(loop.body, operations);
     }
     scope_.leave_loop();
+    turn_ = outer;
   }
 
   void emit(const Step& step, Operation::Action action, Operations& operations) {
@@ -184,7 +190,7 @@ class PlanBuilder {
     return sync;
   }
 
-  Operation::Action resolve(const MarkStep& step, Span span) { return Mark{timer(step.name, span)}; }
+  Operation::Action resolve(const MarkStep& step, Span span) { return Mark{timers_.add_mark(step.name, span)}; }
 
   Operation::Action resolve(const ElapsedStep& step, Span span) {
     const auto timed_event = [&](const Expr& expr) {
@@ -193,15 +199,7 @@ class PlanBuilder {
       event_uses_[event] = {expr.span, true};
       return event;
     };
-    return Elapsed{timer(step.name, span), timed_event(step.from), timed_event(step.to)};
-  }
-
-  size_t timer(const std::string& name, Span span) {
-    if (contains(plan_.timers, name)) {
-      throw InputError(span, fmt::format("'{}' would be taken twice in one sample; use two names, or an 'if'", name));
-    }
-    plan_.timers.push_back(name);
-    return plan_.timers.size() - 1;
+    return Elapsed{timers_.add_elapsed(step.name, span, turn_), timed_event(step.from), timed_event(step.to)};
   }
 
   void check_event(size_t event, const EventUse& use) const {
@@ -237,6 +235,8 @@ class PlanBuilder {
   PointIndex point_;
   CompiledVariants& variants_;
   Plan plan_;
+  Timers timers_{plan_};
+  Turn turn_;
   PointScope scope_;
   Resources resources_;
   PointCode code_;

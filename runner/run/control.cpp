@@ -74,6 +74,7 @@ Control run_control(Plan plan, Plan changed, Worker& worker) {
   // A mark or an elapsed time may mean something else after the change.
   if (!plan.method.gated()) plan.method.clock = "wall";
   plan.method.max_time_s /= 2;
+  plan.method.samples_for_percentiles = 0;
   plan.checks.clear();
   changed.method = plan.method;
   changed.checks.clear();

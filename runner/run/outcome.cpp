@@ -1,5 +1,11 @@
 #include "runner/run/outcome.hpp"
 
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "runner/run/rows.hpp"
 #include "runner/schedule/clock.hpp"
 
 namespace runner {
@@ -10,9 +16,73 @@ Value known_or_not(const std::optional<Number>& number) {
   return number ? Value(*number) : Unknown{};
 }
 
+void add_statistic(const Figure& figure, const Method& method, Measurement& measurement) {
+  const auto series =
+      std::ranges::find(measurement.series, figure.clock == "time" ? method.clock : figure.clock, &Series::name);
+  if (series == measurement.series.end()) return;
+  const std::vector<double>& samples_us = series->samples_us;
+  Figures& figures = measurement.figures;
+  const int64_t needed = method.samples ? figure.fewest_samples : figure.enough_samples;
+  if (samples_us.empty()) {
+    figures.problems[figure.name] = fmt::format("{} needs samples, and a prediction has none", figure.name);
+  } else if (figure.kind == Figure::Kind::mean) {
+    figures.values[figure.name] =
+        std::reduce(samples_us.begin(), samples_us.end()) / static_cast<double>(samples_us.size()) / 1e6;
+  } else if (std::ssize(samples_us) >= needed) {
+    figures.values[figure.name] = percentile(samples_us, figure.percent) / 1e6;
+  } else if (measurement.stop_reason != StopReason::slow) {
+    figures.problems[figure.name] =
+        fmt::format("{} needs {} samples, and the point has {}; {}", figure.name, needed, samples_us.size(),
+                    measurement.stop_reason == StopReason::samples
+                        ? "an 'elapsed' in a loop reached the limit on samples first, so give that loop fewer turns"
+                        : "raise 'timeout' under 'measure' to leave time for them");
+  }
+}
+
+// The same number that the table `kernels` has.
+std::optional<double> kernel_fact(Figure::Kind kind, const CodeUse& use) {
+  const KernelRecord record = kernel_record(use);
+  if (kind == Figure::Kind::occupancy) return record.occupancy;
+  const auto count = kind == Figure::Kind::registers ? record.registers : record.spill_bytes;
+  return count ? std::optional(static_cast<double>(*count)) : std::nullopt;
+}
+
+// Adds the figure under the name of each kernel, and also under no name if there is only one kernel.
+void add_kernel_figures(const Figure& figure, Measurement& measurement) {
+  std::map<std::string, std::set<std::optional<double>>> facts;  // a kernel may be launched in several ways
+  for (const CodeUse& use : measurement.code) {
+    if (use.launch) facts[use.name].insert(kernel_fact(figure.kind, use));
+  }
+  Figures& figures = measurement.figures;
+  if (facts.size() > 1) {
+    figures.problems[kernel_figure_name(figure.name)] = fmt::format(
+        "the point launches several kernels, so name one, as in {}('{}')", figure.name, facts.begin()->first);
+  }
+  for (const auto& [kernel, values] : facts) {
+    const std::optional<double> value = *values.begin();
+    for (const std::string& name : facts.size() == 1 ? Words{kernel, ""} : Words{kernel}) {
+      if (values.size() > 1) {
+        figures.problems[kernel_figure_name(figure.name, name)] =
+            fmt::format("the point's launches of '{}' differ in their {}", kernel, figure.name);
+      } else if (value) {
+        figures.values[kernel_figure_name(figure.name, name)] = *value;
+      }
+    }
+  }
+}
+
 }  // namespace
 
-void add_figures(const Experiment& /*experiment*/, const Plan& plan, Measurement& measurement) {
+void add_figures(const Experiment& experiment, const Plan& plan, Measurement& measurement) {
+  for (const Figure& figure : experiment.figures) {
+    if (figure.kind == Figure::Kind::mean || figure.kind == Figure::Kind::percentile) {
+      add_statistic(figure, plan.method, measurement);
+    } else if (figure.kind != Figure::Kind::max_error) {
+      add_kernel_figures(figure, measurement);
+    } else if (measurement.verified.max_error) {
+      measurement.figures.values[figure.name] = *measurement.verified.max_error;
+    }
+  }
   const double time_ns = measurement.median_us.value_or(0) * 1e3;
   if (time_ns <= 0) return;
   const auto [bytes, flops] = work_inside_clock(plan);
@@ -27,6 +97,7 @@ Outcome outcome_of(const Measurement& measurement) {
   outcome.interval_us = measurement.interval_us;
   for (const Series& series : measurement.series) outcome.medians_us.emplace_back(series.name, series.median_us);
   outcome.rates = measurement.rates;
+  outcome.figures = measurement.figures;
   outcome.seconds_into_run = measurement.seconds_into_run;
   return outcome;
 }
@@ -41,6 +112,9 @@ Value MeasuredResults::result(PointIndex point, const std::string& name) {
   for (const auto& [series, median_us] : outcome.medians_us) {
     if (series == (name == "time" ? sweep_.experiment->measure.clock : name)) return median_us / 1e6;
   }
+  const auto& [figures, problems] = outcome.figures;
+  if (const auto figure = figures.find(name); figure != figures.end()) return figure->second;
+  if (const auto problem = problems.find(name); problem != problems.end()) throw MissingResult(problem->second);
   const auto rate = outcome.rates.find(name);
   return rate != outcome.rates.end() ? Value(rate->second) : Unknown{};
 }

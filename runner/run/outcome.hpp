@@ -17,6 +17,7 @@ struct Outcome {
   std::optional<int64_t> concurrency;
   std::vector<std::pair<std::string, double>> medians_us;
   std::map<std::string, double> rates;
+  Figures figures;
   double seconds_into_run = 0;
 };
 

@@ -1,33 +1,70 @@
 #include "runner/schedule/clock.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "runner/schedule/order.hpp"
 
 namespace runner {
 namespace {
 
-// An `elapsed` is read after the pass, so it is the last record of each event that counts.
-std::optional<size_t> last_record_of(const Plan& plan, size_t event) {
-  for (size_t step = plan.steps.size(); step-- > 0;) {
-    const auto* record = std::get_if<Record>(&plan.steps[step].action);
-    if (record != nullptr && record->event == event) return step;
+// The steps that start and stop the point's clock. There is a pair for each turn if it is an `elapsed` in a loop.
+struct ClockEnds {
+  std::optional<size_t> first, last;
+};
+
+std::vector<ClockEnds> ends_of_clock(const Plan& plan) {
+  std::vector<std::optional<size_t>> last_record(plan.events.size());
+  for (size_t step = 0; step < plan.steps.size(); ++step) {
+    if (const auto* record = std::get_if<Record>(&plan.steps[step].action)) last_record[record->event] = step;
   }
-  return std::nullopt;
+  std::vector<ClockEnds> ends;
+  for (size_t step = 0; step < plan.steps.size(); ++step) {
+    const Operation::Action& action = plan.steps[step].action;
+    const auto* mark = std::get_if<Mark>(&action);
+    if (mark != nullptr && plan.timers[mark->timer] == plan.method.clock) ends.push_back({std::nullopt, step});
+    const auto* elapsed = std::get_if<Elapsed>(&action);
+    if (elapsed != nullptr && plan.timers[elapsed->timer] == plan.method.clock)
+      ends.push_back({last_record[elapsed->from_event], last_record[elapsed->to_event]});
+  }
+  return ends;
+}
+
+void add_declared_work(const Plan& plan, const Operation& operation, DeclaredWork& work) {
+  if (const RoutineCall* invoked = routine_call_of(operation.action)) {
+    work.bytes += invoked->bytes;
+    work.flops += invoked->flops;
+  }
+  if (const auto* launch = std::get_if<GraphLaunch>(&operation.action)) {
+    for (const Operation& inner : plan.graphs[launch->graph].operations) add_declared_work(plan, inner, work);
+  }
+}
+
+// Clears the bytes or the flops if the clock's turns don't all issue the same amount, since then no one amount belongs
+// to the median turn.
+void clear_if_turns_differ(const Plan& plan, DeclaredWork& work) {
+  const std::vector<ClockEnds> turns = ends_of_clock(plan);
+  if (turns.size() < 2) return;
+  std::vector<DeclaredWork> before(1);  // each step
+  for (const Operation& operation : plan.steps)
+    add_declared_work(plan, operation, before.emplace_back(DeclaredWork(before.back())));
+  for (const auto amount : {&DeclaredWork::bytes, &DeclaredWork::flops}) {
+    const auto issued = [&](const ClockEnds& turn) {
+      return before[turn.last.value_or(0)].*amount - before[turn.first.value_or(0)].*amount;
+    };
+    const double last = issued(turns.back());
+    if (std::ranges::any_of(turns, [&](const ClockEnds& turn) { return std::abs(issued(turn) - last) > 1e-6 * last; }))
+      work.*amount = 0;
+  }
 }
 
 }  // namespace
 
 ClockSpan span_of_clock(const Plan& plan) {
   ClockSpan span;
-  for (size_t step = 0; step < plan.steps.size(); ++step) {
-    const Operation::Action& action = plan.steps[step].action;
-    const auto* mark = std::get_if<Mark>(&action);
-    if (mark != nullptr && plan.timers[mark->timer] == plan.method.clock) span.last = step;
-    const auto* elapsed = std::get_if<Elapsed>(&action);
-    if (elapsed == nullptr || plan.timers[elapsed->timer] != plan.method.clock) continue;
-    span.first = last_record_of(plan, elapsed->from_event);
-    span.last = last_record_of(plan, elapsed->to_event);
+  if (const std::vector<ClockEnds> ends = ends_of_clock(plan); !ends.empty()) {
+    span.first = ends.back().first;
+    span.last = ends.back().last;
   }
   span.shares.resize(plan.steps.size(), span.last ? ClockSpan::Share::none : ClockSpan::Share::whole);
   const auto order = span.last ? Precedence::of(plan, plan.steps) : std::nullopt;
@@ -54,17 +91,9 @@ DeclaredWork work_inside_clock(const Plan& plan) {
   DeclaredWork partly;
   for (size_t step = 0; step < plan.steps.size(); ++step) {
     if (span.shares[step] == ClockSpan::Share::none) continue;
-    DeclaredWork& work = span.shares[step] == ClockSpan::Share::whole ? inside : partly;
-    const auto add = [&](const Operation& operation) {
-      if (const RoutineCall* invoked = routine_call_of(operation.action)) {
-        work.bytes += invoked->bytes;
-        work.flops += invoked->flops;
-      }
-    };
-    add(plan.steps[step]);
-    if (const auto* launch = std::get_if<GraphLaunch>(&plan.steps[step].action))
-      std::ranges::for_each(plan.graphs[launch->graph].operations, add);
+    add_declared_work(plan, plan.steps[step], span.shares[step] == ClockSpan::Share::whole ? inside : partly);
   }
+  clear_if_turns_differ(plan, inside);
   return {partly.bytes > 0 ? 0 : inside.bytes, partly.flops > 0 ? 0 : inside.flops};
 }
 

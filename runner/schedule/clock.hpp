@@ -19,10 +19,12 @@ struct ClockSpan {
   bool stops_after_all = true;  // it waits for all work that is issued before `last`
 };
 
-// Finds the steps that the point's clock covers. If the steps are too many to tell, it reports none.
+// Finds the steps that the point's clock covers. If the steps are too many to tell, it reports none. For an
+// `elapsed` in a loop, they are those of the last turn.
 ClockSpan span_of_clock(const Plan& plan);
 
-// The `bytes` and `flops` of the steps that the clock covers. Zero if it covers only part of a step that has them.
+// The `bytes` and `flops` of the steps that the clock covers. Zero if it covers only part of a step that has them, or
+// if its turns differ in them.
 struct DeclaredWork {
   double bytes = 0;
   double flops = 0;

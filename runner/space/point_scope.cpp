@@ -31,13 +31,33 @@ size_t PointScope::case_number() const {
 
 Value PointScope::metric(size_t slot) { return remembered(metrics_[slot], experiment().metrics[slot], *this); }
 
+Value PointScope::measured(const Expr& name) {
+  try {
+    if (name.operands.empty()) return results_->result(point_, name.name);
+    const Expr& operand = name.operands[0];
+    const Value given = value(operand);
+    if (is_unknown(given)) return Unknown{};
+    const std::string kernel = require_word(given, operand.span);
+    experiment().require_timed_kernel(kernel, operand.span);
+    return results_->result(point_, kernel_figure_name(name.name, kernel));
+  } catch (const MissingResult& missing) {
+    throw InputError(name.span, missing.what());
+  }
+}
+
+void PointScope::start_turn(int64_t turn) {
+  Loop& loop = loops_.back();
+  loop.value = turn;
+  for (size_t slot = loop.step->first_let; slot < loop.step->end_let; ++slot) lets_[slot].reset();
+}
+
 Value PointScope::resolve(const Expr& name) {
   switch (name.kind) {
     case Expr::Kind::parameter: return space_.value(point_, name.slot);
     case Expr::Kind::let: return remembered(lets_[name.slot], experiment().lets[name.slot], *this);
     case Expr::Kind::loop_variable: return loops_[name.slot].value;
     case Expr::Kind::metric: return metric(name.slot);
-    case Expr::Kind::result: return results_->result(point_, name.name);
+    case Expr::Kind::result: return measured(name);
     default: break;
   }
   const auto other = select(name.operands, 1);
@@ -111,7 +131,7 @@ std::string PointScope::text(const Expr& expr) {
 std::vector<int64_t> PointScope::loop_values() const {
   std::vector<int64_t> values;
   for (const Loop& loop : loops_) {
-    if (!loop.variable->empty()) values.push_back(loop.value);
+    if (!loop.step->variable.empty()) values.push_back(loop.value);
   }
   return values;
 }
@@ -132,7 +152,7 @@ std::string PointScope::context() const {
   Words parts;
   if (!experiment().parameters.empty()) parts.push_back(space_.describe(point_));
   for (const Loop& loop : loops_) {
-    if (!loop.variable->empty()) parts.push_back(fmt::format("{}={}", *loop.variable, loop.value));
+    if (!loop.step->variable.empty()) parts.push_back(fmt::format("{}={}", loop.step->variable, loop.value));
   }
   return parts.empty() ? "" : fmt::format(" (at {})", joined(parts));
 }

@@ -10,6 +10,11 @@
 
 namespace runner {
 
+// Thrown by Results when a point lacks a value for a reason that the user should be told.
+struct MissingResult : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 // Supplies measured values to `metrics` and `expect`. Before a run, one implementation only notes which points they
 // need. After the run, another returns the numbers.
 class Results {
@@ -21,7 +26,8 @@ class Results {
 
   // Called when the expression at `by` refers to another point.
   virtual void need(PointIndex point, Span by) = 0;
-  // A measured value of a point, such as `time`. Unknown if it wasn't measured.
+  // A measured value of a point, such as `time`. Unknown if it wasn't measured. Throws MissingResult, which
+  // PointScope turns into an InputError.
   virtual Value result(PointIndex point, const std::string& name) = 0;
 };
 
@@ -52,8 +58,8 @@ class PointScope final : public Scope {
   // The index of the value in `words`, in any letter case.
   size_t choice(const Expr& expr, std::string_view noun, const std::vector<std::string>& words);
 
-  void enter_loop(const std::string& variable) { loops_.push_back({&variable, 0}); }
-  void set_loop_variable(int64_t value) { loops_.back().value = value; }
+  void enter_loop(const LoopStep& loop) { loops_.push_back({&loop, 0}); }
+  void start_turn(int64_t turn);  // of the innermost loop
   void leave_loop() { loops_.pop_back(); }
 
   // The current values of the enclosing `for` loops' variables. `repeat` has none.
@@ -64,9 +70,10 @@ class PointScope final : public Scope {
 
  private:
   Notation notation(const Expr& expr);
+  Value measured(const Expr& name);
 
   struct Loop {
-    const std::string* variable;
+    const LoopStep* step;
     int64_t value;
   };
 

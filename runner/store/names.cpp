@@ -56,7 +56,11 @@ const Words& yielding_result_columns() {
   return columns;
 }
 
-std::string column_name(const std::string& parameter) { return parameter == "case" ? "case_name" : parameter; }
+std::string column_name(const std::string& parameter) {
+  if (parameter == "case") return "case_name";
+  // Only a `let` that --set has replaced can have such a name.
+  return is_fixed_column(lowercase(parameter)) ? "let_" + parameter : parameter;
+}
 
 void check_names_for_store(const Experiment& experiment, Diagnostics& diagnostics) {
   constexpr size_t most_columns = 500;
@@ -68,6 +72,10 @@ void check_names_for_store(const Experiment& experiment, Diagnostics& diagnostic
       columns.emplace_back(name, symbol.span);
   }
   std::ranges::sort(columns, {}, [](const auto& column) { return column.second.offset; });
+  for (const ReplacedLet& let : experiment.replaced_lets) {
+    const Parameter& parameter = experiment.parameters[let.parameter];
+    columns.emplace_back(column_name(parameter.name), parameter.span);
+  }
   if (columns.size() > most_columns) {
     diagnostics.error(columns[most_columns].second,
                       fmt::format("past the limit of {} parameters, metrics and marks together", most_columns));

@@ -19,11 +19,13 @@ RUNNER_WIRE_FIELDS(Series, name, median_us, samples_us)
 RUNNER_WIRE_FIELDS(CodeUse, name, source_name, compiler, facts, launch, occupancy)
 RUNNER_WIRE_FIELDS(Telemetry, sm_clock_mhz, max_sm_clock_mhz, memory_clock_mhz, other_processes, temperature_c, power_w,
                    energy_j, throttle_reasons, read_at_s)
-RUNNER_WIRE_FIELDS(Verified, untouched, passing_zeros)
+RUNNER_WIRE_FIELDS(Verified, untouched, passing_zeros, max_error)
+RUNNER_WIRE_FIELDS(Figures, values, problems)
 RUNNER_WIRE_FIELDS(Drift, only_pages, kept_us, fresh_us, clock, kept_problem)
 RUNNER_WIRE_FIELDS(HostReference, name, median_us, copying_us)
 RUNNER_WIRE_FIELDS(Measurement, status, error, series, median_us, min_us, interval_us, stop_reason, code, telemetry,
-                   verified, state, drift, distant_mean_us, rates, seconds_into_run, again_with, host_reference)
+                   verified, state, drift, distant_mean_us, rates, figures, seconds_into_run, again_with,
+                   host_reference)
 RUNNER_WIRE_FIELDS(Period, start_us, end_us)
 RUNNER_WIRE_FIELDS(ApiCall, name, thread, time)
 RUNNER_WIRE_FIELDS(DeviceWork, kind, name, grid, block, bytes, direction, stream, time, call, graph_node, step,

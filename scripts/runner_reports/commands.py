@@ -19,7 +19,7 @@ def command_parser(command: str, description: str, epilog: str, usage: str | Non
 
 def add_filter_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--set", action="append", default=[], metavar="AXIS=V1,V2", help="replace the values of an axis")
+    add("--set", action="append", default=[], metavar="AXIS=V1,V2", help="replace an axis's values, or a let")
     add("--only", action="append", default=[], metavar="CONDITION", help="take only the points where this holds")
 
 

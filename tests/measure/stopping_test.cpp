@@ -40,6 +40,36 @@ TEST_CASE("the median of an even count lies between the middle two") {
   CHECK(median(std::vector<double>{4, 1, 100, 2}) == 3);
 }
 
+TEST_CASE("a percentile lies between the two nearest ranks") {
+  const std::vector<double> values{40, 10, 50, 20, 30};
+  CHECK(percentile(values, 50) == 30);
+  CHECK(percentile(values, 90) == doctest::Approx(46));
+  CHECK(percentile(values, 1) == doctest::Approx(10.4));
+  CHECK(percentile(std::vector<double>{7}, 99) == 7);
+}
+
+TEST_CASE("sampling goes on for percentiles unless the timeout would come first") {
+  Method method;
+  method.samples_for_percentiles = 1000;
+  const auto steady = [](size_t) { return 5.0; };
+  CHECK(run(method, 1e-6, steady).samples == 1000);
+  CHECK(run(method, 0.04, steady).samples == 1000);
+  CHECK(run(method, 0.0625, steady).samples == 16);
+  method.hopeless_us = 1;
+  CHECK(run(method, 1e-6, steady).reason == StopReason::slow);
+}
+
+TEST_CASE("the turns of one pass don't count as several passes") {
+  std::vector<double> samples;
+  for (int pass = 0; pass < 5; ++pass) samples.insert(samples.end(), {1, 1, 5, 9, 9});
+  CHECK_FALSE(median_interval(samples, {}, 5).has_value());
+  CHECK_FALSE(StoppingRule(Method(), {}, 5).after(samples, 10).has_value());
+  samples.insert(samples.end(), {1, 1, 6, 9, 9});
+  const Interval interval = median_interval(samples, {}, 5).value_or(Interval());
+  CHECK(interval.low == 5);
+  CHECK(interval.high == 6);
+}
+
 TEST_CASE("the interval has the ranks of the binomial table") {
   CHECK_FALSE(median_interval(std::vector<double>{1, 2, 3, 4, 5}, {}).has_value());
   CHECK(interval_of({1, 2, 3, 4, 5, 6}).low == 1);

@@ -25,6 +25,14 @@ def verdicts(result):
     return {point["params"]["n"]: point["verdict"] for point in result["points"]}
 
 
+def test_a_replaced_let_is_compared_only_with_the_same_value(spins, compare, run):
+    for options in ([], ["--set", "length=2ms"], ["--set", "length=2000us"]):
+        spins.measure({1: "length"}, *options, more="let: {length: 1ms}")
+    assert "no point has the same parameters" in run("compare", 1, 2, code=2).stderr
+    [result] = compare(2, 3)
+    assert [point["params"] for point in result["points"]] == [{"n": 1, "length": 0.002}]
+
+
 def test_points_are_matched_by_parameters_and_judged(spins, compare, run):
     spins.measure({1: "1ms", 2: "2ms", 3: "3ms", 4: "4ms", 5: "5ms"})
     spins.measure({6: "6ms", 4: "4.1ms", 3: "3.01ms", 2: "1ms", 1: "2ms"})
