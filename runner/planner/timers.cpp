@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -72,13 +73,18 @@ void Timers::separate_turns() {
   }
   std::vector<bool> is_read(plan_.steps.size());
   std::vector<std::pair<size_t*, size_t>> readers;  // an event of an `elapsed`, and the step whose record it means
+  std::set<std::tuple<std::string_view, size_t, size_t>> samples;
   for (size_t step = 0; step < plan_.steps.size(); ++step) {
     auto* elapsed = std::get_if<Elapsed>(&plan_.steps[step].action);
     if (elapsed == nullptr) continue;
-    for (size_t* event : {&elapsed->from_event, &elapsed->to_event}) {
-      readers.emplace_back(event, record_read_by(step, *event, records));
-      is_read[readers.back().second] = true;
+    const size_t from = record_read_by(step, elapsed->from_event, records);
+    const size_t to = record_read_by(step, elapsed->to_event, records);
+    if (!samples.emplace(plan_.timers[elapsed->timer], from, to).second) {
+      throw InputError(plan_.steps[step].span,
+                       "two turns would give the same sample, since neither event is recorded again between them");
     }
+    is_read[from] = is_read[to] = true;
+    readers.insert(readers.end(), {{&elapsed->from_event, from}, {&elapsed->to_event, to}});
   }
   const std::vector<size_t> event_at = keep_read_records(plan_, is_read);
   for (const auto& [event, step] : readers) *event = event_at[step];

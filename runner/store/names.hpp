@@ -23,6 +23,7 @@ const Words& yielding_result_columns();
 void check_names_for_store(const Experiment& experiment, Diagnostics& diagnostics);
 
 // The column for a parameter. It has the parameter's name, except that `case`, an SQL keyword, becomes `case_name`.
+// A replaced `let` with the name of a fixed column gets the prefix `let_`.
 std::string column_name(const std::string& parameter);
 
 }  // namespace runner

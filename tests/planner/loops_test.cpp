@@ -86,6 +86,7 @@ TEST_CASE("an elapsed in a loop is refused where its turn would be unclear") {
   CHECK_HAS(errors_of(looping("{repeat: 2, do: [" + records + take + ", " + take + "]}")), "taken twice");
   CHECK_HAS(errors_of(looping("[" + loop + ", " + loop + "]")), "taken twice");
   CHECK_HAS(errors_of(looping("[" + loop + ", " + take + "]")), "taken twice");
+  CHECK_HAS(errors_of(looping("[" + records + "{repeat: 2, do: " + take + "}]")), "would give the same sample");
   CHECK_HAS(errors_of(looping(loop + "\nmeasure: {samples: 600_000}")), "past the limit of 1000000 samples");
   CHECK(plan_of(looping("{repeat: 3, do: " + loop + "}")).timers.size() == 6);
 }

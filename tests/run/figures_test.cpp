@@ -127,9 +127,13 @@ TEST_CASE("a kernel's facts are those of the table kernels") {
   folder.predict(R"(sweep: {block: [32, 256], which: [mine]}
 kernels: {mine: {source: "__global__ void mine(float* x) { x[threadIdx.x] += 1; }"}}
 buffers: {x: {type: f32, count: 256}}
-steps: {launch: mine, grid: 1, block: block, args: [x]}
-metrics: {r: registers('mine'), s: spill_bytes(), o: occupancy(which), registers: registers, o32: "at(occupancy, block=32)"
-}
+steps: {launch: mine, grid: 1, block: block, args: [x], estimate: 1ms}
+metrics:
+  r: registers('mine')
+  s: spill_bytes()
+  o: occupancy(which)
+  registers: registers
+  o32: at(occupancy, block=32)
 )");
   CHECK(folder.query("SELECT r > 0, r = k.registers, r = t.registers, s, o = occupancy, o, o32"
                      " FROM test AS t JOIN kernels AS k USING (point_id) ORDER BY t.block") ==
@@ -189,19 +193,18 @@ TEST_CASE("figures and a replaced let outlast an interruption") {
   folder.write("test.yaml", R"(sweep: {n: {from: 1, to: 20}}
 let: {unit: 1ms}
 steps: {launch: spin, grid: 1, block: 32, args: [n * unit]}
-metrics: {m: mean(time), p: "percentile(time, 90)", o: occupancy()
-}
+metrics: {m: mean(time), p: 'percentile(time, 90)', o: occupancy()}
 )");
   folder.set_variable("PAUSE=0.1");
-const Started started = folder.start({"test.yaml", "--set", "unit=2ms"});
-folder.wait_for_rows("SELECT 1 FROM results");
-kill(started.id, SIGINT);
-CHECK(started.wait().code != 0);
-folder.set_variable("PAUSE=0");
-CHECK_HAS(folder.run({"test.yaml", "--resume"}).err, "it had other files or options");
-CHECK(folder.run({"test.yaml", "--set", "unit=2ms", "--resume"}).code == 0);
-CHECK(folder.query("SELECT count(*), max(run_id) FROM test WHERE round(m * 1e3) = 2 * n AND round(p * 1e3) = 2 * n"
-                   " AND o = 0.5") == "20|1");
+  const Started started = folder.start({"test.yaml", "--set", "unit=2ms"});
+  folder.wait_for_rows("SELECT 1 FROM results");
+  kill(started.id, SIGINT);
+  CHECK(started.wait().code != 0);
+  folder.set_variable("PAUSE=0");
+  CHECK_HAS(folder.run({"test.yaml", "--resume"}).err, "it had other files or options");
+  CHECK(folder.run({"test.yaml", "--set", "unit=2ms", "--resume"}).code == 0);
+  CHECK(folder.query("SELECT count(*), max(run_id) FROM test WHERE round(m * 1e3) = 2 * n AND round(p * 1e3) = 2 * n"
+                     " AND o = 0.5") == "20|1");
 }
 
 }  // namespace
