@@ -1,6 +1,7 @@
 #include "runner/measure/verify.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <fstream>
@@ -45,22 +46,48 @@ class Elements {
   std::string bytes_;
 };
 
+// The largest magnitudes in a piece whose elements all agree.
+struct Agreement {
+  double largest_expected = 0;
+  double largest_error = 0;
+};
+
+// The elements are taken in lanes, so that the compiler can use vector instructions.
 template <class Real>
-bool has_nan(const std::string& bytes) {
-  bool found = false;
-  for (size_t at = 0; at < bytes.size(); at += sizeof(Real)) {
-    Real value = 0;
-    std::memcpy(&value, bytes.data() + at, sizeof value);
-    found |= std::isnan(value);
+std::optional<Agreement> agreement_of_reals(const std::string& actual, const std::string& expected, const Check& check) {
+  constexpr size_t lanes = 4;
+  using Block = std::array<Real, lanes>;
+  if (actual.size() % sizeof(Block) != 0) return std::nullopt;
+  std::array<double, lanes> largest{};
+  std::array<double, lanes> errors{};
+  std::array<double, lanes> misses{};
+  const double atol = check.atol;
+  const double rtol = check.rtol;
+  for (size_t at = 0; at < actual.size(); at += sizeof(Block)) {
+    Block ours{};
+    Block theirs{};
+    std::memcpy(ours.data(), actual.data() + at, sizeof ours);
+    std::memcpy(theirs.data(), expected.data() + at, sizeof theirs);
+    for (size_t i = 0; i < lanes; ++i) {
+      const double size = std::abs(static_cast<double>(theirs[i]));
+      const double error = std::abs(static_cast<double>(ours[i]) - theirs[i]);
+      largest[i] = size > largest[i] ? size : largest[i];
+      errors[i] = error > errors[i] ? error : errors[i];
+      misses[i] += error <= atol + rtol * size ? 0.0 : 1.0;
+    }
   }
-  return found;
+  const Agreement agreement{std::ranges::max(largest), std::ranges::max(errors)};
+  const bool is_plain = std::ranges::max(misses) == 0 && std::isfinite(agreement.largest_expected + agreement.largest_error);
+  return is_plain ? std::optional(agreement) : std::nullopt;
 }
 
-// A fast path: most pieces are bitwise equal. NaNs must still be ruled out, since they don't count as matching.
-bool is_plainly_equal(ElementType type, const std::string& actual, const std::string& expected) {
-  if (actual != expected) return false;
-  if (type == ElementType::f32) return !has_nan<float>(actual);
-  return type == ElementType::f64 ? !has_nan<double>(actual) : !traits_of(type).is_float;
+// A fast path for two pieces of one type. Empty if they have to be compared element by element.
+std::optional<Agreement> plain_agreement(ElementType type, const std::string& actual, const std::string& expected,
+                                         const Check& check) {
+  if (type == ElementType::f32) return agreement_of_reals<float>(actual, expected, check);
+  if (type == ElementType::f64) return agreement_of_reals<double>(actual, expected, check);
+  const bool is_exact = !traits_of(type).is_float && check.atol == 0 && check.rtol < 1;
+  return is_exact && actual == expected ? std::optional(Agreement()) : std::nullopt;
 }
 
 bool agrees(Exact actual, Exact expected, const Check& check) {
@@ -141,14 +168,21 @@ Words compare(const Check& check, const std::string& name, Elements& actual, Ele
   Differences differences(check, name, actual.type, expected.type);
   bool passes_zeros = check.atol > 0 || check.rtol >= 1;
   Exact largest = 0;
+  Exact max_error = verified.max_error.value_or(0);
   std::vector<Exact> ours;
   std::vector<Exact> theirs;
   for (int64_t first = 0; first < actual.count; first += piece_elements) {
     const std::string& actual_bytes = actual.piece(first);
     const std::string& expected_bytes = expected.piece(first);
     hashes.push_back(hash_text(actual_bytes));
-    if (!passes_zeros && actual.type == expected.type && is_plainly_equal(actual.type, actual_bytes, expected_bytes))
+    const auto plain =
+        actual.type == expected.type ? plain_agreement(actual.type, actual_bytes, expected_bytes, check) : std::nullopt;
+    if (plain) {
+      passes_zeros = passes_zeros && agrees(0, plain->largest_expected, check);
+      largest = std::max<Exact>(largest, plain->largest_expected);
+      max_error = std::max<Exact>(max_error, plain->largest_error);
       continue;
+    }
     ours.resize(static_cast<size_t>(std::min(piece_elements, actual.count - first)));
     theirs.resize(ours.size());
     load_elements(actual.type, actual_bytes.data(), ours);
@@ -158,9 +192,12 @@ Words compare(const Check& check, const std::string& name, Elements& actual, Ele
       if (!agrees(ours[i], theirs[i], check)) differences.add(start + static_cast<int64_t>(i), ours[i], theirs[i]);
       passes_zeros = passes_zeros && agrees(0, theirs[i], check);
       largest = std::max(largest, std::abs(theirs[i]));
+      // Equal infinities differ by NaN, which std::max passes over.
+      max_error = std::max(max_error, std::abs(ours[i] - theirs[i]));
     }
   }
   differences.throw_if_any(actual.count);
+  verified.max_error = static_cast<double>(max_error);
   if (passes_zeros && largest > 0) verified.passing_zeros[check.verification] = static_cast<double>(largest);
   return hashes;
 }

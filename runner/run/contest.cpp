@@ -70,7 +70,7 @@ std::optional<Estimate> Contest::estimate_with(uint32_t position, const Outcome&
   if (!outcome.interval_us || median_us <= 0) return estimate;
   for (const double end_us : {outcome.interval_us->low, outcome.interval_us->high}) {
     if (end_us <= 0) continue;
-    const double there = objective_with(position, slowed(outcome, end_us / median_us)).value_or(*value);
+    const double there = objective_with(position, slowed(*sweep_.experiment, outcome, end_us / median_us)).value_or(*value);
     estimate.low = std::min(estimate.low, there);
     estimate.high = std::max(estimate.high, there);
   }

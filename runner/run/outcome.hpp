@@ -18,6 +18,7 @@ struct Outcome {
   std::optional<int64_t> concurrency;
   std::vector<std::pair<std::string, double>> medians_us;
   std::map<std::string, double> rates;
+  Figures figures;
   double seconds_into_run = 0;
 };
 
@@ -34,7 +35,7 @@ Outcome outcome_of(const Measurement& measurement);
 Outcome repeat_of(const Outcome& first, const Measurement& measurement);
 
 // The outcome if all its times had been longer by this factor.
-Outcome slowed(Outcome outcome, double factor);
+Outcome slowed(const Experiment& experiment, Outcome outcome, double factor);
 
 // Supplies the results of a sweep's points to expressions.
 class MeasuredResults final : public Results {
