@@ -15,7 +15,7 @@ namespace runner {
 // DeviceUnavailable.
 struct Gpus {
   std::vector<DeviceInfo> (*list)();
-  std::unique_ptr<Device> (*open)(const std::string& selector, Schedule schedule);
+  std::unique_ptr<Device> (*open)(const std::string& selector);
 };
 
 // The program's exit codes. After a signal, the code is `signal_base` plus the signal's number.

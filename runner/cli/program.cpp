@@ -72,7 +72,7 @@ void tell_of_interrupt(const Words& arguments) {
   complain("interrupted; the finished points are stored. To continue, run: " + resume_command(arguments));
 }
 
-[[noreturn]] void become_worker(const std::string& device, Schedule schedule, Worker::Use use, const Gpus& gpus) {
+[[noreturn]] void become_worker(const std::string& device, Worker::Use use, const Gpus& gpus) {
   const auto model = model_named_by(device);
   const auto find_device = [&] {
     if (model) return Hello{load_model(*model).device, ""};
@@ -80,14 +80,12 @@ void tell_of_interrupt(const Words& arguments) {
     const size_t index = find_gpu(all, device);
     return Hello{all[index], "", all.size() > 1 ? std::optional(index) : std::nullopt};
   };
-  serve(find_device, [&] { return model ? open_model_device(load_model(*model)) : gpus.open(device, schedule); }, use);
+  serve(find_device, [&] { return model ? open_model_device(load_model(*model)) : gpus.open(device); }, use);
 }
 
 int dispatch(const Words& arguments, const Gpus& gpus) {
-  if (arguments.size() == 4 && arguments[0] == worker_command) {
-    become_worker(arguments[1], static_cast<Schedule>(std::stoi(arguments[2])),
-                  static_cast<Worker::Use>(std::stoi(arguments[3])), gpus);
-  }
+  if (arguments.size() == 3 && arguments[0] == worker_command)
+    become_worker(arguments[1], static_cast<Worker::Use>(std::stoi(arguments[2])), gpus);
   if (arguments.size() == 3 && arguments[0] == copy_store_command) {
     Store(arguments[1], Store::Access::read).copy_to(arguments[2]);
     return success;

@@ -86,10 +86,11 @@ class PreparedPlan {
   // Traces a pass. Call it only between Device::start_tracing and stop_tracing. Times have no fixed origin.
   // `in_turn` waits for each step before it issues the next, which shows how long each takes alone.
   virtual Timeline trace(bool in_turn) = 0;
-  // Traces one pass, and more for as long as `again`, which is given their number so far, returns true.
-  virtual std::vector<Timeline> traces(const std::function<bool(size_t)>& again) {
+  // Traces one pass, and more for as long as `again` returns true. That is called after each pass with its time, which
+  // is on the clock `gpu` if the plan has that, and otherwise on `wall`.
+  virtual std::vector<Timeline> traces(const std::function<bool(double)>& again) {
     std::vector<Timeline> passes{trace(false)};
-    while (again(passes.size())) passes.push_back(trace(false));
+    while (again(passes.back().end_us())) passes.push_back(trace(false));
     return passes;
   }
   // Makes a pass and then runs `before_verify`, so that the outputs can be read.
@@ -117,7 +118,12 @@ struct Telemetry {
   std::optional<int64_t> sm_clock_mhz, max_sm_clock_mhz, memory_clock_mhz, other_processes;
   std::optional<double> temperature_c, power_w, energy_j;
   Words throttle_reasons;
-  double read_at_s = 0;
+};
+
+// A reading of the GPU's energy counter. Both values count from an arbitrary start.
+struct EnergyReading {
+  double joules = 0;
+  double at_s = 0;
 };
 
 // What the user's code has left behind in a process.
@@ -146,8 +152,10 @@ class Device {
   // device can't time it, as when memory is short.
   virtual std::optional<double> time_us(const PlainOperation& /*operation*/) { return std::nullopt; }
 
-  // The GPU's state, which may be a tenth of a second old. The energy counts from an arbitrary start.
+  // The GPU's state, which may be a tenth of a second old. It has no energy.
   virtual std::optional<Telemetry> telemetry() = 0;
+  // This may be as old too. A new reading takes milliseconds.
+  virtual std::optional<EnergyReading> energy() { return std::nullopt; }
   // Tracing slows every call, so nothing is sampled between these two. Either may be repeated.
   virtual void start_tracing() = 0;
   virtual void stop_tracing() = 0;

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "runner/measure/drift.hpp"
+#include "runner/measure/energy.hpp"
 #include "runner/plan/gating.hpp"
 #include "runner/support/phases.hpp"
 #include "runner/support/stopwatch.hpp"
@@ -69,18 +70,13 @@ double time_on(const Series& clock) {
                    fmt::format("the clock '{}' is negative: its event 'to' comes before its event 'from'", clock.name));
 }
 
-// Reads the telemetry after `seconds` of sampling. The energy counter is updated only every few tens of milliseconds,
-// and a reading may be older still. So the energy is the mean power between the two readings, multiplied by `seconds`.
-std::optional<Telemetry> telemetry_since(const std::optional<Telemetry>& before, double seconds, Device& device) {
-  constexpr double shortest_s = 0.3;
+// The telemetry after the sampling, with the other processes that were there at either end.
+std::optional<Telemetry> telemetry_since(const std::optional<Telemetry>& before, std::optional<double> energy_j,
+                                         Device& device) {
   std::optional<Telemetry> after = device.telemetry();
-  if (!before || !after) return after;
-  after->other_processes = std::max(before->other_processes, after->other_processes);
-  const bool counted =
-      seconds >= shortest_s && before->energy_j && after->energy_j && after->read_at_s > before->read_at_s;
-  after->energy_j =
-      counted ? std::optional((*after->energy_j - *before->energy_j) * seconds / (after->read_at_s - before->read_at_s))
-              : std::nullopt;
+  if (!after) return after;
+  if (before) after->other_processes = std::max(before->other_processes, after->other_processes);
+  after->energy_j = energy_j;
   return after;
 }
 
@@ -114,14 +110,19 @@ class Sampler {
  private:
   [[nodiscard]] bool chooses_state() const { return plan_.method.state == State::automatic; }
 
-  void take_samples(const std::function<void()>& after_pass) {
+  void take_samples(const std::function<void()>& note_pass) {
     measurement_.series = empty_series(plan_);
     const Series& clock = *std::ranges::find(measurement_.series, plan_.method.clock, &Series::name);
     ReferenceTimer reference(plan_);
     // With no warm-up, the first sample must be the first thing that happens.
     if (warm_up_passes(plan_) > 0) reference.time_on(device_);
     const auto before = device_.telemetry();
+    EnergyMeter energy(plan_.method, [this] { return device_.energy(); });
     const Stopwatch since_before;
+    const auto after_pass = [&] {
+      note_pass();
+      energy.after_pass(since_before.seconds());
+    };
     for (int64_t pass = 0; pass < warm_up_passes(plan_); ++pass) {
       prepared_->warm_up();
       after_pass();
@@ -131,7 +132,7 @@ class Sampler {
       append(prepared_->sample(), plan_, measurement_.series);
       measurement_.stop_reason = rule.after(clock.samples_us, stopwatch.seconds());
     }
-    measurement_.telemetry = telemetry_since(before, since_before.seconds(), device_);
+    measurement_.telemetry = telemetry_since(before, energy.total_j(since_before.seconds()), device_);
     reference.time_on(device_);
     measurement_.host_reference = reference.result();
     // Ask only now, since reading a kernel's attributes loads it.

@@ -21,9 +21,8 @@ size_t droppable(size_t count) {
 
 // The blocks get longer as samples are added, so that slow drift widens the interval and more samples can't hide it.
 size_t block_count(size_t samples) {
-  constexpr size_t fewest = 10;
   constexpr size_t most = 20;
-  return std::min(samples, std::clamp(static_cast<size_t>(std::sqrt(samples)), fewest, most));
+  return std::min(samples, std::clamp(static_cast<size_t>(std::sqrt(samples)), fewest_blocks, most));
 }
 
 }  // namespace

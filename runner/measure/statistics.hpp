@@ -22,6 +22,9 @@ struct Resolution {
 // With fewer samples, even their whole range contains the true median less than 95% of the time.
 constexpr size_t fewest_samples_for_interval = 6;
 
+// The interval comes from at least this many blocks of samples, if there are that many samples.
+constexpr size_t fewest_blocks = 10;
+
 // The median of `values`, which must not be empty.
 double median(std::span<const double> values);
 

@@ -4,11 +4,23 @@
 #include <cmath>
 
 namespace runner {
+namespace {
+
+constexpr int64_t default_min_samples = 30;
+
+// The clock's bias, rounded up to a whole number of ticks, since samples can differ only by those.
+double least_reach(Resolution resolution) {
+  if (resolution.tick <= 0) return resolution.bias;
+  return std::max(std::ceil(resolution.bias / resolution.tick), 1.0) * resolution.tick;
+}
+
+}  // namespace
 
 StoppingRule::StoppingRule(const Method& method, Resolution resolution)
     : method_(method),
       resolution_(resolution),
-      first_look_(std::max(static_cast<size_t>(method.min_samples), fewest_samples_for_interval)),
+      first_look_(
+          std::max(static_cast<size_t>(method.min_samples.value_or(default_min_samples)), fewest_samples_for_interval)),
       next_look_(first_look_) {}
 
 // Tests the interval. An interval as narrow as the clock allows satisfies any request, since more samples can't improve
@@ -24,11 +36,10 @@ std::optional<StopReason> StoppingRule::look_at(std::span<const double> samples_
   const double wanted = method_.precision * std::abs(centre);
   const double side = std::max({centre - scatter->low, scatter->high - centre, resolution_.bias});
   if (side <= wanted) return StopReason::precision;
-  if (side <= rounding * std::max(resolution_.tick, resolution_.bias)) return StopReason::resolution;
-  // The median may sit at one edge of a gap between two modes. Doubling the samples once shows which edge as well as
-  // doubling many times would.
+  if (side <= rounding * least_reach(resolution_)) return StopReason::resolution;
+  // The median may sit at one edge of a gap between two modes, and more samples wouldn't move the interval off it.
   const bool at_a_gap = wanted < resolution_.bias && scatter->high - scatter->low <= 2 * resolution_.bias;
-  return at_a_gap && samples_us.size() > first_look_ ? std::optional(StopReason::resolution) : std::nullopt;
+  return at_a_gap ? std::optional(StopReason::resolution) : std::nullopt;
 }
 
 // A short point still gets enough samples for an interval, since they cost next to nothing.
@@ -39,10 +50,20 @@ bool StoppingRule::is_hopeless(std::span<const double> samples_us, double elapse
   return samples_us.size() >= enough && std::ranges::min(samples_us) > *method_.hopeless_us;
 }
 
+// A point that `max_time` will stop before its first test is tested after ten samples instead. That is one for each
+// block of the interval, and the blocks of such a point would hardly get longer. A `min_samples` of the user's holds.
+bool StoppingRule::is_time_for_early_look(size_t samples, double elapsed_s) const {
+  if (method_.min_samples || samples != fewest_blocks) return false;
+  return elapsed_s / fewest_blocks * static_cast<double>(first_look_ - 1) >= method_.max_time_s;
+}
+
 std::optional<StopReason> StoppingRule::after(std::span<const double> samples_us, double elapsed_s) {
   const auto count = std::ssize(samples_us);
   if (method_.samples) return count >= *method_.samples ? std::optional(StopReason::samples) : std::nullopt;
   if (is_hopeless(samples_us, elapsed_s)) return StopReason::slow;
+  if (is_time_for_early_look(samples_us.size(), elapsed_s)) {
+    if (const auto reason = look_at(samples_us)) return reason;
+  }
   // Test only when the count has doubled, since testing after every sample would stop at the first lucky moment.
   if (samples_us.size() == next_look_) {
     if (const auto reason = look_at(samples_us)) return reason;

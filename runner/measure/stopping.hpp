@@ -24,6 +24,7 @@ class StoppingRule {
  private:
   [[nodiscard]] std::optional<StopReason> look_at(std::span<const double> samples_us) const;
   [[nodiscard]] bool is_hopeless(std::span<const double> samples_us, double elapsed_s) const;
+  [[nodiscard]] bool is_time_for_early_look(size_t samples, double elapsed_s) const;
 
   Method method_;
   Resolution resolution_;

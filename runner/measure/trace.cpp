@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "runner/measure/labels.hpp"
 #include "runner/plan/gating.hpp"
@@ -17,19 +18,41 @@ Timeline labelled(Timeline timeline, const Plan& plan) {
   return timeline;
 }
 
-Traced trace_passes(Device& device, const Plan& plan) {
-  // One pass can be an outlier, so short plans get three, and the middle one is kept.
+// Whether a pass can stand for the point without a warm-up before it, if it takes the point's usual time. The user's
+// code may do other work on its first call. Another clock than `wall` could be disturbed by what a first pass sets up.
+bool can_trace_first_pass(const Plan& plan) { return plan.code.empty() && plan.method.clock == "wall"; }
+
+// One pass can be an outlier. It is typical if it takes the point's usual time, or the time of an earlier traced pass.
+// Failing that, a short plan gets three passes after its warm-up, and the middle one is kept.
+Timeline typical_pass(PreparedPlan& prepared, const Plan& plan, std::optional<double> usual_us, bool one_is_enough) {
   constexpr double short_pass_s = 0.02;
-  const auto prepared = device.prepare(plan);
-  if (warm_up_passes(plan) > 0) prepared->warm_up();
-  const Stopwatch stopwatch;
-  std::vector<Timeline> passes = prepared->traces([&](size_t done) {
-    if (plan.method.has_one_pass()) return false;
-    return done == 2 || (done == 1 && stopwatch.seconds() < short_pass_s && !device.info().predicted);
+  const bool traces_warm_up = warm_up_passes(plan) > 0 && usual_us && can_trace_first_pass(plan) && !one_is_enough;
+  if (warm_up_passes(plan) > 0 && !traces_warm_up) prepared.warm_up();
+  std::vector<double> known_us;
+  if (usual_us) known_us.push_back(*usual_us);
+  int after_warm_up = traces_warm_up ? -1 : 0;
+  bool is_typical = one_is_enough;
+  Stopwatch stopwatch;
+  std::vector<Timeline> passes = prepared.traces([&](double pass_us) {
+    const auto is_alike = [&](double other_us) {
+      return std::abs(pass_us - other_us) <= std::max(0.02 * other_us, 0.3);
+    };
+    is_typical = is_typical || std::ranges::any_of(known_us, is_alike);
+    known_us.push_back(pass_us);
+    const bool is_short = std::exchange(stopwatch, {}).seconds() < short_pass_s;
+    ++after_warm_up;
+    return !is_typical && after_warm_up < 3 && (after_warm_up != 1 || is_short);
   });
+  passes.erase(passes.begin(), passes.end() - (is_typical ? 1 : after_warm_up));
   for (Timeline& pass : passes) pass = labelled(std::move(pass), plan);
   std::ranges::sort(passes, {}, &Timeline::end_us);
-  Traced traced{std::move(passes[passes.size() / 2]), {}, std::nullopt};
+  return std::move(passes[passes.size() / 2]);
+}
+
+Traced trace_passes(Device& device, const Plan& plan, std::optional<double> usual_us) {
+  const auto prepared = device.prepare(plan);
+  const bool one_is_enough = plan.method.has_one_pass() || device.info().predicted;
+  Traced traced{typical_pass(*prepared, plan, usual_us, one_is_enough), {}, std::nullopt};
   if (overlap_of(traced.typical) > 1.01 && plan.code.empty()) traced.alone = labelled(prepared->trace(true), plan);
   return traced;
 }
@@ -48,7 +71,7 @@ BusRates measure_bus(Device& device) {
   }
   std::array<double, 4> least_us{};
   least_us.fill(HUGE_VAL);
-  for (const DeviceWork& work : trace_passes(device, plan).typical.work) {
+  for (const DeviceWork& work : trace_passes(device, plan, std::nullopt).typical.work) {
     double& least = least_us.at(work.step.value_or(0) % 4);
     least = std::min(least, work.time.length_us());
   }
@@ -61,10 +84,10 @@ BusRates measure_bus(Device& device) {
 
 }  // namespace
 
-Traced trace_plan(Device& device, const Plan& plan) {
+Traced trace_plan(Device& device, const Plan& plan, std::optional<double> usual_us) {
   const InPhase phase(Phase::trace);
   device.start_tracing();
-  Traced traced = trace_passes(device, plan);
+  Traced traced = trace_passes(device, plan, usual_us);
   bool stages = false;
   for_each_timed(plan, [&](const Operation& operation) { stages = stages || pageable_side(plan, operation.action); });
   if (stages && !device.bus_rates) device.bus_rates = measure_bus(device);

@@ -17,9 +17,11 @@ struct Traced {
   std::optional<BusRates> bus_rates;
 };
 
+// `usual_us` is the point's median on the clock `gpu` if it has that, and otherwise on `wall`. It saves passes.
+//
 // Throws TraceUnavailable, and PointError. An operation that is missing from the trace is such an error, since the
 // overlap would be wrong without it.
-Traced trace_plan(Device& device, const Plan& plan);
+Traced trace_plan(Device& device, const Plan& plan, std::optional<double> usual_us = std::nullopt);
 
 // Whether the steps include a prefetch. A trace doesn't show prefetches, so it can't tell what overlapped them.
 bool hides_transfers(const Plan& plan);

@@ -231,7 +231,8 @@ struct Check {
   bool is_for_control = false;  // it asks only whether anything changed, so NaN matches NaN
 };
 
-// Settings that CUDA reads only when it starts, so changing one takes a new worker process.
+// Settings of the whole worker process. CUDA reads the environment only when it starts, so another one takes a new
+// worker.
 struct ProcessSettings {
   std::map<std::string, std::string> environment;
   Schedule schedule = Schedule::automatic;
@@ -247,7 +248,7 @@ struct Method {
   Cache cache = Cache::warm;
   State state = State::automatic;
   double precision = 0.01;
-  int64_t min_samples = 30;
+  std::optional<int64_t> min_samples;  // empty leaves it to the stopping rule
   double max_time_s = 1;
   std::optional<int64_t> samples;
   int64_t warmup = 1;

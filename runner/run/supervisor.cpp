@@ -168,6 +168,7 @@ class Supervisor {
       inputs_.check();
       Request request{Request::Task::trace, sweep_.plan(position)};
       request.plan.method.state = untraced_.front().second.state;
+      request.usual_us = untraced_.front().second.median_of(request.plan.method.gated() ? "gpu" : "wall");
       auto answer = can_trace_ ? trace(position, request) : std::nullopt;
       store_soon([this, position, plan = std::move(request.plan), measurement = std::move(untraced_.front().second),
                   traced = std::move(answer)] {

@@ -18,6 +18,17 @@ void write_row(const Store& store, SQLite::Statement& statement, const Fields&..
   });
 }
 
+// Samples are most of a store's rows, and running a statement costs more than inserting a row.
+constexpr size_t samples_at_once = 10;
+
+// Takes the point, the metric, the first sample's number and then the values. OR FAIL spares SQLite a journal for the
+// statement, which isn't needed since an error undoes the whole transaction.
+std::string insert_samples(size_t count) {
+  Words rows;
+  for (size_t i = 0; i < count; ++i) rows.push_back(fmt::format("(?1, ?2, ?3 + {}, ?{})", i, i + 4));
+  return "INSERT OR FAIL INTO samples (point_id, metric, sample, value_us) VALUES " + joined(rows);
+}
+
 }  // namespace
 
 struct RunWriter::Statements {
@@ -37,7 +48,8 @@ struct RunWriter::Statements {
                           "INSERT INTO runner_points (run_id, position, params, status, error, clock, cache, samples,"
                           " median_us, min_us, ci_low_us, ci_high_us, stop_reason, same_as, state)"
                           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
-  SQLite::Statement sample{database, "INSERT INTO samples (point_id, metric, sample, value_us) VALUES (?, ?, ?, ?)"};
+  SQLite::Statement sample{database, insert_samples(1)};
+  SQLite::Statement samples{database, insert_samples(samples_at_once)};
   SQLite::Statement metric{database, "INSERT OR REPLACE INTO metrics (point_id, name, value) VALUES (?, ?, ?)"};
   SQLite::Statement operation{
       database,
@@ -133,8 +145,17 @@ int64_t RunWriter::add_point(const PointRecord& point) {
 }
 
 void RunWriter::add_samples(int64_t point_id, const std::string& metric, std::span<const double> values_us) {
-  for (size_t i = 0; i < values_us.size(); ++i)
-    write_row(store_, statements_->sample, point_id, metric, i, values_us[i]);
+  for (size_t done = 0; done < values_us.size();) {
+    const size_t count = values_us.size() - done >= samples_at_once ? samples_at_once : 1;
+    SQLite::Statement& statement = count == 1 ? statements_->sample : statements_->samples;
+    sql::guarded(store_, [&] {
+      statement.tryReset();
+      sql::with(statement, point_id, metric, done);
+      for (size_t i = 0; i < count; ++i) statement.bind(static_cast<int>(i) + 4, values_us[done + i]);
+      statement.exec();
+    });
+    done += count;
+  }
 }
 
 void RunWriter::add_metric(int64_t point_id, const std::string& name, double value) {

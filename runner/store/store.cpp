@@ -115,7 +115,11 @@ void Store::open_for_writing(Access access) {
   if (version > 0 && version < current_version()) check_no_older_runner_writes();
   if (version < current_version()) migrate(*this);
   mark_dead_runs();
-  if (access == Access::write) flusher_ = std::make_unique<WalFlusher>(name_for_sqlite(path_), *file_);
+  if (access != Access::write) return;
+  // A commit that checkpoints waits for the disk, and the GPU waits with it. The flusher gets there first, unless the
+  // -wal file grows to 80 MB within its two seconds.
+  database_->exec("PRAGMA wal_autocheckpoint = 20000");
+  flusher_ = std::make_unique<WalFlusher>(name_for_sqlite(path_), *file_);
 }
 
 void Store::open_read_only() {

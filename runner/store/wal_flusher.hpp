@@ -1,5 +1,5 @@
 // Keeps the store's main file up to date during a sweep. SQLite commits to the -wal file, and copies that into the main
-// file only after 1,000 pages or on closing. So after `kill -9`, a copy of the main file alone could lack a whole run.
+// file only after many pages or on closing. So after `kill -9`, a copy of the main file alone could lack a whole run.
 #pragma once
 
 #include <atomic>

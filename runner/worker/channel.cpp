@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include <poll.h>
+#include <sched.h>
 #include <sys/socket.h>
 
 #include "runner/plan/plan_wire.hpp"
@@ -18,7 +19,7 @@ RUNNER_WIRE_FIELDS(Interval, low, high)
 RUNNER_WIRE_FIELDS(Series, name, median_us, samples_us)
 RUNNER_WIRE_FIELDS(CodeUse, name, source_name, compiler, facts, launch, occupancy)
 RUNNER_WIRE_FIELDS(Telemetry, sm_clock_mhz, max_sm_clock_mhz, memory_clock_mhz, other_processes, temperature_c, power_w,
-                   energy_j, throttle_reasons, read_at_s)
+                   energy_j, throttle_reasons)
 RUNNER_WIRE_FIELDS(Verified, untouched, passing_zeros)
 RUNNER_WIRE_FIELDS(Drift, only_pages, kept_us, fresh_us, clock, kept_problem)
 RUNNER_WIRE_FIELDS(HostReference, name, median_us, copying_us)
@@ -39,8 +40,8 @@ RUNNER_WIRE_FIELDS(Reply, measurement, traced, tracing_unavailable, is_last, des
 // NOLINTBEGIN(misc-use-internal-linkage, misc-const-correctness)
 template <class Archive>
 void serialize(Archive& archive, Request& request) {
-  auto& [task, plan, output, path] = request;
-  archive(task, plan, output, path);
+  auto& [task, plan, output, path, usual_us] = request;
+  archive(task, plan, output, path, usual_us);
   for (Module& module : plan.modules) {
     if constexpr (Archive::is_loading::value) {
       std::string binary;
@@ -65,12 +66,19 @@ void Channel::wait_for(short event) const {
   }
 }
 
+void Channel::spin_until_readable() const {
+  constexpr double longest_us = 300;
+  const Stopwatch waited;
+  for (pollfd watched{socket_, POLLIN, 0}; poll(&watched, 1, 0) == 0 && waited.microseconds() < longest_us;)
+    sched_yield();
+}
+
 void Channel::write(std::string_view bytes) const {
   while (!bytes.empty()) {
-    wait_for(POLLOUT);
     const ssize_t sent = ::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
     if (sent < 0 && errno != EAGAIN) throw ChannelClosed();
     if (sent > 0) bytes.remove_prefix(static_cast<size_t>(sent));
+    if (!bytes.empty()) wait_for(POLLOUT);
   }
 }
 

@@ -27,6 +27,8 @@ struct Request {
   // For `save_output`.
   Address output{};
   std::string path = {};  // NOLINT(readability-redundant-member-init): lets other requests leave it out
+  // For `trace`, as trace_plan() takes it.
+  std::optional<double> usual_us = std::nullopt;
 };
 
 // A worker's answer. Unless the task was `measure`, `measurement` holds only the status and the error.
@@ -48,7 +50,7 @@ struct ChannelTimedOut : std::exception {};
 
 constexpr int worker_descriptor = 3;
 
-// One exchange over a socket, with one time limit for all of it. Both functions throw ChannelClosed,
+// One exchange over a socket, with one time limit for all of it. send() and receive() throw ChannelClosed,
 // ChannelTimedOut and Interrupted.
 class Channel {
  public:
@@ -59,6 +61,10 @@ class Channel {
   void send(const Message& message) const;
   template <class Message>
   [[nodiscard]] Message receive() const;
+
+  // Waits a fraction of a millisecond for a message, without sleeping. Waking a process that has just gone to sleep
+  // takes as long as several samples of a short kernel.
+  void spin_until_readable() const;
 
  private:
   void wait_for(short event) const;

@@ -17,7 +17,7 @@ Reply answer(Device& device, const Request& request) {
   Reply reply;
   try {
     if (request.task == Request::Task::trace) {
-      reply.traced = trace_plan(device, request.plan);
+      reply.traced = trace_plan(device, request.plan, request.usual_us);
       return reply;
     }
     device.stop_tracing();
@@ -61,6 +61,7 @@ void answer_all(const Channel& channel, Device& device) {
   constexpr double longest_idle_s = 1;
   while (true) {
     const Stopwatch idle;
+    channel.spin_until_readable();
     const auto request = channel.receive<Request>();
     take_phase_seconds();
     if (idle.seconds() > longest_idle_s && !device.info().predicted && !request.plan.method.once)

@@ -34,7 +34,7 @@ Process& Worker::start() {
   try {
     // /proc/self/exe is the running binary, even if its file has been rebuilt since.
     const Words command{"/proc/self/exe", std::string(worker_command), selector_,
-                        std::to_string(static_cast<int>(settings_.schedule)), std::to_string(static_cast<int>(use_))};
+                        std::to_string(static_cast<int>(use_))};
     Environment environment = settings_.environment;
     environment.insert(hiding_other_gpus_.begin(), hiding_other_gpus_.end());
     Process& process = process_.emplace(command, ChildSetup{worker_descriptor, ChildSetup::Errors::shown, environment});
@@ -100,8 +100,8 @@ Reply Worker::ask(const Request& request, const std::function<void()>& meanwhile
 }
 
 Reply Worker::exchange(const Request& request, const std::function<void()>& meanwhile) {
-  if (request.plan.process != settings_ && !info_.predicted) {
-    retire();
+  if (!info_.predicted) {
+    if (request.plan.process.environment != settings_.environment) retire();
     settings_ = request.plan.process;
   }
   Process& process = process_ ? *process_ : start();

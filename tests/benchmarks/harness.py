@@ -67,7 +67,7 @@ class Harness:
             raise RuntimeError(f"{command[0]} failed: {err.read_text()[-2000:]}")
         return Finished(seconds, usage.ru_maxrss / 1024, out.read_text(), err.read_text())
 
-    def runner(self, file: str, *options: str, **variables: str) -> Finished:
+    def runner(self, file: str | Path, *options: str, **variables: str) -> Finished:
         return self.run([self.binaries / "runner", HERE / "speed" / file, "--verbose", *options], **variables)
 
     def plain(self, *arguments: str) -> Finished:

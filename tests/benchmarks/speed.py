@@ -161,9 +161,23 @@ def points(bench: Harness) -> None:
     rates = sorted(10_000 / run.seconds for run in runs)
     rate, many_mb = statistics.median(rates), max(run.peak_mb for run in runs)
     figure = f"{rate:.0f} a second; rounds from {rates[0]:.0f} to {rates[-1]:.0f}"
-    bench.judge("10,000 points", figure, "400", rate >= 400)
+    bench.judge("10,000 points", figure, "600", rate >= 600)
     figure = f"{few_mb:.0f} MB for 1,000 and {many_mb:.0f} MB for 10,000"
     bench.judge("memory", figure, "flat, taken as within 10%", many_mb <= 1.1 * few_mb)
+
+
+def overlap(bench: Harness) -> None:
+    """The shipped experiment as it is. The widths are for comparing two builds on one machine."""
+    runs = [bench.runner(HERE.parents[1] / "experiments/overlap_sweep.yaml", "--format", "json") for _ in range(3)]
+    print(f"  {runs[-1].phases}")
+    every_point = [point for run in runs for point in run.points]
+    for memory in ("pinned", "pageable"):
+        alike = [point for point in every_point if point["params"]["memory"] == memory]
+        width = statistics.median((point["ci_high_us"] - point["ci_low_us"]) / point["median_us"] for point in alike)
+        print(f"  with {memory} memory, the median interval is {width:.2%} of the time wide")
+    seconds = sorted(run.seconds for run in runs)
+    figure = f"{median_seconds(runs):.1f} s; rounds from {seconds[0]:.1f} to {seconds[-1]:.1f}"
+    bench.judge("overlap_sweep", figure, "under 12 s", median_seconds(runs) < 12)
 
 
 def check(bench: Harness) -> None:
@@ -216,7 +230,7 @@ def store(bench: Harness) -> None:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (sweep, placement, cache, calls, variants, points, check, store)}
+    parts = {part.__name__: part for part in (sweep, placement, cache, calls, variants, points, overlap, check, store)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", action="append", choices=parts, help="run only these")
     parser.add_argument("--without", action="append", choices=PEER_MODULES, default=[], help="leave a peer out")

@@ -140,6 +140,23 @@ TEST_CASE("the next point reuses memory and starts from fresh fills") {
   CHECK(smaller.read<char>("b")[0] == 0);
 }
 
+TEST_CASE("a host buffer is left unfilled only while nothing can read it") {
+  const std::string text = R"(buffers:
+  host: {type: i32, count: 2, fill: 7, memory: pinned}
+  x: {type: i32, count: 2}
+steps: {copy: x, to: host, count: 1}
+)";
+  const auto fill_when_timed = [&](const std::string& timed) {
+    REQUIRE(Ran(replaced(text, "fill: 7", "fill: 3")).read<int>("host")[1] == 3);
+    return Ran(timed, 0).read<int>("host")[1];
+  };
+  CHECK(fill_when_timed(text) == 3);
+  CHECK(fill_when_timed(replaced(text, "copy: x, to: host", "copy: host, to: x")) == 7);
+  CHECK(fill_when_timed(text + "measure: {warmup: 0}") == 7);
+  CHECK(fill_when_timed(text + "setup: {copy: x, to: host, count: 1}") == 7);
+  CHECK((Ran(text).read<int>("host") == std::vector<int>{0, 7}));
+}
+
 TEST_CASE("a kernel reaches every kind of memory but pageable") {
   for (const std::string& memory : memory_words()) {
     if (memory == "pageable") continue;

@@ -17,7 +17,8 @@ inline cuda::WorkerResources& resources() {
 class Ran {
  public:
   explicit Ran(const std::string& text, int passes = 1) : plan_(plan_of(text)), execution_(plan_, resources()) {
-    for (int pass = 0; pass < passes; ++pass) execution_.sample();
+    if (passes > 0) execution_.run_for_outputs();
+    for (int pass = 1; pass < passes; ++pass) execution_.sample();
   }
 
   [[nodiscard]] size_t index(const std::string& name) const {

@@ -44,6 +44,21 @@ steps:
         "7|a|0.0|1.0\n10|b|1.0|2.0");
 }
 
+TEST_CASE("one worker follows each point's schedule in every kind of wait") {
+  Workspace folder;
+  folder.run_text(R"(sweep: {schedule: [auto, spin, yield, blocking], round: [1, 2]}
+process: {schedule: schedule}
+streams: [s]
+cases:
+  by_device: [&work {launch: spin, grid: 1, block: round, args: [20ms]}, {sync: device}]
+  by_default_stream: [*work, {sync: default}]
+  by_stream: [{<<: *work, stream: s}, {sync: s}]
+measure: {samples: 3}
+)");
+  CHECK(folder.query("SELECT schedule, count(*), sum(cpu_us < wall_us / 2) FROM test GROUP BY 1") ==
+        "auto|6|0\nblocking|6|6\nspin|6|0\nyield|6|0");
+}
+
 TEST_CASE("the gpu clock joins every stream and the trace sees what ran together") {
   Workspace folder;
   folder.run_text(R"(sweep: {free: [false, true]}

@@ -105,22 +105,56 @@ TEST_CASE("sampling stops at the clock's bias only where the precision asks for 
   };
   CHECK(around(4, 0.1).samples == 30);
   CHECK((around(4, 0.1).reason == StopReason::resolution));
+  CHECK(around(4, 0.16).samples == 30);  // the first whole tick past the bias
   CHECK(around(4, 0.2).samples > 60);
   CHECK((around(100, 0.1).reason == StopReason::precision));
 }
 
-TEST_CASE("a median beside a gap gets one doubling, and more if the precision is within the clock's reach") {
+TEST_CASE("a median beside a gap gets more samples only if the precision is within the clock's reach") {
   const auto two_modes = [](double lower) {
     return run({}, 1e-3, [=](size_t i) { return lower + (i % 15 < 6 ? 0.25 : 0); }, {0.032, 0.15});
   };
-  CHECK(two_modes(4).samples == 60);
+  CHECK(two_modes(4).samples == 30);
   CHECK((two_modes(4).reason == StopReason::resolution));
-  CHECK(two_modes(20).samples > 60);
+  CHECK(two_modes(20).samples > 30);
 }
 
 TEST_CASE("max_time wins over min_samples down to six") {
-  CHECK(run({}, 0.1, [](size_t) { return 1; }).samples == 10);
-  CHECK(run({}, 5, [](size_t) { return 1; }).samples == 6);
+  Method method;
+  method.min_samples = 30;
+  CHECK(run(method, 0.05, [](size_t) { return 1; }).samples == 20);
+  CHECK(run(method, 5, [](size_t) { return 1; }).samples == 6);
+}
+
+TEST_CASE("a point that has no time for thirty samples stops at ten if it is precise by then") {
+  const auto steady = [](size_t) { return 100; };
+  CHECK(run({}, 0.05, steady).samples == 10);
+  CHECK((run({}, 0.05, steady).reason == StopReason::precision));
+  CHECK(run({}, 0.03, steady).samples == 30);
+  CHECK(run({}, 0.05, [](size_t i) { return 100 + 10 * noise(1, i); }).samples == 20);
+  CHECK(run({}, 0.05, [](size_t i) { return i == 7 ? 5000 : 100; }).samples == 20);
+}
+
+TEST_CASE("stopping at ten samples leaves the interval as narrow and as reliable as twenty do") {
+  constexpr int tries = 2000;
+  Method twenty;
+  twenty.samples = 20;
+  for (const double scatter : {0.1, 0.6, 1.0}) {
+    const auto summed_width = [&](const Method& method) {
+      double width = 0;
+      int covered = 0;
+      for (uint64_t seed = 0; seed < tries; ++seed) {
+        std::vector<double> samples;
+        run(method, 0.05, [&](size_t i) { return samples.emplace_back(100 + scatter * noise(seed << 32U, i)); });
+        const Interval interval = interval_of(samples);
+        width += interval.high - interval.low;
+        covered += static_cast<int>(interval.low <= 100 && 100 <= interval.high);
+      }
+      CHECK(covered >= 0.95 * tries);
+      return width;
+    };
+    CHECK(summed_width({}) < 1.03 * summed_width(twenty));
+  }
 }
 
 TEST_CASE("a fixed count ignores time and precision") {

@@ -71,7 +71,7 @@ TEST_CASE("measure has its defaults and a cold cache with the gpu clock") {
   CHECK(plain.clock == "wall");
   CHECK((plain.cache == Cache::warm));
   CHECK(plain.precision == 0.01);
-  CHECK(plain.min_samples == 30);
+  CHECK_FALSE(plain.min_samples.has_value());
   CHECK(plain.max_time_s == 1);
   CHECK(plain.warmup == 1);
   CHECK(plain.timeout_s == 60);

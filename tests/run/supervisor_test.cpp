@@ -99,6 +99,13 @@ steps:
   CHECK(folder.query("SELECT overlap > 1.5, concurrency FROM results") == "1|1");
 }
 
+TEST_CASE("every sample is stored under its own number") {
+  Workspace folder("scripted_runner");
+  folder.run_text(spins("[1]") + "measure: {samples: 23}\n");
+  CHECK(folder.query("SELECT count(*), max(sample), sum(round((value_us - min_us) * 1e3) = sample % 3)"
+                     " FROM samples JOIN results USING (point_id) WHERE metric = 'wall'") == "23|22|23");
+}
+
 TEST_CASE("points are measured in a shuffled order and shown in the file's") {
   Workspace folder("scripted_runner");
   folder.run_text(spins("{from: 1, to: 20}") + "measure: {samples: 1}\n");

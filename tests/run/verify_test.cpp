@@ -129,14 +129,14 @@ TEST_CASE("a verification that can't be made is refused") {
             "whose steps don't use 'a'");
 }
 
-TEST_CASE("a worker starts once for each setting of the process") {
+TEST_CASE("a worker starts once for each environment and serves every schedule") {
   Workspace folder("scripted_runner");
   const Finished done = folder.run_text(clean_with("{n:", "{wait: [spin, blocking], n:") +
                                         "process: {schedule: wait, env: {SETTING: block}}\n");
   CHECK(done.code == 0);
   Words starts = split(folder.read("workers"), "\n");
   std::ranges::sort(starts);
-  CHECK(joined(starts) == "auto , blocking 256, blocking 64, spin 256, spin 64");
+  CHECK(joined(starts) == "SETTING=, SETTING=256, SETTING=64");
   CHECK(folder.query("SELECT count(overlap) FROM test") == "8");
 }
 

@@ -191,9 +191,8 @@ class ScriptedDevice final : public Device {
   bool tracing_ = false;
 };
 
-std::unique_ptr<Device> open_scripted(const std::string& selector, Schedule schedule) {
-  std::ofstream("workers", std::ios::app)
-      << schedule_words()[static_cast<size_t>(schedule)] << ' ' << environment_variable("SETTING") << '\n';
+std::unique_ptr<Device> open_scripted(const std::string& selector) {
+  std::ofstream("workers", std::ios::app) << "SETTING=" << environment_variable("SETTING") << '\n';
   const std::vector<DeviceInfo> gpus = list_scripted();
   if (gpus.size() > 1) throw DeviceUnavailable("the worker sees other GPUs");
   return std::make_unique<ScriptedDevice>(gpus[find_gpu(gpus, selector)]);

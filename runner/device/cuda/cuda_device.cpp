@@ -23,6 +23,7 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<PreparedPlan> prepare(const Plan& plan) override {
     const InPhase phase(Phase::allocate);
+    use_schedule(plan.process.schedule);
     return std::make_unique<cuda::Execution>(plan, resources_);
   }
 
@@ -34,6 +35,7 @@ class CudaDevice final : public Device {
   std::optional<double> time_us(const PlainOperation& operation) override { return plain_.time_us(operation); }
 
   std::optional<Telemetry> telemetry() override { return monitor_.read(); }
+  std::optional<EnergyReading> energy() override { return monitor_.read_energy(); }
 
   void start_tracing() override {
     if (!resources_.tracer) resources_.tracer.emplace();
@@ -43,24 +45,30 @@ class CudaDevice final : public Device {
   [[nodiscard]] Wear wear() const override { return resources_.wear.wear; }
 
  private:
+  void use_schedule(Schedule schedule) {
+    constexpr std::array<unsigned, 4> flags{cudaDeviceScheduleAuto, cudaDeviceScheduleSpin, cudaDeviceScheduleYield,
+                                            cudaDeviceScheduleBlockingSync};
+    if (schedule == schedule_) return;
+    cuda::check(cudaSetDeviceFlags(flags.at(static_cast<size_t>(schedule))), "cudaSetDeviceFlags");
+    schedule_ = schedule;
+  }
+
   cuda::WorkerResources resources_;
   cuda::Monitor monitor_;
   cuda::PlainTimer plain_;
   std::optional<double> tick_us_;
+  Schedule schedule_ = Schedule::automatic;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> open_cuda_device(const std::string& selector, Schedule schedule) {
-  constexpr std::array<unsigned, 4> flags{cudaDeviceScheduleAuto, cudaDeviceScheduleSpin, cudaDeviceScheduleYield,
-                                          cudaDeviceScheduleBlockingSync};
+std::unique_ptr<Device> open_cuda_device(const std::string& selector) {
   [[maybe_unused]] const auto loading = std::async(std::launch::async, cuda::Tracer::load_library);
   const std::vector<DeviceInfo> gpus = list_gpus();
   const size_t index = find_gpu(gpus, selector);
   try {
-    cuda::check(
-        cudaInitDevice(static_cast<int>(index), flags.at(static_cast<size_t>(schedule)), cudaInitDeviceFlagsAreValid),
-        "cudaInitDevice");
+    cuda::check(cudaInitDevice(static_cast<int>(index), cudaDeviceScheduleAuto, cudaInitDeviceFlagsAreValid),
+                "cudaInitDevice");
     cuda::check(cudaSetDevice(static_cast<int>(index)), "cudaSetDevice");
     return std::make_unique<CudaDevice>(gpus[index]);
   } catch (const PointError& error) {

@@ -7,6 +7,6 @@ namespace runner {
 
 // Opens the GPU that `selector` names by index or UUID. A process can open only one, and can't open another after a
 // crash. Throws DeviceUnavailable.
-std::unique_ptr<Device> open_cuda_device(const std::string& selector, Schedule schedule);
+std::unique_ptr<Device> open_cuda_device(const std::string& selector);
 
 }  // namespace runner

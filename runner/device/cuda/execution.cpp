@@ -90,7 +90,7 @@ Execution::Execution(const Plan& plan, WorkerResources& resources, const std::ve
 Execution::~Execution() { static_cast<void>(cudaDeviceSynchronize()); }
 
 void Execution::set_up() {
-  fill_buffers(false);
+  fill_buffers([this](size_t i) { return !is_fill_unseen(i); });
   assign_variables(plan_, handles_);
   Calls setup(plan_, plan_.setup, handles_);
   run_untimed(setup);
@@ -111,11 +111,25 @@ void Execution::run_untimed(Calls& calls) {
   handles_.modules.check_functions();
 }
 
-void Execution::fill_buffers(bool only_those_to_reset) {
+// Whether no pass can tell what a host buffer starts with, because the steps only write it. Filling a download's target
+// would take longer than several passes. A warm-up makes sure that the fill's effect on the caches doesn't count
+// either.
+bool Execution::is_fill_unseen(size_t index) const {
+  const Memory memory = plan_.buffers[index].memory;
+  const BufferUse& use = footprint_.buffers[index];
+  return memory != Memory::device && memory != Memory::managed && !use.is_read && !use.is_set_up &&
+         plan_.code.empty() && plan_.method.warmup > 0 && !plan_.method.once;
+}
+
+void Execution::fill_again() {
+  fill_buffers([](size_t /*index*/) { return true; });
+}
+
+void Execution::fill_buffers(const std::function<bool(size_t)>& is_wanted) {
   const InPhase phase(Phase::fill);
   bool filled = false;
   for (size_t i = 0; i < plan_.buffers.size(); ++i) {
-    if (plan_.buffers[i].transient || (only_those_to_reset && !plan_.buffers[i].reset)) continue;
+    if (plan_.buffers[i].transient || !is_wanted(i)) continue;
     resources_.scratch.fill(plan_.buffers[i], handles_.buffers[i]);
     filled = true;
   }
@@ -147,7 +161,7 @@ void Execution::prepare_pass(bool gated) {
     restore(Start::fresh_data);
     restore(Start::fresh_pages);
   }
-  if (resets_) fill_buffers(true);
+  if (resets_) fill_buffers([this](size_t i) { return plan_.buffers[i].reset; });
   run_untimed(before_each_);
   const bool has_written = std::exchange(restored_, false) || resets_ || before_each_.size() > 0;
   const Cache cache = plan_.method.once ? Cache::warm : plan_.method.cache;
@@ -269,19 +283,21 @@ Sample Execution::sample() {
 }
 
 // Fetching CUPTI's records takes longer than a short pass, so that is done once for all passes.
-std::vector<Timeline> Execution::traced_passes(bool in_turn, const std::function<bool(size_t)>& again) {
+std::vector<Timeline> Execution::traced_passes(bool in_turn, const std::function<bool(double)>& again) {
   if (!resources_.tracer) throw TraceUnavailable("tracing wasn't started");
   Tracer& tracer = *resources_.tracer;
   // Only a function can put work into a stream other than its step's.
   if (calls_functions_) tracer.name_streams(plan_.streams, handles_.streams);
-  for (size_t done = 0; done == 0 || again(done); ++done) {
-    pass(plan_.method.gated() && !in_turn, [&](const Marks& marks) {
+  const bool gated = plan_.method.gated() && !in_turn;
+  for (bool goes_on = true; goes_on;) {
+    const Sample sample = pass(gated, [&](const Marks& marks) {
       for (size_t step = 0; step < steps_.size(); ++step) {
         tracer.in_step(step, [&] { steps_.issue(step, marks); });
         if (in_turn) synchronize();
       }
     });
     tracer.end_pass();
+    goes_on = again(gated ? sample.gpu_us : sample.wall_us);
   }
   std::vector<Timeline> passes = tracer.collect();
   for (Timeline& timeline : passes) find_steps_in_graphs(plan_, handles_, timeline.work);
@@ -289,14 +305,15 @@ std::vector<Timeline> Execution::traced_passes(bool in_turn, const std::function
 }
 
 Timeline Execution::trace(bool in_turn) {
-  return std::move(traced_passes(in_turn, [](size_t /*done*/) { return false; }).front());
+  return std::move(traced_passes(in_turn, [](double /*pass_us*/) { return false; }).front());
 }
 
-std::vector<Timeline> Execution::traces(const std::function<bool(size_t)>& again) {
+std::vector<Timeline> Execution::traces(const std::function<bool(double)>& again) {
   return traced_passes(false, again);
 }
 
 void Execution::run_for_outputs() {
+  fill_buffers([this](size_t i) { return is_fill_unseen(i); });
   plain_pass();
   Calls before_verify(plan_, plan_.before_verify, handles_);
   run_untimed(before_verify);

@@ -40,14 +40,14 @@ class Execution final : public PreparedPlan {
   void warm_up() override;
   Sample sample() override;
   Timeline trace(bool in_turn) override;
-  std::vector<Timeline> traces(const std::function<bool(size_t)>& again) override;
+  std::vector<Timeline> traces(const std::function<bool(double)>& again) override;
   void run_for_outputs() override;
   Sample sample_from(Start start) override;
   void run_once() override;
   void check_passes() override;
   [[nodiscard]] Carried carried() const override { return state_.carried(); }
   bool save_state() override { return state_.save_changes(); }
-  void fill_again() override { fill_buffers(false); }
+  void fill_again() override;
   void read(const Address& from, std::span<char> into) override;
   std::vector<CodeUse> code() override;
 
@@ -63,9 +63,10 @@ class Execution final : public PreparedPlan {
   void plain_pass();
   void watched_pass();
   void find_one_time_setup();
-  void fill_buffers(bool only_those_to_reset);
+  [[nodiscard]] bool is_fill_unseen(size_t index) const;
+  void fill_buffers(const std::function<bool(size_t)>& is_wanted);
   void prepare_pass(bool gated);
-  std::vector<Timeline> traced_passes(bool in_turn, const std::function<bool(size_t)>& again);
+  std::vector<Timeline> traced_passes(bool in_turn, const std::function<bool(double)>& again);
   template <class IssueSteps>
   Sample pass(bool gated, const IssueSteps& issue_steps);
 

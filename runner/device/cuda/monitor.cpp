@@ -17,6 +17,9 @@ constexpr std::array<std::pair<uint64_t, const char*>, 5> slowdowns{
      {nvmlClocksThrottleReasonHwThermalSlowdown, "hardware_thermal"},
      {nvmlClocksThrottleReasonHwPowerBrakeSlowdown, "power_brake"}}};
 
+// How long a reading is used again.
+constexpr double fresh_s = 0.1;
+
 template <class Number>
 std::optional<double> scaled(std::optional<Number> number, double unit) {
   return number ? std::optional(static_cast<double>(*number) * unit) : std::nullopt;
@@ -58,8 +61,7 @@ std::optional<int64_t> Monitor::other_processes() const {
 
 std::optional<Telemetry> Monitor::read() {
   const InPhase phase(Phase::telemetry);
-  constexpr double fresh_s = 0.1;
-  if (!nvml_ || (latest_ && stopwatch_.seconds() - latest_->read_at_s < fresh_s)) return latest_;
+  if (!nvml_ || (latest_ && stopwatch_.seconds() - latest_at_s_ < fresh_s)) return latest_;
   const Library& nvml = *nvml_;
   // CUDA 13 deprecates these two, but older drivers lack their successors.
 #pragma GCC diagnostic push
@@ -74,14 +76,24 @@ std::optional<Telemetry> Monitor::read() {
   for (const auto& [bit, name] : slowdowns) {
     if ((reasons & bit) != 0) now.throttle_reasons.emplace_back(name);
   }
-  now.max_sm_clock_mhz = query<unsigned>(RUNNER_FUNCTION(nvml, nvmlDeviceGetMaxClockInfo), NVML_CLOCK_SM);
+  if (!max_sm_clock_mhz_)
+    max_sm_clock_mhz_ = query<unsigned>(RUNNER_FUNCTION(nvml, nvmlDeviceGetMaxClockInfo), NVML_CLOCK_SM);
+  now.max_sm_clock_mhz = max_sm_clock_mhz_;
   now.memory_clock_mhz = query<unsigned>(RUNNER_FUNCTION(nvml, nvmlDeviceGetClockInfo), NVML_CLOCK_MEM);
   now.temperature_c = scaled(query<unsigned>(get_temperature, NVML_TEMPERATURE_GPU), 1);
   now.power_w = scaled(query<unsigned>(RUNNER_FUNCTION(nvml, nvmlDeviceGetPowerUsage)), 1e-3);
-  now.energy_j = scaled(query<unsigned long long>(RUNNER_FUNCTION(nvml, nvmlDeviceGetTotalEnergyConsumption)), 1e-3);
   now.other_processes = other_processes();
-  now.read_at_s = stopwatch_.seconds();
+  latest_at_s_ = stopwatch_.seconds();
   return latest_ = now;
+}
+
+std::optional<EnergyReading> Monitor::read_energy() {
+  const InPhase phase(Phase::telemetry);
+  if (!nvml_ || (latest_energy_ && stopwatch_.seconds() - latest_energy_->at_s < fresh_s)) return latest_energy_;
+  const Library& nvml = *nvml_;
+  const auto millijoules = query<unsigned long long>(RUNNER_FUNCTION(nvml, nvmlDeviceGetTotalEnergyConsumption));
+  if (!millijoules) return std::nullopt;
+  return latest_energy_ = {static_cast<double>(*millijoules) / 1e3, stopwatch_.seconds()};
 }
 
 }  // namespace runner::cuda

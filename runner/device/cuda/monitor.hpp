@@ -18,6 +18,8 @@ class Monitor {
 
   // Nothing without NVML.
   std::optional<Telemetry> read();
+  // The energy counter is apart from the rest, since it takes longer to read than all of that.
+  std::optional<EnergyReading> read_energy();
 
  private:
   // Calls a function of NVML that takes the GPU and `before`, and writes one number. Empty if the call fails.
@@ -27,7 +29,10 @@ class Monitor {
 
   std::optional<Library> nvml_;
   nvmlDevice_t gpu_ = nullptr;
+  std::optional<int64_t> max_sm_clock_mhz_;
   std::optional<Telemetry> latest_;
+  double latest_at_s_ = 0;
+  std::optional<EnergyReading> latest_energy_;
   Stopwatch stopwatch_;
 };
 
