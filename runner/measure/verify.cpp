@@ -54,7 +54,8 @@ struct Agreement {
 
 // The elements are taken in lanes, so that the compiler can use vector instructions.
 template <class Real>
-std::optional<Agreement> agreement_of_reals(const std::string& actual, const std::string& expected, const Check& check) {
+std::optional<Agreement> agreement_of_reals(const std::string& actual, const std::string& expected,
+                                            const Check& check) {
   constexpr size_t lanes = 4;
   using Block = std::array<Real, lanes>;
   if (actual.size() % sizeof(Block) != 0) return std::nullopt;
@@ -77,7 +78,8 @@ std::optional<Agreement> agreement_of_reals(const std::string& actual, const std
     }
   }
   const Agreement agreement{std::ranges::max(largest), std::ranges::max(errors)};
-  const bool is_plain = std::ranges::max(misses) == 0 && std::isfinite(agreement.largest_expected + agreement.largest_error);
+  const bool is_plain =
+      std::ranges::max(misses) == 0 && std::isfinite(agreement.largest_expected + agreement.largest_error);
   return is_plain ? std::optional(agreement) : std::nullopt;
 }
 

@@ -30,7 +30,7 @@ void add_statistic(const Figure& figure, const Method& method, Measurement& meas
         std::reduce(samples_us.begin(), samples_us.end()) / static_cast<double>(samples_us.size()) / 1e6;
   } else if (std::ssize(samples_us) >= needed) {
     figures.values[figure.name] = percentile(samples_us, figure.percent) / 1e6;
-  } else if (measurement.stop_reason != StopReason::slow) {
+  } else {
     figures.problems[figure.name] =
         fmt::format("{} needs {} samples, and the point has {}; {}", figure.name, needed, samples_us.size(),
                     measurement.stop_reason == StopReason::samples
@@ -111,7 +111,7 @@ Outcome outcome_of(const Measurement& measurement) {
 Outcome repeat_of(const Outcome& first, const Measurement& measurement) {
   Outcome outcome = outcome_of(measurement);
   if (const auto error = first.figures.values.find("max_error"); error != first.figures.values.end())
- outcome.figures.values.insert(*error);
+    outcome.figures.values.insert(*error);
   outcome.overlap = first.overlap;
   outcome.concurrency = first.concurrency;
   return outcome;
