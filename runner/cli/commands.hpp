@@ -15,7 +15,7 @@ namespace runner {
 // DeviceUnavailable.
 struct Gpus {
   std::vector<DeviceInfo> (*list)();
-  std::unique_ptr<Device> (*open)(const std::string& selector, Schedule schedule);
+  std::unique_ptr<Device> (*open)(const std::string& selector);
 };
 
 // The program's exit codes. After a signal, the code is `signal_base` plus the signal's number.
@@ -32,6 +32,7 @@ int run_on_several(const Options& options, const Gpus& gpus);
 int once_command(const Options& options);
 int check_command(const Options& options, const Gpus& gpus);
 
+void best_command(const Options& options);
 int show_run_command(const Options& options);
 // Prints the answer of several runs together, such as the shards of a sweep, as one line of JSON.
 void answer_command(const std::string& store_path, const Words& run_ids);

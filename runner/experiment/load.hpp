@@ -13,14 +13,13 @@ namespace runner {
 struct LoadOptions {
   std::map<std::string, int64_t> gpu_facts;  // by their names in expressions: "gpu.sms"
   Words kernels, functions;                  // the names of the built-in ones
-  Words sets;                                // each --set, as AXIS=V1,V2
+  Words sets;                                // each --set, as AXIS=V1,V2 or LET=VALUE
   Words only;                                // the condition of each --only
   std::optional<int64_t> max_points = std::nullopt;
   bool lists_points = false;  // --points was given, which takes the place of a search
 };
 
 constexpr size_t largest_file_bytes = 1 << 20;
-constexpr uint64_t most_points = 10'000'000;
 constexpr size_t most_axis_values = 1'000'000;
 
 // The text of an experiment file. Throws UsageError if it can't be read or is larger than `largest_file_bytes`.

@@ -4,6 +4,7 @@
 // The file "calls" in the working folder gets a letter for each thing that the device does, and "workers" a line
 // for each start. $GPUS is their number, and $PAUSE the seconds that a warm-up takes. $SLOWDOWN is a factor on the
 // times of points, as is the number in a file "slowdown". $HOST_SLOWDOWN is one on the times of their references.
+// $LUCK is one on the times of the first point that a worker measures.
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
@@ -61,8 +62,11 @@ std::string filled(Buffer buffer) {
 
 class ScriptedPlan final : public PreparedPlan {
  public:
-  ScriptedPlan(std::unique_ptr<PreparedPlan> prediction, const Plan& plan)
-      : prediction_(std::move(prediction)), plan_(plan), fault_(fault_of(plan)) {}
+  ScriptedPlan(std::unique_ptr<PreparedPlan> prediction, const Plan& plan, double luck)
+      : prediction_(std::move(prediction)),
+        plan_(plan),
+        fault_(fault_of(plan)),
+        slowdown_(luck * number_in("SLOWDOWN", 1) * slowdown_in_file()) {}
 
   void warm_up() override {
     std::this_thread::sleep_for(std::chrono::duration<double>(number_in("PAUSE", 0)));
@@ -129,7 +133,7 @@ class ScriptedPlan final : public PreparedPlan {
   const Plan& plan_;
   Words memory_;
   Fault fault_;
-  double slowdown_ = number_in("SLOWDOWN", 1) * slowdown_in_file();
+  double slowdown_;
   int taken_ = 0;
 };
 
@@ -158,11 +162,11 @@ class ScriptedDevice final : public Device {
 
   std::unique_ptr<PreparedPlan> prepare(const Plan& plan) override {
     // The first plan is the device's warm-up.
-    if (std::exchange(warm_, true) && !plan.method.once) note(tracing_ ? 't' : 'm');
+    if (++prepared_ > 1 && !plan.method.once) note(tracing_ ? 't' : 'm');
     if (wear_ != Wear::none) throw PointError(Status::skipped, "out of device memory");
     if (fault_of(plan) == Fault::spoil) wear_ = Wear::spent;
     if (fault_of(plan) == Fault::leak) wear_ = Wear::some;
-    return std::make_unique<ScriptedPlan>(model_->prepare(plan), plan);
+    return std::make_unique<ScriptedPlan>(model_->prepare(plan), plan, prepared_ == 2 ? number_in("LUCK", 1) : 1);
   }
 
   double timer_tick_us() override { return 0.032; }
@@ -187,13 +191,12 @@ class ScriptedDevice final : public Device {
   DeviceInfo info_;
   std::unique_ptr<Device> model_ = open_model_device(load_model("h100"));
   Wear wear_ = Wear::none;
-  bool warm_ = false;
+  int prepared_ = 0;
   bool tracing_ = false;
 };
 
-std::unique_ptr<Device> open_scripted(const std::string& selector, Schedule schedule) {
-  std::ofstream("workers", std::ios::app)
-      << schedule_words()[static_cast<size_t>(schedule)] << ' ' << environment_variable("SETTING") << '\n';
+std::unique_ptr<Device> open_scripted(const std::string& selector) {
+  std::ofstream("workers", std::ios::app) << "SETTING=" << environment_variable("SETTING") << '\n';
   const std::vector<DeviceInfo> gpus = list_scripted();
   if (gpus.size() > 1) throw DeviceUnavailable("the worker sees other GPUs");
   return std::make_unique<ScriptedDevice>(gpus[find_gpu(gpus, selector)]);
