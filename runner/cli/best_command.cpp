@@ -13,19 +13,6 @@
 namespace runner {
 namespace {
 
-void join_shard(StoredRun& whole, StoredRun shard) {
-  const int64_t earlier = std::ssize(whole.problems);
-  for (ProblemRecord& problem : shard.problems) problem.number += earlier;
-  for (StoredPoint& point : shard.points) {
-    if (point.objective) point.objective->problem += earlier;
-  }
-  std::ranges::move(shard.problems, std::back_inserter(whole.problems));
-  std::ranges::move(shard.points, std::back_inserter(whole.points));
-  if (shard.record.status != "complete") whole.record.status = shard.record.status;
-  whole.record.planned_points += shard.record.planned_points;
-  whole.record.shard.clear();
-}
-
 // The chosen run joined with the other shards of its batch, followed by the same for each other kind of GPU.
 std::vector<StoredRun> runs_by_gpu(Store& store, StoredRun chosen) {
   const RunRecord wanted = chosen.record;
@@ -66,6 +53,19 @@ void check_has_problems(const StoredRun& run) {
 
 }  // namespace
 
+void join_shard(StoredRun& whole, StoredRun shard) {
+  const int64_t earlier = std::ssize(whole.problems);
+  for (ProblemRecord& problem : shard.problems) problem.number += earlier;
+  for (StoredPoint& point : shard.points) {
+    if (point.objective) point.objective->problem += earlier;
+  }
+  std::ranges::move(shard.problems, std::back_inserter(whole.problems));
+  std::ranges::move(shard.points, std::back_inserter(whole.points));
+  if (shard.record.status != "complete") whole.record.status = shard.record.status;
+  whole.record.planned_points += shard.record.planned_points;
+  whole.record.shard.clear();
+}
+
 void best_command(const Options& options) {
   Store store(options.store, Store::Access::read);
   std::vector<StoredRun> runs = runs_by_gpu(store, chosen_run(store, options));
@@ -77,7 +77,7 @@ void best_command(const Options& options) {
       print_note(fmt::format("note: run {} is {}, so these are the best so far", run.record.run_id, run.record.status));
   }
   if (options.prints_header) return print(header_text(runs));
-  if (options.format == Format::json) return print_run_as_json(runs[0]);
+  if (options.format == Format::json) return print_run(runs[0], Format::json);
   print_winners(runs[0], options.format);
 }
 

@@ -50,6 +50,9 @@ void accept_command(const Options& options);
 // The run that the command line names, or the latest. Throws UsageError if there is none.
 StoredRun chosen_run(Store& store, const Options& options);
 
+// Adds the points and problems of another shard of the same sweep to a run.
+void join_shard(StoredRun& whole, StoredRun shard);
+
 struct ExperimentFile {
   std::string path;
   std::string text;

@@ -190,7 +190,7 @@ class StoredScope final : public Scope {
       throw InputError(expr.span, fmt::format("'{}' depends on the GPU's properties, which aren't stored", expr.name));
     const bool is_read = expr.kind == Kind::parameter || expr.kind == Kind::metric || expr.kind == Kind::result;
     if (expr.kind == Kind::at || (is_read && (!readers_.contains(expr.name) || !expr.operands.empty()))) {
-      throw InputError(expr.span, fmt::format("this run hasn't stored '{}'; a run stores any value under 'metrics'",
+      throw InputError(expr.span, fmt::format("this run has no column for '{}'; a run stores any value under 'metrics'",
                                               expr.span.text()));
     }
     for (const Expr& operand : expr.operands) check_stored(operand);

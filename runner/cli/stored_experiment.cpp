@@ -10,10 +10,10 @@
 namespace runner {
 namespace {
 
-// The run's --set options. Empty if its command line is one that this runner can't read.
-std::optional<Words> sets_of(const RunRecord& run) {
+// The run's --set and the like. Empty if its command line is one that this runner can't read.
+std::optional<Filters> filters_of(const RunRecord& run) {
   try {
-    return parse_stored_options(Json::parse(run.arguments).get<Words>()).filters.sets;
+    return parse_stored_options(Json::parse(run.arguments).get<Words>()).filters;
   } catch (const UsageError&) {
     return std::nullopt;
   }
@@ -22,10 +22,10 @@ std::optional<Words> sets_of(const RunRecord& run) {
 }  // namespace
 
 bool load_stored_experiment(const StoredRun& run, Experiment& experiment) {
-  const std::optional<Words> sets = sets_of(run.record);
-  if (!sets) return false;
+  const std::optional<Filters> filters = filters_of(run.record);
+  if (!filters) return false;
   Diagnostics diagnostics;
-  const LoadOptions options{{}, builtin_names(false), builtin_names(true), *sets, {}};
+  const LoadOptions options{{}, builtin_names(false), builtin_names(true), filters->sets, {}, filters->max_points};
   return load_experiment(run.record.file, run.record.source, options, experiment, diagnostics) && !diagnostics.failed();
 }
 

@@ -67,10 +67,7 @@ class Winners {
     const std::string choice = listed(params, chosen_);
     std::string line =
         fmt::format("{}{} wins with {}", start, choice.empty() ? "the only point" : choice, objective(*winner));
-    if (winner->gain) {
-      line += fmt::format(", {}x as {} as the baseline", format_number(*winner->gain),
-                          objective_is_time(run_) && problem.goal != "maximize" ? "fast" : "good");
-    }
+    if (winner->gain) line += fmt::format(", {}x as fast as the baseline", format_number(*winner->gain));
     if (!ties.empty() && !names_ties) line += fmt::format(", tied with {}", counted(std::ssize(ties), "other"));
     line += fmt::format("; {}.", tried);
     if (caveats(*winner).races) line += " It has a RACE, so its result may be wrong.";

@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "runner/render/axes.hpp"
 #include "runner/render/best.hpp"
 #include "runner/render/doubt.hpp"
 #include "runner/support/units.hpp"
@@ -143,21 +144,27 @@ Words values_in(const Row& row, const ShownParameters::Entry& parameter, bool ea
   return values;
 }
 
+// Whether a row has every combination of its values. Of a lockstep axis, it must have one value or all.
+bool has_every_combination(const Row& row, const std::vector<StoredAxis>& axes) {
+  if (row.size() == 1) return true;
+  double combinations = 1;
+  for (const StoredAxis& axis : axes) {
+    std::set<uint32_t> values;
+    for (const size_t point : row) values.insert(axis.rows[point]);
+    if (axis.parameters.size() > 1 && values.size() > 1 && values.size() < axis.examples.size()) return false;
+    combinations *= static_cast<double>(values.size());
+  }
+  return combinations == static_cast<double>(row.size());
+}
+
 // The parameter cells of a row. If the row has every combination of their values, each cell lists its distinct values.
 // Otherwise each lists one value for each point, so that the columns can be read across.
-Words parameter_cells(const Row& row, const ShownParameters& parameters) {
+Words parameter_cells(const Row& row, const ShownParameters& parameters, const std::vector<StoredAxis>& axes) {
   constexpr size_t most_values = 3;
-  double combinations = 1;
-  std::vector<Words> distinct;
-  for (const auto& parameter : parameters.entries()) {
-    distinct.push_back(values_in(row, parameter, true));
-    combinations *= static_cast<double>(distinct.back().size());
-  }
-  const bool has_all = combinations == static_cast<double>(row.size());
+  const bool has_all = has_every_combination(row, axes);
   Words cells;
-  for (size_t column = 0; column < distinct.size(); ++column) {
-    const auto& parameter = parameters.entries()[column];
-    Words& values = distinct[column];
+  for (const auto& parameter : parameters.entries()) {
+    Words values = values_in(row, parameter, true);
     if (!has_all && values.size() > 1) values = values_in(row, parameter, false);
     if (parameter.values.size() == 1) {
       cells.emplace_back();
@@ -174,6 +181,7 @@ Words parameter_cells(const Row& row, const ShownParameters& parameters) {
 // The table with every column: the parameters, the time, and then the figures.
 Table full_table(const StoredRun& run, const ShownParameters& parameters, const std::vector<Row>& rows,
                  const std::vector<FigureColumn>& figures) {
+  const std::vector<StoredAxis> axes = varying_axes(run, parameters);
   const std::vector<std::optional<size_t>> baselines = baselines_of(run);
   const auto is_doubtful = [&](size_t point) { return run.points[point].record.doubtful; };
   const auto has_doubtful_speedup = [&](size_t point) {
@@ -193,7 +201,7 @@ Table full_table(const StoredRun& run, const ShownParameters& parameters, const 
       cells[parameters.entries().size()] = "...";
       continue;
     }
-    cells = parameter_cells(row, parameters);
+    cells = parameter_cells(row, parameters, axes);
     const PointRecord& record = run.points[row[0]].record;
     cells.push_back(record.median_us ? format_time(*record.median_us) : record.status);
     if (std::ranges::any_of(row, is_doubtful)) cells.back() += doubt_mark;

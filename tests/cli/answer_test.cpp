@@ -128,8 +128,8 @@ TEST_CASE("show's expressions have the errors of any other") {
   CHECK_HAS(error("--only", "status == ok"), "put a word in quotes");
   CHECK_HAS(error("--only", "k"), "(at t=10 µs, k=1, w=red)");
   CHECK_HAS(error("--only", "per_sm > 1"), "'per_sm' depends on the GPU's properties");
-  CHECK_HAS(error("--sort", "gb_per_s"), "this run hasn't stored 'gb_per_s'");
-  CHECK_HAS(error("--sort", "at(time, k=1)"), "this run hasn't stored 'at(time, k=1)'");
+  CHECK_HAS(error("--sort", "gb_per_s"), "this run has no column for 'gb_per_s'");
+  CHECK_HAS(error("--sort", "at(time, k=1)"), "this run has no column for 'at(time, k=1)'");
   CHECK_HAS(folder.run({"show", "--only", "w == 'rde'"}).err, "did you mean 'red'?");
 }
 

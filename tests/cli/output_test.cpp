@@ -83,6 +83,10 @@ TEST_CASE("a shared row claims only the combinations that it has") {
       folder.predict("sweep: {a: [1, 2], b: [1, 2]}\nsteps: {launch: spin, grid: 1, block: 1, args: [a * b]}\n").out;
   CHECK_HAS(out, "1, 2  2, 1  ");
   CHECK_LACKS(out, "any");
+  const std::string lockstep = "sweep: {shape: [{a: 1, b: 2}, {a: 2, b: 1}, {a: 2, b: 2}], t: [1, 2]}\n";
+  CHECK_HAS(folder.predict(lockstep + "steps: {launch: spin, grid: 1, block: 1, args: [t + 0 * a]}").out,
+            "any  any  1  ");
+  CHECK_LACKS(folder.predict(lockstep + "steps: {launch: spin, grid: 1, block: 1, args: [t + 9 * a * b]}").out, "any");
 }
 
 TEST_CASE("JSON is one line for each experiment with points in the file's order") {

@@ -136,11 +136,10 @@ def first_shown(points: list[sqlite3.Row], findings: list[Finding]) -> int:
     return max(range(len(points)), key=lambda i: (points[i]["status"] == "ok", points[i]["speedup"] or 0), default=0)
 
 
-def plots_of(space: Space, points: list[sqlite3.Row], answer: Answer, tuning: Tuning | None) -> list[Plot]:
+def plots_of(space: Space, points: list[sqlite3.Row], lockstep: list[list[int]], tuning: Tuning | None) -> list[Plot]:
     measurements = {space.places[p["params"]]: measured_id(p) if p["status"] == "ok" else None for p in points}
     if not tuning or not tuning.winner:
         return choose_plots(space.axes, measurements)
-    lockstep = [[i for i, axis in enumerate(space.axes) if axis.name in names] for names in answer.lockstep]
     return choose_tuning_plots(space.axes, measurements, space.places[tuning.winner], tuning.chosen, lockstep)
 
 
@@ -155,6 +154,7 @@ def read_section(store: sqlite3.Connection, comparable: list[Sweep], sweep: Swee
     findings = gather_findings(finding_rows)
     answer = read_answer(store, sweep)
     tuning = read_tuning(store, sweep, space, answer.objective_is_time)
+    lockstep = [[i for i, axis in enumerate(space.axes) if axis.name in names] for names in answer.lockstep]
     index = {point["params"]: i for i, point in enumerate(points)}
     shown = point_data(store, sweep, space, points, finding_rows)
     if tuning:
@@ -165,7 +165,8 @@ def read_section(store: sqlite3.Connection, comparable: list[Sweep], sweep: Swee
         "experiment": sweep.experiment,
         "predicted": sweep.predicted,
         "axes": [{**asdict(axis), "log": is_logarithmic(axis.numbers)} for axis in space.axes],
-        "plots": [asdict(plot) for plot in plots_of(space, points, answer, tuning)],
+        "plots": [asdict(plot) for plot in plots_of(space, points, lockstep, tuning)],
+        "lockstep": lockstep,
         "points": shown,
         "tuning": tuning and tuning_data(tuning, index),
         "first": index[tuning.winner] if tuning and tuning.winner else first_shown(points, findings),

@@ -28,6 +28,15 @@ function columnsOf(data) {
   return [...varyingAxes(data).map(parameter), time, ...optional.filter((column) => data.points.some(column.text))];
 }
 
+// Whether points have every combination of their values. Of a lockstep axis, they must have one value or all.
+function hasEveryCombination(data, points) {
+  const count = (some, axes) => distinct(some.map(({place}) => axes.map((axis) => place[axis]).join())).length;
+  const alone = varyingAxes(data).filter((axis) => !data.lockstep.flat().includes(axis));
+  const counts = [...data.lockstep, ...alone.map((axis) => [axis])].map((axes) => count(points, axes));
+  const isWhole = (axes, i) => counts[i] === 1 || counts[i] === count(data.points, axes);
+  return data.lockstep.every(isWhole) && counts.reduce((a, b) => a * b, 1) === points.length;
+}
+
 // The text for points that share a measurement. They differ in parameters, and may in speed-ups and metrics.
 function sharedText(column, points, isGrid) {
   if (points.length === 1) return column.text(points[0]);
@@ -109,8 +118,7 @@ function showTable(data, section, view) {
 
   function rowOf(points) {
     const [point] = points;
-    const counts = columns.filter(({all}) => all).map((column) => distinct(points.map(column.key)).length);
-    const isGrid = counts.reduce((a, b) => a * b, 1) === points.length;
+    const isGrid = points.length === 1 || hasEveryCombination(data, points);
     const cells = columns.map((column) => cell("td", column, sharedText(column, points, isGrid)));
     const row = element("tr", {tabIndex: 0}, ...cells);
     row.classList.toggle("chosen", points.includes(state.chosen));
