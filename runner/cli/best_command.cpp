@@ -77,7 +77,7 @@ void best_command(const Options& options) {
       print_note(fmt::format("note: run {} is {}, so these are the best so far", run.record.run_id, run.record.status));
   }
   if (options.prints_header) return print(header_text(runs));
-  if (options.format == Format::json) return print_run_as_json(runs[0]);
+  if (options.format == Format::json) return print_run(runs[0], options.format);
   print_winners(runs[0], options.format);
 }
 
