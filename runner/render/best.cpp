@@ -173,7 +173,7 @@ class Winners {
     for (size_t i = 0; i < std::min(ties.size(), most_named); ++i)
       named.push_back(listed(Json::parse(ties[i]->params), chosen_, winner));
     if (ties.size() > most_named) named.push_back(fmt::format("and {} more", ties.size() - most_named));
-    return fmt::format("It ties with {}{}.", chosen_.size() > 1 ? "the same but for " : "", joined(named, "; "));
+    return fmt::format("It ties with {}{}.", chosen_.size() > 1 ? "its variants that have " : "", joined(named, "; "));
   }
 
   [[nodiscard]] Words row(const ProblemRecord& problem) const {

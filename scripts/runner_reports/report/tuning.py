@@ -71,8 +71,8 @@ def rank_of(candidate: sqlite3.Row, points: list[sqlite3.Row], is_time: bool) ->
     value, doubtful = candidate["objective"], any(point["doubtful"] for point in points)
     notes = {
         "winner": candidate["place"] == 1,
-        "ties with the winner": candidate["tied"] and candidate["place"] != 1,
-        "measured again": candidate["confirmed"],
+        "tied": candidate["tied"] and candidate["place"] != 1,
+        "confirmed": candidate["confirmed"],
         "has a race": any(point["races"] for point in points),
     }
     return Rank(

@@ -185,7 +185,8 @@ function lines(data, plot, slice, valued, measure) {
     if (isOneMeasurement(points, measure)) {
       const symbol = markerSymbol(looksDoubtful(measure, points[0]));
       const marker = {size: points.map((_, place) => (place === 0 ? 7 : 0)), symbol, opacity: 1};
-      return [{...line, mode: "lines+markers", marker, line: {...line.line, dash: "dot"}}];
+      const interval = errorBars(points.slice(0, 1), measure, size, colour);
+      return [{...line, mode: "lines+markers", marker, error_y: interval, line: {...line.line, dash: "dot"}}];
     }
     if (points.length > MOST_MARKERS) return denseTraces(line, shown, measure, size);
     const doubts = shown.map((point) => looksDoubtful(measure, point));
