@@ -137,8 +137,8 @@ class ProblemSearch {
         candidates_(candidates),
         maximizes_(contest.problems().best().maximizes) {}
 
-  // `title` names the problem in the progress line. A problem that `was_finished` before a resume is only replayed.
-  void run(const std::string& title, bool was_finished) {
+  // `title` names the problem in the progress line.
+  void run(const std::string& title) {
     search_.begin(candidates_.domain);
     const double seconds_before = seconds_stored();
     const Stopwatch stopwatch;
@@ -148,7 +148,7 @@ class ProblemSearch {
       services_.measure_new_points([&](uint32_t position) { return hopeless_us(position); });
       tell_new_results();
       throw_if_interrupted();
-      const size_t count = was_finished ? 0 : next_round_size(seconds_before + stopwatch.seconds());
+      const size_t count = next_round_size(seconds_before + stopwatch.seconds());
       round = count > 0 ? search_.ask(count) : std::vector<Choice>();
       if (round.empty()) break;
       asked_points_ += round.size() * candidates_.bases.size();
@@ -184,12 +184,19 @@ class ProblemSearch {
     return {choices.begin(), choices.end()};
   }
 
+  // How long the problem had been searched before the run was resumed.
   [[nodiscard]] double seconds_stored() const {
     std::vector<double> times;
     for (const uint32_t position : own_points()) {
       if (outcomes_[position].point_id != 0) times.push_back(outcomes_[position].seconds_into_run);
     }
-    return times.empty() ? 0 : std::ranges::max(times) - std::ranges::min(times);
+    if (times.empty()) return 0;
+    const auto [first_s, last_s] = std::ranges::minmax(times);
+    double start_s = 0;
+    for (const Outcome& outcome : outcomes_) {
+      if (outcome.seconds_into_run < first_s) start_s = std::max(start_s, outcome.seconds_into_run);
+    }
+    return last_s - start_s;
   }
 
   [[nodiscard]] size_t next_round_size(double used_s) const {
@@ -287,10 +294,6 @@ void run_search(const Sweep& sweep, const std::vector<Outcome>& outcomes, Contes
                 const SearchServices& services) {
   const Problems& problems = contest.problems();
   const std::vector<PointIndex> all = problems.to_search(sweep.shard);
-  PointIndex last_begun = 0;
-  for (const Point& point : sweep.points) {
-    if (!point.is_needed) last_begun = std::max(last_begun, problems.problem_of(point.index));
-  }
   Search search = search_of(sweep, problems);
   for (size_t number = 0; number < all.size(); ++number) {
     throw_if_interrupted();
@@ -303,7 +306,7 @@ void run_search(const Sweep& sweep, const std::vector<Outcome>& outcomes, Contes
     contest.open(all[number]);
     const std::string title = all.size() > 1 ? fmt::format("problem {} of {}, ", number + 1, all.size()) : "";
     ProblemSearch(sweep, outcomes, contest, services, search, all[number], candidates)
-        .run(title, all[number] < last_begun);
+        .run(title);
   }
 }
 

@@ -12,7 +12,7 @@ namespace {
 // For each n, the fastest `a` equals n, and `b` costs 10 µs a step.
 constexpr const char* bowl_file = R"(sweep: {n: [1, 3], a: [1, 2, 3, 4], b: [0, 1]}
 steps:
-  - {launch: spin, grid: 1, block: 1, args: [100 * n + 50 * (a - n) * (a - n) + 10 * b]}
+  - {launch: spin, grid: 1, block: 1, args: [100us * n + 50us * (a - n) * (a - n) + 10us * b]}
 measure: {clock: gpu}
 )";
 
@@ -48,7 +48,8 @@ TEST_CASE("best takes an objective, a condition, and axes to pool") {
     for (const Json& entry : best_of(folder, bowl_file + best)) all.push_back(entry["params"].dump());
     return joined(all, " ");
   };
-  CHECK(winners("best: {over: [a, b], across: n}") == R"({"a":2,"b":0})");
+  // By the arithmetic mean, a = 2 would win.
+  CHECK(winners("best: {over: [a, b], across: n}") == R"({"a":1,"b":0})");
   CHECK(winners("best: {over: [a, b, n], maximize: time}") == R"({"a":4,"b":1,"n":1})");
   CHECK(winners("best: {over: [a, b, n], minimize: -a * time}") == R"({"a":4,"b":1,"n":1})");
   CHECK(winners("best: {over: [a, b], if: n == 3 and time > 330us}") == R"({"a":2,"b":0,"n":3})");
@@ -60,7 +61,7 @@ TEST_CASE("best takes an objective, a condition, and axes to pool") {
 TEST_CASE("replicates are pooled, a lockstep axis is one axis, and equal points tie") {
   Workspace folder("scripted_runner");
   const Json best = best_of(folder, R"(sweep: {tile: [{x: 2, y: 1}, {x: 1, y: 2}], idle: [7, 8], trial: [1, 2, 3]}
-steps: {launch: spin, grid: 1, block: 1, args: [100 * x]}
+steps: {launch: spin, grid: 1, block: 1, args: [100us * x]}
 best: {over: [y, idle]}
 )");
   REQUIRE(best.size() == 1);
@@ -76,7 +77,7 @@ TEST_CASE("a wrong result never wins") {
 buffers: {y: {type: u8, count: 64}}
 steps:
   - {set: y, byte: 9 if v == 1 else 5}
-  - {launch: spin, grid: 1, block: 1, args: [100 * v]}
+  - {launch: spin, grid: 1, block: 1, args: [100us * v]}
 verify: {buffer: y, against: {v: 3}}
 best: {over: v}
 )");
@@ -88,7 +89,7 @@ TEST_CASE("a winner's objective comes from measuring it again, not from its luck
   Workspace folder("scripted_runner");
   folder.set_variable("LUCK=0.5");
   const Json best = best_of(folder, R"(sweep: {us: [100, 110, 120, 130]}
-steps: {launch: spin, grid: 1, block: 1, args: [us]}
+steps: {launch: spin, grid: 1, block: 1, args: [us * 1us]}
 measure: {clock: gpu, trace: false}
 best: {over: us}
 )");
@@ -129,7 +130,7 @@ TEST_CASE("runner best ranks a stored run anew") {
   CHECK_HAS(folder.run({"best", "--over", "aa"}).err, "did you mean 'a'");
   const Json best = Json::parse(folder.run({"best", "--over", "a,b", "--across", "n", "--format", "json"}).out)["best"];
   REQUIRE(best.size() == 1);
-  CHECK(best[0]["params"].dump() == R"({"a":2,"b":0})");
+  CHECK(best[0]["params"].dump() == R"({"a":1,"b":0})");
   CHECK(best[0]["space"] == 16);
 }
 

@@ -18,8 +18,8 @@ constexpr const char* huge_file = R"(sweep:
   c: {from: 1, to: 10000}
   d: {from: 1, to: 10000}
 cases:
-  mine: {launch: spin, grid: 1, block: 1, args: [n * (100 + ((a - 70) ** 2 + (b - 20) ** 2) / 10 + (c + d) / 1e4)]}
-  theirs: {launch: spin, grid: 1, block: 1, args: [n * 200]}
+  mine: {launch: spin, grid: 1, block: 1, args: [n * 1us * (100 + ((a - 70) ** 2 + (b - 20) ** 2) / 10 + (c + d) / 1e4)]}
+  theirs: {launch: spin, grid: 1, block: 1, args: [n * 200us]}
 measure: {clock: gpu}
 baseline: {case: theirs}
 best: {over: [a, b, c, d], if: case == 'mine'}
