@@ -126,7 +126,7 @@ TEST_CASE("an interrupted search gives its best so far, and goes on where it sto
     REQUIRE_MESSAGE(second.code == 0, second.err);
     CHECK(folder.query(fmt::format(tried_points, 1)).starts_with(before));
     CHECK(folder.query("SELECT run_id, tried, confirmed FROM runner_best") == "1|16|1\n1|16|1");
-    CHECK(folder.query("SELECT count(*), count(same_as), count(speedup) FROM results") == "64|30|64");
+    CHECK(folder.query("SELECT count(*), count(speedup) FROM test WHERE same_as IS NULL") == "34|34");
   }
 }
 
