@@ -49,11 +49,11 @@ std::string name_of(const PlainOperation& operation) {
 
 // The user's process settings can change the reference's time too. They are part of its name, so that such a change
 // isn't taken for the host's.
-std::string settings_suffix(const ProcessSettings& process) {
+std::string settings_suffix(const Plan& plan) {
   Words settings;
-  if (process.schedule != Schedule::automatic)
-    settings.push_back("schedule " + schedule_words()[static_cast<size_t>(process.schedule)]);
-  for (const auto& [name, value] : process.environment) settings.push_back(fmt::format("{}={}", name, value));
+  if (plan.schedule != Schedule::automatic)
+    settings.push_back("schedule " + schedule_words()[static_cast<size_t>(plan.schedule)]);
+  for (const auto& [name, value] : plan.process.environment) settings.push_back(fmt::format("{}={}", name, value));
   return settings.empty() ? "" : fmt::format(" ({})", joined(settings));
 }
 
@@ -90,7 +90,7 @@ ReferenceTimer::ReferenceTimer(const Plan& plan) {
     parts_.push_back(part);
     names.push_back(name_of(part.operation));
   }
-  name_ = joined(names, " and ") + settings_suffix(plan.process);
+  name_ = joined(names, " and ") + settings_suffix(plan);
 }
 
 void ReferenceTimer::time_on(Device& device) {

@@ -18,15 +18,20 @@ Timeline labelled(Timeline timeline, const Plan& plan) {
   return timeline;
 }
 
-// Whether a pass can stand for the point without a warm-up before it, if it takes the point's usual time. The user's
-// code may do other work on its first call. Another clock than `wall` could be disturbed by what a first pass sets up.
-bool can_trace_first_pass(const Plan& plan) { return plan.code.empty() && plan.method.clock == "wall"; }
+// Whether the warm-up pass can stand for the point, if it takes the point's usual time. A first pass spends tens of
+// microseconds on setting things up, which would show in a short pass or on a clock that times a part of it. The user's
+// code may do other work on its first call.
+bool can_trace_first_pass(const Plan& plan, double usual_us) {
+  constexpr double shortest_us = 3000;
+  return usual_us >= shortest_us && plan.method.clock == "wall" && plan.code.empty();
+}
 
 // One pass can be an outlier. It is typical if it takes the point's usual time, or the time of an earlier traced pass.
 // Failing that, a short plan gets three passes after its warm-up, and the middle one is kept.
 Timeline typical_pass(PreparedPlan& prepared, const Plan& plan, std::optional<double> usual_us, bool one_is_enough) {
   constexpr double short_pass_s = 0.02;
-  const bool traces_warm_up = warm_up_passes(plan) > 0 && usual_us && can_trace_first_pass(plan) && !one_is_enough;
+  const bool traces_warm_up =
+      warm_up_passes(plan) > 0 && usual_us && can_trace_first_pass(plan, *usual_us) && !one_is_enough;
   if (warm_up_passes(plan) > 0 && !traces_warm_up) prepared.warm_up();
   std::vector<double> known_us;
   if (usual_us) known_us.push_back(*usual_us);

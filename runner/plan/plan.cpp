@@ -146,7 +146,7 @@ std::optional<size_t> pageable_side(const Plan& plan, const Operation::Action& a
 
 bool sleeps(const Plan& plan, const Sync& sync) {
   if (sync.poll) return false;
-  return plan.process.schedule == Schedule::blocking ||
+  return plan.schedule == Schedule::blocking ||
          (sync.target == Sync::Target::event && plan.events[sync.index].blocking);
 }
 

@@ -231,11 +231,9 @@ struct Check {
   bool is_for_control = false;  // it asks only whether anything changed, so NaN matches NaN
 };
 
-// Settings of the whole worker process. CUDA reads the environment only when it starts, so another one takes a new
-// worker.
+// Settings that CUDA reads only when it starts, so changing one takes a new worker process.
 struct ProcessSettings {
   std::map<std::string, std::string> environment;
-  Schedule schedule = Schedule::automatic;
 
   auto operator<=>(const ProcessSettings&) const = default;
 };
@@ -275,6 +273,7 @@ struct Plan {
   std::vector<Check> checks;
   Method method;
   ProcessSettings process;
+  Schedule schedule = Schedule::automatic;
   uint64_t pool_release_threshold = 0;
   // Why it can't be run: its variant of the user's code doesn't compile, or doesn't fit the arguments.
   std::string failure;

@@ -62,7 +62,7 @@ void build_process(PointScope& scope, Plan& plan) {
   }
   // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): there is one word for each value
   if (process.schedule)
-    plan.process.schedule = static_cast<Schedule>(scope.choice(process.schedule, "schedule", schedule_words()));
+    plan.schedule = static_cast<Schedule>(scope.choice(process.schedule, "schedule", schedule_words()));
   if (process.pool_release_threshold)
     plan.pool_release_threshold = scope.unsigned_whole(process.pool_release_threshold, "pool_release_threshold");
 }

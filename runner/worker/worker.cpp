@@ -100,8 +100,8 @@ Reply Worker::ask(const Request& request, const std::function<void()>& meanwhile
 }
 
 Reply Worker::exchange(const Request& request, const std::function<void()>& meanwhile) {
-  if (!info_.predicted) {
-    if (request.plan.process.environment != settings_.environment) retire();
+  if (request.plan.process != settings_ && !info_.predicted) {
+    retire();
     settings_ = request.plan.process;
   }
   Process& process = process_ ? *process_ : start();

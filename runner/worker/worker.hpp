@@ -33,7 +33,7 @@ class Worker {
   // Sends a request and waits for the reply. `meanwhile` is called once the request has been sent.
   //
   // If the worker dies, hangs or loses its context, the reply has that status, and the next call starts a new worker. A
-  // plan with another environment also gets a new one. The request is repeated if it may have failed because of what
+  // plan with other process settings also gets a new one. The request is repeated if it may have failed because of what
   // earlier points left in the process, or if `state: auto` asks for another state.
   Reply ask(const Request& request, const std::function<void()>& meanwhile = nullptr);
 

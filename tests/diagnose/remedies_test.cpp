@@ -211,7 +211,7 @@ TEST_CASE("a sleeping wait is blamed for its wake-up, and the calls aren't") {
   remedied("sleeping_wait", loop);
   const std::string spinning = replace_all(loop, "asleep", "e");
   CHECK(from_trace("sleeping_wait", spinning).empty());
-  CHECK(remedied("sleeping_wait", spinning + "\nprocess: {schedule: blocking}").process.schedule == Schedule::spin);
+  CHECK(remedied("sleeping_wait", spinning + "\nprocess: {schedule: blocking}").schedule == Schedule::spin);
 }
 
 TEST_CASE("small launches that share no data go side by side") {

@@ -48,31 +48,33 @@ class ListedDevice final : public Device {
   std::vector<double> times_us_;
 };
 
-// The passes that tracing a point of 100 µs makes, and the length of the one that it keeps.
-std::string passes_traced(const Plan& plan, std::vector<double> times_us) {
+// The passes that tracing a point makes, and the length of the one that it keeps.
+std::string passes_traced(const Plan& plan, double usual_us, std::vector<double> times_us) {
   ListedDevice device(std::move(times_us));
-  const double kept_us = trace_plan(device, plan, 100).typical.end_us();
+  const double kept_us = trace_plan(device, plan, usual_us).typical.end_us();
   return fmt::format("{} {}", device.passes, kept_us);
 }
 
 TEST_CASE("tracing ends with a pass that takes the point's time or an earlier pass's") {
   const Plan plan = plan_of(clean_file);
-  CHECK(passes_traced(plan, {101}) == "t 101");
-  CHECK(passes_traced(plan, {150, 99}) == "tt 99");
-  CHECK(passes_traced(plan, {150, 120, 121}) == "ttt 121");
+  CHECK(passes_traced(plan, 5000, {5050}) == "t 5050");
+  CHECK(passes_traced(plan, 5000, {5200, 4950}) == "tt 4950");
+  CHECK(passes_traced(plan, 5000, {9000, 6000, 6050}) == "ttt 6050");
 }
 
 TEST_CASE("if no traced passes agree then the middle one of three after the warm-up is kept") {
-  CHECK(passes_traced(plan_of(clean_file), {900, 130, 110, 150}) == "tttt 130");
-  CHECK(passes_traced(plan_of(clean_and("measure: {warmup: 0}")), {900, 130, 110}) == "ttt 130");
-  CHECK(passes_traced(plan_of(clean_and("measure: {warmup: 0, samples: 1}")), {900}) == "t 900");
+  CHECK(passes_traced(plan_of(clean_file), 5000, {9000, 7000, 6000, 8000}) == "tttt 7000");
+  CHECK(passes_traced(plan_of(clean_file), 100, {900, 130, 110, 150}) == "wttt 130");
+  CHECK(passes_traced(plan_of(clean_and("measure: {warmup: 0}")), 100, {900, 130, 110}) == "ttt 130");
+  CHECK(passes_traced(plan_of(clean_and("measure: {warmup: 0, samples: 1}")), 100, {900}) == "t 900");
 }
 
-TEST_CASE("the user's code and the gpu clock get a warm-up that isn't traced") {
-  Plan own = plan_of(clean_file);
-  own.code.emplace_back();
-  CHECK(passes_traced(own, {100, 101}) == "wt 101");
-  CHECK(passes_traced(plan_of(clean_and("measure: {clock: gpu}")), {100, 101}) == "wt 101");
+TEST_CASE("a short pass and the user's code and the gpu clock get a warm-up that isn't traced") {
+  Plan plan = plan_of(clean_file);
+  CHECK(passes_traced(plan, 100, {100, 101}) == "wt 101");
+  plan.code.emplace_back();
+  CHECK(passes_traced(plan, 5000, {5000, 5050}) == "wt 5050");
+  CHECK(passes_traced(plan_of(clean_and("measure: {clock: gpu}")), 5000, {5000, 5050}) == "wt 5050");
 }
 
 }  // namespace

@@ -120,7 +120,7 @@ TEST_CASE("the environment takes expressions and plain text") {
       "[]\nsweep: {n: 4}\nprocess: {schedule: Blocking, env: {A: n * 2, B: EAGER, C: /a/b-c, D: '0,1', E: n > 1}}"));
   CHECK((plan.process.environment ==
          std::map<std::string, std::string>{{"A", "8"}, {"B", "EAGER"}, {"C", "/a/b-c"}, {"D", "0,1"}, {"E", "1"}}));
-  CHECK(plan.process.schedule == Schedule::blocking);
+  CHECK(plan.schedule == Schedule::blocking);
   CHECK_HAS(errors_of(in_file("[]\nprocess: {env: {CUDA_VISIBLE_DEVICES: 1}}")), "choose that with --device");
 }
 

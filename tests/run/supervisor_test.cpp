@@ -117,7 +117,7 @@ TEST_CASE("points are measured in a shuffled order and shown in the file's") {
 TEST_CASE("each worker starts with the largest point that fits the device") {
   Workspace folder("scripted_runner");
   folder.run_text(R"(sweep: {size: [1, 2, 3, 4, 5, 6, 7, 8, 9, 500000], wait: [spin, yield]}
-process: {schedule: wait}
+process: {env: {WAIT: wait}}
 buffers: {x: {bytes: size * 1MB}}
 steps: {set: x}
 measure: {samples: 1}

@@ -23,7 +23,7 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<PreparedPlan> prepare(const Plan& plan) override {
     const InPhase phase(Phase::allocate);
-    use_schedule(plan.process.schedule);
+    use_schedule(plan.schedule);
     return std::make_unique<cuda::Execution>(plan, resources_);
   }
 

@@ -45,7 +45,7 @@ void examine(const Evidence& evidence, Findings& findings) {
       causes.push_back(fmt::format("'{}' is a blocking event", plan.events[sync.index].name));
       changes.emplace_back("the event without 'blocking'");
     }
-    if (plan.process.schedule == Schedule::blocking) {
+    if (plan.schedule == Schedule::blocking) {
       causes.emplace_back("the schedule is 'blocking'");
       changes.emplace_back("'schedule: spin' under 'process'");
     }
@@ -67,7 +67,7 @@ std::optional<Plan> remedy(const Evidence& evidence, StepId id) {
     if (sync == nullptr) continue;
     if (!changed) changed = plan;
     if (is_on_blocking_event(plan, *sync)) changed->events[sync->index].blocking = false;
-    if (plan.process.schedule == Schedule::blocking) changed->process.schedule = Schedule::spin;
+    if (plan.schedule == Schedule::blocking) changed->schedule = Schedule::spin;
   }
   return changed;
 }
