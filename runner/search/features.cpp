@@ -9,6 +9,14 @@
 namespace runner {
 namespace {
 
+// The usual weight of each view. With a weight of w, a change from one end to the other leaves exp(-w) of a likeness.
+constexpr float order_weight = 0.375F;
+constexpr float roundness_weight = 0.07F;
+constexpr float numbered_row_weight = 0.04F;
+constexpr float unordered_row_weight = 0.15F;
+// With many axes, each must matter less, or no two choices would be alike.
+constexpr float most_total_weight = 4.5F;
+
 // Scales to the range from 0 to 1. Empty if the values are all the same.
 std::vector<float> unit_levels(const std::vector<double>& values) {
   const auto [low, high] = std::ranges::minmax(values);
@@ -56,14 +64,14 @@ std::vector<Feature> features_of_axis(size_t index, const Dimension& dimension) 
   };
   if (dimension.size > 2) {
     for (const auto& numbers : dimension.numbers) {
-      add(order_levels(numbers), 0.5F);
-      add(whole_number_levels(numbers, factors_of_two), 0.1F);
-      add(whole_number_levels(numbers, is_power_of_two), 0.05F);
+      add(order_levels(numbers), order_weight);
+      add(whole_number_levels(numbers, factors_of_two), roundness_weight);
+      add(whole_number_levels(numbers, is_power_of_two), roundness_weight);
     }
   }
   std::vector<float> rows(dimension.size);
   std::iota(rows.begin(), rows.end(), 0.0F);
-  add(std::move(rows), features.empty() ? 0.2F : 0.03F);
+  add(std::move(rows), features.empty() ? unordered_row_weight : numbered_row_weight);
   return features;
 }
 
@@ -73,6 +81,9 @@ std::vector<Feature> features_of(const std::vector<Dimension>& dimensions) {
   std::vector<Feature> features;
   for (size_t i = 0; i < dimensions.size(); ++i)
     if (dimensions[i].size > 1) std::ranges::move(features_of_axis(i, dimensions[i]), std::back_inserter(features));
+  float total = 0;
+  for (const Feature& feature : features) total += feature.usual_weight;
+  for (Feature& feature : features) feature.usual_weight *= std::min(1.0F, most_total_weight / total);
   return features;
 }
 

@@ -1,44 +1,22 @@
-// Scores costs by how far they lie behind the best.
+// Ranks costs, and thins out long lists of points.
 #include "runner/search/scores.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 namespace runner {
-namespace {
-
-// How far each of the sorted costs is behind the first: by ratio if they all have one sign, or else by difference.
-std::vector<double> gaps_to_best(const std::vector<double>& costs) {
-  const bool one_sign = costs.front() > 0 || costs.back() < 0;
-  const auto place = [&](double cost) {
-    return one_sign ? std::copysign(1.0, cost) * std::log(std::abs(cost)) : cost / 2;
-  };
-  std::vector<double> gaps;
-  gaps.reserve(costs.size());
-  for (const double cost : costs) gaps.push_back(place(cost) - place(costs.front()));
-  return gaps;
-}
-
-}  // namespace
 
 std::vector<ScoredChoice> score_costs(std::vector<ToldCost> told) {
   std::ranges::stable_sort(told, {}, [](const ToldCost& point) { return point.cost.value_or(HUGE_VAL); });
-  std::vector<double> costs;
+  const auto successes = std::ranges::count_if(told, [](const ToldCost& point) { return point.cost.has_value(); });
   std::vector<ScoredChoice> points;
+  size_t rank = 0;
   for (ToldCost& point : told) {
-    if (point.cost) costs.push_back(*point.cost);
-    points.push_back({std::move(point.choice), 1, !point.cost});
+    if (point.cost != told[rank].cost) rank = points.size();
+    // The root spreads the best ranks apart, so that the model spends its detail on them.
+    const float score = point.cost ? std::sqrt((static_cast<float>(rank) + 0.5F) / static_cast<float>(successes)) : 1;
+    points.push_back({std::move(point.choice), score, !point.cost});
   }
-  if (costs.empty()) return points;
-  const std::vector<double> gaps = gaps_to_best(costs);
-  const auto behind = std::ranges::upper_bound(gaps, 0.0);
-  const double typical = behind == gaps.end() ? 1 : behind[(gaps.end() - behind) / 2];
-  for (size_t i = 0; i < gaps.size(); ++i) {
-    const double u = gaps[i] / (typical);
-    points[i].score = static_cast<float>(1 - std::exp(-u));
-  }
-  for (size_t i = gaps.size(); i < points.size(); ++i)
-    points[i].score = gaps.back() > 0 ? points[gaps.size() - 1].score : 1;
   return points;
 }
 

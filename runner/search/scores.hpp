@@ -1,5 +1,5 @@
-// Turns one problem's costs into the scores that the model learns. Scores have no unit, and a very slow point scores
-// hardly worse than a slow one, so the model spends its detail on the good points.
+// Turns one problem's costs into the scores that the model learns. A score depends only on its cost's rank, so neither
+// the unit nor the sign of the costs matters, and a very slow point can't distort the model.
 #pragma once
 
 #include <optional>
@@ -16,7 +16,7 @@ struct ToldCost {
 
 struct ScoredChoice {
   Choice choice;
-  float score = 0;  // from 0 for the best to 1
+  float score = 0;  // from near 0 for the best to 1 for a failure
   bool failed = false;
 };
 

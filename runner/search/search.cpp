@@ -18,6 +18,8 @@ constexpr size_t most_points_tuned_on = 150;
 constexpr size_t most_points_carried = 250;
 constexpr size_t most_pending_points = 128;
 constexpr size_t most_points_picked = 256;
+// The winners of earlier problems take up to half of each round, until a problem has this many points.
+constexpr size_t opening_points = 8;
 
 // Candidates with the model's rating of each.
 class Ranking {
@@ -61,7 +63,7 @@ class Search::State {
   std::vector<Choice> ask(size_t count) {
     if (!candidates_ || count == 0) return {};
     const size_t first = pending_.size();
-    if (told_.empty() && pending_.empty()) take(earlier_winners((count + 1) / 2));
+    if (told_.size() + pending_.size() < opening_points) take(earlier_winners((count + 1) / 2));
     while (pending_.size() - first < count) {
       const size_t wanted = std::min(count - (pending_.size() - first), most_points_picked);
       if (take(choose(wanted)) < wanted) break;
@@ -121,14 +123,10 @@ class Search::State {
     model_->learn(thin_out(points, most_points_learnt));
   }
 
+  // Before any result, all that the model knows is where it is uncertain, so it spreads the points over the space.
   std::vector<Choice> choose(size_t count) {
     std::vector<Choice> scattered = candidates_->scattered(random_, 500 + 2 * count, count);
     const std::vector<ScoredChoice> points = score_costs(told_);
-    const bool has_lead = points.size() >= 8 && points.front().score < points.back().score;
-    if (!has_lead && !earlier_model_) {
-      scattered.resize(std::min(count, scattered.size()));
-      return scattered;
-    }
     fit(points);
 
     // Climbs from the best points, and then from the most promising candidates.

@@ -8,10 +8,18 @@
 namespace runner {
 namespace {
 
-// The variances of the scores' overall level, and of the factor by which the earlier model's prediction applies.
+// All variances here are in units of the scores' own. This one is of their overall level.
 constexpr float level_variance = 1;
-constexpr float carry_variance = 0.5F;
-constexpr float carry_guess = 0.7F;
+// The earlier model's prediction applies by an unknown factor, with this mean and variance. The mean is low, so that
+// the first round still explores, and an unlike problem is soon recognised.
+constexpr float carry_guess = 0.25F;
+constexpr float carry_variance = 0.3F;
+constexpr float usual_carry_weight = 0.05F;
+// A failure may lie next to the best point, so one alone says little of its neighbours. Several of them do.
+constexpr float failure_noise = 1;
+constexpr float usual_noise = 0.01F;
+// Of each setting's logarithm, around its usual value.
+constexpr float setting_variance = 2;
 // With less noise, single precision couldn't factorize the covariances of points that are nearly alike.
 constexpr float least_noise = 1e-3F;
 
@@ -28,13 +36,9 @@ float expected_improvement(float gain, float variance) {
 
 Surrogate::Surrogate(const std::vector<Feature>& features, const Surrogate* earlier)
     : features_(&features), earlier_(earlier), usual_(features.size() + 3) {
-  float total = 0;
-  for (const Feature& feature : features) total += feature.usual_weight;
-  // With many axes, each must matter less, or no two choices would be alike.
-  const float share = std::min(1.0F, 6 / total);
   Eigen::Index at = 0;
-  for (const Feature& feature : features) usual_[at++] = std::log(feature.usual_weight * share);
-  usual_.tail(3) << std::log(0.05F), std::log(1.0F), std::log(0.01F);
+  for (const Feature& feature : features) usual_[at++] = std::log(feature.usual_weight);
+  usual_.tail(3) << std::log(usual_carry_weight), 0, std::log(usual_noise);
   settings_ = earlier == nullptr ? usual_ : earlier->settings_;
   learn({});
 }
@@ -52,32 +56,30 @@ Surrogate::Matrix Surrogate::encode(std::span<const Choice> choices) const {
   if (earlier_ != nullptr) {
     const Matrix& points = earlier_->inputs_;
     inputs.col(inputs.cols() - 1) =
-        earlier_->covariances(inputs, points, earlier_->distances(inputs, points)) * earlier_->coefficients_;
+        earlier_->covariances(inputs, points, earlier_->likeness(inputs, points)) * earlier_->coefficients_;
   }
   return inputs;
 }
 
-// The weighted distance of each row's choice from each column's.
-Surrogate::Matrix Surrogate::distances(const Matrix& rows, const Matrix& columns) const {
+// The kernel: how alike each row's choice is to each column's. It falls with the sum of their weighted distances,
+// which suits a surface with steps and kinks.
+Surrogate::Matrix Surrogate::likeness(const Matrix& rows, const Matrix& columns) const {
   const Vector weights = settings_.array().exp();
-  const Eigen::Index last = rows.cols() - 1;
-  Matrix squares(rows.rows(), columns.rows());
-  for (Eigen::Index column = 0; column < columns.rows(); ++column) {
-    auto sum = squares.col(column).array();
-    sum = weights[last] * (rows.col(last).array() - columns(column, last)).square();
-    for (Eigen::Index input = 0; input < last; ++input)
-      sum += weights[input] * (rows.col(input).array() - columns(column, input)).square().min(1.0F);
-  }
-  return squares.array().sqrt();
+  Matrix distances = Matrix::Zero(rows.rows(), columns.rows());
+  for (Eigen::Index column = 0; column < columns.rows(); ++column)
+    for (Eigen::Index input = 0; input < rows.cols(); ++input)
+      distances.col(column).array() +=
+          weights[input] * (rows.col(input).array() - columns(column, input)).abs().min(1.0F);
+  // The limit keeps subnormal numbers, which are slow, out of later products.
+  return signal() * (-distances.array().min(20.0F)).exp();
 }
 
-// A Matérn kernel, which allows for a rough surface, plus the terms for the level and for the earlier model.
-Surrogate::Matrix Surrogate::covariances(const Matrix& rows, const Matrix& columns, const Matrix& distances) const {
-  const auto d = distances.array();
-  Matrix result = signal() * (1 + d) * (-d).exp() + level_variance;
+// Adds the terms for the level and for the earlier model to the likeness.
+Surrogate::Matrix Surrogate::covariances(const Matrix& rows, const Matrix& columns, Matrix alike) const {
+  alike.array() += level_variance;
   if (earlier_ != nullptr)
-    result.noalias() += carry_variance * rows.col(rows.cols() - 1) * columns.col(rows.cols() - 1).transpose();
-  return result;
+    alike.noalias() += carry_variance * rows.col(rows.cols() - 1) * columns.col(rows.cols() - 1).transpose();
+  return alike;
 }
 
 void Surrogate::set_points(const std::vector<ScoredChoice>& points) {
@@ -86,11 +88,11 @@ void Surrogate::set_points(const std::vector<ScoredChoice>& points) {
   extra_noise_.resize(std::ssize(points));
   for (const ScoredChoice& point : points) {
     scores_[std::ssize(choices)] = point.score;
-    extra_noise_[std::ssize(choices)] = point.failed ? 0.3F : 0;
+    extra_noise_[std::ssize(choices)] = point.failed ? failure_noise : 0;
     choices.push_back(point.choice);
   }
   inputs_ = encode(choices);
-  best_ = -2;
+  best_ = -2;  // typical of a first round's best
   if (points.empty()) return;
   scores_.array() -= scores_.mean();
   scores_ /= std::max(std::sqrt(scores_.squaredNorm() / static_cast<float>(points.size())), 1e-4F);
@@ -110,38 +112,35 @@ void Surrogate::factorize(Matrix covariance) {
 
 void Surrogate::learn(const std::vector<ScoredChoice>& points) {
   set_points(points);
-  if (!points.empty()) factorize(covariances(inputs_, inputs_, distances(inputs_, inputs_)));
+  if (!points.empty()) factorize(covariances(inputs_, inputs_, likeness(inputs_, inputs_)));
 }
 
 // The slope, in each setting, of the logarithm of the points' likelihood times the settings' own probability.
 Surrogate::Vector Surrogate::gradient() {
   const Eigen::Index count = inputs_.rows();
   const Eigen::Index last = inputs_.cols() - 1;
-  const Matrix apart = distances(inputs_, inputs_);
-  factorize(covariances(inputs_, inputs_, apart));
+  const Matrix alike = likeness(inputs_, inputs_);
+  factorize(covariances(inputs_, inputs_, alike));
   Matrix surprise = -factor_.solve(Matrix(Matrix::Identity(count, count)));
   surprise.noalias() += coefficients_ * coefficients_.transpose();
-  const auto d = apart.array();
-  const Matrix pull = signal() * surprise.array() * (-d).exp();
+  const Matrix pull = surprise.cwiseProduct(alike);
 
   Vector slope = Vector::Zero(settings_.size());
   for (Eigen::Index input = 0; input <= last; ++input) {
-    const float cap = input == last ? HUGE_VALF : 1;
     for (Eigen::Index point = 1; point < count; ++point) {
-      const auto squares = (inputs_.col(input).head(point).array() - inputs_(point, input)).square().min(cap);
-      slope[input] -= (pull.col(point).head(point).array() * squares).sum();
+      const auto distances = (inputs_.col(input).head(point).array() - inputs_(point, input)).abs().min(1.0F);
+      slope[input] -= (pull.col(point).head(point).array() * distances).sum();
     }
-    slope[input] *= std::exp(settings_[input]) / 2;
+    slope[input] *= std::exp(settings_[input]);
   }
-  slope[last + 1] = (pull.array() * (1 + d)).sum() / 2;
-  slope[last + 1] += least_noise * signal() * surprise.trace() / 2;
+  slope[last + 1] = (pull.sum() + least_noise * signal() * surprise.trace()) / 2;
   slope[last + 2] = std::exp(settings_[last + 2]) * surprise.trace() / 2;
-  return slope - (settings_ - usual_) / 2;
+  return slope - (settings_ - usual_) / setting_variance;
 }
 
 // Resilient propagation: each setting has a stride of its own, which grows while its slope keeps its sign.
 void Surrogate::tune(const std::vector<ScoredChoice>& points, int steps) {
-  if (points.size() < 2) return;
+  if (points.empty() || points.front().score == points.back().score) return;
   set_points(points);
   Vector strides = Vector::Constant(settings_.size(), 0.25F);
   Vector previous = Vector::Zero(settings_.size());
@@ -159,7 +158,7 @@ void Surrogate::tune(const std::vector<ScoredChoice>& points, int steps) {
 Surrogate::Forecast Surrogate::forecast(const Matrix& inputs) const {
   const auto carried = inputs.col(inputs.cols() - 1).array();
   Forecast result{carry_guess * carried, signal() + level_variance + carry_variance * carried.square(),
-                  covariances(inputs, inputs_, distances(inputs, inputs_))};
+                  covariances(inputs, inputs_, likeness(inputs, inputs_))};
   if (inputs_.rows() == 0) return result;
   result.mean += result.explained * coefficients_;
   factor_.matrixU().solveInPlace<Eigen::OnTheRight>(result.explained);
@@ -210,7 +209,7 @@ std::vector<Choice> Surrogate::pick(std::span<const Choice> choices, std::span<c
 
     const Matrix input = inputs.row(next);
     const auto before = expected.explained.leftCols(known + round);
-    Vector shared = covariances(inputs, input, distances(inputs, input));
+    Vector shared = covariances(inputs, input, likeness(inputs, input));
     shared -= before * Vector(before.row(next));
     shared /= std::sqrt(std::max(expected.variance[next], 0.0F) + noise());
     expected.explained.col(known + round) = shared;

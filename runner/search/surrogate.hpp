@@ -15,10 +15,11 @@ namespace runner {
 class Surrogate {
  public:
   // `earlier` is a model of earlier problems, or null. Its prediction is one more feature, and the first guess at a
-  // score. It and `features` must outlive this model.
+  // score. The points then show how far to trust it. It and `features` must outlive this model.
   Surrogate(const std::vector<Feature>& features, const Surrogate* earlier);
 
-  // Takes up to `steps` towards the weights and the noise that explain the points best. Call learn() afterwards.
+  // Takes up to `steps` towards the weights and the noise that best explain the points, which are in order
+  // of their scores. Call learn() afterwards.
   void tune(const std::vector<ScoredChoice>& points, int steps);
   // Replaces the points that predictions rest on.
   void learn(const std::vector<ScoredChoice>& points);
@@ -40,8 +41,8 @@ class Surrogate {
   };
 
   [[nodiscard]] Matrix encode(std::span<const Choice> choices) const;
-  [[nodiscard]] Matrix distances(const Matrix& rows, const Matrix& columns) const;
-  [[nodiscard]] Matrix covariances(const Matrix& rows, const Matrix& columns, const Matrix& distances) const;
+  [[nodiscard]] Matrix likeness(const Matrix& rows, const Matrix& columns) const;
+  [[nodiscard]] Matrix covariances(const Matrix& rows, const Matrix& columns, Matrix alike) const;
   [[nodiscard]] Forecast forecast(const Matrix& inputs) const;
   [[nodiscard]] Vector gradient();
   void set_points(const std::vector<ScoredChoice>& points);
@@ -51,14 +52,14 @@ class Surrogate {
 
   const std::vector<Feature>* features_;
   const Surrogate* earlier_;
-  Vector usual_;     // the logarithms of each input's weight, the signal's variance and the noise's, before tuning
-  Vector settings_;  // the same, tuned
-  Matrix inputs_;    // for each point, a row: its features, and the earlier model's prediction
-  Vector scores_;    // with mean 0 and variance 1, less the first guess
-  Vector extra_noise_;
+  Vector usual_;        // the logarithms of each input's weight, the signal's variance and the noise's, before tuning
+  Vector settings_;     // the same, tuned
+  Matrix inputs_;       // for each point, a row: its features, and the earlier model's prediction
+  Vector scores_;       // with mean 0 and variance 1, less the first guess
+  Vector extra_noise_;  // for the points that failed
   Eigen::LLT<Matrix> factor_;
   Vector coefficients_;
-  float best_ = 0;
+  float best_ = 0;  // the score to beat
 };
 
 }  // namespace runner

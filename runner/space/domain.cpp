@@ -12,7 +12,7 @@ namespace {
 
 // A draw misses a constraint that holds for one combination in a million once in 400 times.
 constexpr int64_t most_tests_in_draw = 6'000'000;
-constexpr int64_t most_tests_in_near_draw = 100;
+constexpr int64_t most_tests_in_near_draw = 30;
 constexpr uint64_t most_listed_combinations = 1U << 24U;
 constexpr double effort_of_listing = 3;
 
