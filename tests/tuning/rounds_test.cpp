@@ -18,8 +18,8 @@ constexpr const char* huge_file = R"(sweep:
   c: {from: 1, to: 10000}
   d: {from: 1, to: 10000}
 cases:
-  mine: {launch: spin, grid: 1, block: 1, args: [n * (100 + ((a - 70) ** 2 + (b - 20) ** 2) / 10 + (c + d) / 1e4)]}
-  theirs: {launch: spin, grid: 1, block: 1, args: [n * 200]}
+  mine: {launch: spin, grid: 1, block: 1, args: [n * 1us * (100 + ((a - 70) ** 2 + (b - 20) ** 2) / 10 + (c + d) / 1e4)]}
+  theirs: {launch: spin, grid: 1, block: 1, args: [n * 200us]}
 measure: {clock: gpu}
 baseline: {case: theirs}
 best: {over: [a, b, c, d], if: case == 'mine'}
@@ -126,7 +126,7 @@ TEST_CASE("an interrupted search gives its best so far, and goes on where it sto
     REQUIRE_MESSAGE(second.code == 0, second.err);
     CHECK(folder.query(fmt::format(tried_points, 1)).starts_with(before));
     CHECK(folder.query("SELECT run_id, tried, confirmed FROM runner_best") == "1|16|1\n1|16|1");
-    CHECK(folder.query("SELECT count(*), count(same_as), count(speedup) FROM results") == "64|30|64");
+    CHECK(folder.query("SELECT count(*), count(speedup) FROM test WHERE same_as IS NULL") == "34|34");
   }
 }
 
