@@ -34,14 +34,10 @@ void Candidates::find_more(std::mt19937_64& random, size_t needed) {
   // A draw can miss by bad luck, so it gets more chances once it is known that there are allowed choices.
   for (int misses = 0; pool_.size() < needed && misses < (tried_.empty() && pool_.empty() ? 1 : 3);) {
     auto drawn = domain_.draw(random);
-    if (!drawn) {
-      ++misses;
-    } else if (add_drawn({std::move(*drawn)}) ||
-               add_drawn(domain_.draw_many(random, 4 * (tried_.size() + needed), further_tests_for_pool))) {
-      misses = 0;
-    } else {
-      ++misses;
-    }
+    const bool found =
+        drawn && (add_drawn({std::move(*drawn)}) ||
+                  add_drawn(domain_.draw_many(random, 4 * (tried_.size() + needed), further_tests_for_pool)));
+    misses = found ? 0 : misses + 1;
   }
 }
 

@@ -66,10 +66,10 @@ Surrogate::Matrix Surrogate::encode(std::span<const Choice> choices) const {
 Surrogate::Matrix Surrogate::likeness(const Matrix& rows, const Matrix& columns) const {
   const Vector weights = settings_.array().exp();
   Matrix distances = Matrix::Zero(rows.rows(), columns.rows());
-  for (Eigen::Index column = 0; column < columns.rows(); ++column)
+  for (Eigen::Index other = 0; other < columns.rows(); ++other)
     for (Eigen::Index input = 0; input < rows.cols(); ++input)
-      distances.col(column).array() +=
-          weights[input] * (rows.col(input).array() - columns(column, input)).abs().min(1.0F);
+      distances.col(other).array() +=
+          weights[input] * (rows.col(input).array() - columns(other, input)).abs().min(1.0F);
   // The limit keeps subnormal numbers, which are slow, out of later products.
   return signal() * (-distances.array().min(20.0F)).exp();
 }
@@ -195,10 +195,10 @@ std::vector<Choice> Surrogate::pick(std::span<const Choice> choices, std::span<c
   std::vector<bool> taken(all.size());
   float best = best_;
   const auto most_promising = [&] {
-    Vector promises(inputs.rows());
-    for (Eigen::Index i = 0; i < promises.size(); ++i)
+    std::vector<float> promises(all.size());
+    for (Eigen::Index i = 0; i < inputs.rows(); ++i)
       promises[i] = taken[i] ? -HUGE_VALF : expected_improvement(best - expected.mean[i], expected.variance[i]);
-    return std::max_element(promises.begin(), promises.end()) - promises.begin();
+    return std::ranges::max_element(promises) - promises.begin();
   };
   for (Eigen::Index round = 0; round < rounds; ++round) {
     const bool is_pending = round < std::ssize(pending);

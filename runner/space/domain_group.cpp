@@ -2,6 +2,7 @@
 #include "runner/space/domain_group.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <span>
@@ -256,11 +257,20 @@ void DomainGroup::visit_from(size_t layer, size_t node, Choice& choice,
   }
 }
 
-// Goes through the steps once. Past the graph's end, each step gets up to `tries` random combinations. With
-// `only_step`, the other steps first try the values that `choice` has.
-bool DomainGroup::walk(std::mt19937_64& random, Choice& choice, std::optional<size_t> only_step, uint64_t tries,
-                       int64_t& tests) const {
-  const auto keeps = [&](size_t step) { return only_step && step != *only_step; };
+// Each value is drawn from the first 1, 2, 4 or more of its dimension's values.
+uint64_t DomainGroup::early_combination(std::mt19937_64& random, const std::vector<size_t>& dimensions) const {
+  uint64_t combination = 0;
+  for (const size_t dimension : dimensions) {
+    const uint64_t size = values_[dimension].size();
+    const uint64_t reach = std::min(size, uint64_t{1} << (random() % (std::bit_width(size) + 1)));
+    combination = combination * size + random() % reach;
+  }
+  return combination;
+}
+
+// Goes through the steps once.
+bool DomainGroup::walk(std::mt19937_64& random, Choice& choice, const Walk& how, int64_t& tests) const {
+  const auto keeps = [&](size_t step) { return how.only_step && step != *how.only_step; };
   size_t node = 0;
   for (size_t i = 0; i < layers_.size(); ++i) {
     const Layer& layer = layers_[i];
@@ -282,8 +292,9 @@ bool DomainGroup::walk(std::mt19937_64& random, Choice& choice, std::optional<si
       });
     };
     bool passed = keeps(i) && passes(combination_of(step.dimensions, choice));
-    for (uint64_t left = std::min(tries, 2 * step.combinations); !passed && left > 0 && tests > 0; --left)
-      passed = passes(random() % step.combinations);
+    for (uint64_t left = std::min(how.tries, 2 * step.combinations); !passed && left > 0 && tests > 0; --left)
+      passed =
+          passes(how.favours_early_values ? early_combination(random, step.dimensions) : random() % step.combinations);
     if (!passed) return false;
   }
   return true;
@@ -291,17 +302,21 @@ bool DomainGroup::walk(std::mt19937_64& random, Choice& choice, std::optional<si
 
 // Starting over at every failed test gives exactly uniform draws, so that comes first. Then each step gets more and
 // more tries. That gets through several strict steps in a row, but favours values that leave later steps little choice.
+// The last resort is to favour the first values, which are usually small, as `a * b * c == 4096` needs them.
 bool DomainGroup::draw(std::mt19937_64& random, Choice& choice, int64_t& tests) const {
   constexpr uint64_t uniform_walks = 2000;
+  constexpr int64_t tests_before_last_resort = 3'000'000;
+  const int64_t last_resort = tests - tests_before_last_resort;
   for (uint64_t walks = 0; tests > 0; ++walks) {
     const uint64_t doublings = walks < uniform_walks ? 0 : std::min<uint64_t>((walks - uniform_walks) / 8, 30);
-    if (walk(random, choice, std::nullopt, uint64_t{1} << doublings, tests)) return true;
+    if (walk(random, choice, {std::nullopt, uint64_t{1} << doublings, tests < last_resort && walks % 2 == 0}, tests))
+      return true;
   }
   return false;
 }
 
 bool DomainGroup::draw_near(std::mt19937_64& random, Choice& choice, int64_t& tests) const {
-  return walk(random, choice, random() % steps_.size(), UINT64_MAX, tests);
+  return walk(random, choice, {random() % steps_.size(), UINT64_MAX, false}, tests);
 }
 
 }  // namespace runner

@@ -47,6 +47,11 @@ class DomainGroup {
     std::vector<size_t> starts;  // of each node's edges, and then their end
     std::vector<Edge> edges;
   };
+  struct Walk {
+    std::optional<size_t> only_step;  // if set, the other steps first try the values that they have
+    uint64_t tries = 1;               // of random combinations, for each step past the graph's end
+    bool favours_early_values = false;
+  };
   struct Limits {
     double tests = 0;
     double lookups = 0;
@@ -64,8 +69,8 @@ class DomainGroup {
   void assign(const std::vector<size_t>& dimensions, uint64_t combination, Choice& choice) const;
   [[nodiscard]] uint64_t combination_of(const std::vector<size_t>& dimensions, const Choice& choice) const;
   void visit_from(size_t layer, size_t node, Choice& choice, const std::function<void(const Choice&)>& visit) const;
-  bool walk(std::mt19937_64& random, Choice& choice, std::optional<size_t> only_step, uint64_t tries,
-            int64_t& tests) const;
+  uint64_t early_combination(std::mt19937_64& random, const std::vector<size_t>& dimensions) const;
+  bool walk(std::mt19937_64& random, Choice& choice, const Walk& how, int64_t& tests) const;
 
   std::vector<uint32_t> sizes_;
   std::vector<size_t> dimensions_;

@@ -127,7 +127,7 @@ TEST_CASE("a search repeats no point while results are outstanding, in rounds of
 
 TEST_CASE("a search goes on from thousands of points that it never asked for") {
   Search search = search_of(six_axes());
-  std::mt19937_64 random(5);
+  std::mt19937_64 random(six_axes().sizes().size());
   const MadeUpCost cost = bowl_at(4);
   const std::vector<Choice> told = six_axes().draw_many(random, 3000, 1);
   for (const Choice& choice : told) search.tell(choice, cost(choice));
@@ -154,7 +154,7 @@ TEST_CASE("a search learns which words are good") {
   search.begin(domain);
   const MadeUpCost cost = [](const Choice& choice) {
     double sum = 1;
-    for (size_t i = 0; i < choice.size(); ++i) sum += 0.1 * static_cast<double>((choice[i] * 3 + i) % 5);
+    for (size_t i = 0; i < choice.size(); ++i) sum += 0.1 * static_cast<double>((size_t{3} * choice[i] + i) % 5);
     return sum;
   };
   CHECK(least_cost(play_rounds(search, cost, 12), cost) == 1);

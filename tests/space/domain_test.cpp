@@ -96,6 +96,7 @@ TEST_CASE("a domain counts a huge product, but doesn't list it") {
 TEST_CASE("a domain counts a long chain of constraints with few tests") {
   size_t tests = 0;
   std::vector<Constraint> chain;
+  chain.reserve(9);
   for (size_t i = 0; i < 9; ++i)
     chain.push_back({{i, i + 1}, [i, &tests](const Choice& choice) {
                        ++tests;
@@ -129,10 +130,17 @@ TEST_CASE("a domain draws under constraints that it can't count") {
   check_draws(Domain({5000, 5000, 5000, 5000}, {equal_values(0, 1), equal_values(1, 2), equal_values(2, 3)}), 3);
 }
 
+TEST_CASE("a domain draws combinations that only small values satisfy") {
+  const auto product_is_4096 = [](const Choice& choice) {
+    return (choice[0] + 1.0) * (choice[1] + 1.0) * (choice[2] + 1.0) == 4096;
+  };
+  check_draws(Domain({10'000, 10'000, 10'000}, {{{0, 1, 2}, product_is_4096}}), 1);
+}
+
 TEST_CASE("a domain gives up on a constraint that never holds") {
   int64_t tests = 0;
   const Domain domain({100'000, 100'000}, {{{0, 1}, [&](const Choice&) { return ++tests < 0; }}});
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(domain.sizes().size());
   CHECK(domain.draw_many(random, 5, 10'000).empty());
   CHECK(tests < 11'000);
   CHECK_FALSE(domain.count().has_value());
@@ -154,7 +162,7 @@ TEST_CASE("a domain's draws are uniform, whether or not it can count") {
 
 TEST_CASE("a domain's near draws change tied dimensions together, and keep the others") {
   const Domain domain({50, 50, 50, 50}, {equal_values(0, 1), equal_values(2, 3)});
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(domain.sizes().size());
   std::set<Choice> drawn;
   for (int i = 0; i < 40; ++i) drawn.insert(domain.draw_near(random, {7, 7, 9, 9}).value_or(Choice{}));
   CHECK(drawn.size() > 20);
