@@ -183,6 +183,7 @@ std::vector<float> Surrogate::promise(std::span<const Choice> choices) const {
 // away some of the variance of the choices near it.
 std::vector<Choice> Surrogate::pick(std::span<const Choice> choices, std::span<const Choice> pending,
                                     size_t count) const {
+  if (choices.empty()) return {};
   std::vector<Choice> all(pending.begin(), pending.end());
   all.insert(all.end(), choices.begin(), choices.end());
   const Matrix inputs = encode(all);
