@@ -44,13 +44,15 @@ std::optional<StopReason> StoppingRule::look_at(std::span<const double> samples_
   return at_a_gap ? std::optional(StopReason::resolution) : std::nullopt;
 }
 
-// A short point still gets enough samples for an interval, since they cost next to nothing.
+// A point gets enough samples for an interval, unless they are expensive and it is far behind.
 bool StoppingRule::is_hopeless(std::span<const double> samples_us, double elapsed_s) const {
   constexpr double cheap_s = 0.01;
+  constexpr double far_behind = 1.5;
   const size_t passes = samples_us.size() / turns_;
-  if (!method_.hopeless_us || passes > fewest_samples_for_interval) return false;
-  const size_t enough = elapsed_s < cheap_s ? fewest_samples_for_interval : 2;
-  return passes >= enough && std::ranges::min(samples_us) > *method_.hopeless_us;
+  if (!method_.hopeless_us || passes < 2 || passes > fewest_samples_for_interval) return false;
+  const double fastest_us = std::ranges::min(samples_us) - resolution_.bias;
+  if (passes == fewest_samples_for_interval) return fastest_us > *method_.hopeless_us;
+  return elapsed_s >= cheap_s && fastest_us > far_behind * *method_.hopeless_us;
 }
 
 // Percentiles get their samples even after `max_time`, unless the pace so far shows that the timeout would come first.

@@ -10,7 +10,7 @@
 namespace runner {
 
 // Why sampling stopped: the interval is as narrow as requested, time ran out, the sample count was reached, the
-// clock can't give a narrower interval, or the point is far slower than the best that a search has found.
+// clock can't give a narrower interval, or the point is clearly slower than the best that a search has found.
 enum class StopReason : uint8_t { precision, max_time, samples, resolution, slow };
 
 // The stopping rule for one point.

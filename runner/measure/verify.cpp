@@ -25,14 +25,18 @@ class Elements {
         count((plan.buffers[start.buffer].bytes - start.offset_bytes) / traits_of(type).size),
         prepared_(&prepared),
         start_(start) {}
-  explicit Elements(const ArrayFile& file) : type(file.type), count(file.count), file_(file) {}
+  explicit Elements(const ArrayFile& file)
+      : type(file.type), count(file.count), file_(file), stream_(file.path, std::ios::binary) {}
 
   const std::string& piece(int64_t first) {
     const int64_t size = traits_of(type).size;
     const int64_t length = std::min(piece_elements, count - first);
-    if (prepared_ == nullptr) return bytes_ = read_elements(file_, first, length);
     bytes_.resize(static_cast<size_t>(length * size));
-    prepared_->read({start_.buffer, start_.offset_bytes + first * size}, bytes_);
+    if (prepared_ == nullptr) {
+      read_elements(stream_, file_, first, bytes_);
+    } else {
+      prepared_->read({start_.buffer, start_.offset_bytes + first * size}, bytes_);
+    }
     return bytes_;
   }
 
@@ -43,6 +47,7 @@ class Elements {
   PreparedPlan* prepared_ = nullptr;
   Address start_;
   ArrayFile file_;
+  std::ifstream stream_;
   std::string bytes_;
 };
 

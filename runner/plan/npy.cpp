@@ -104,14 +104,15 @@ ArrayFile open_npy(const std::string& path) {
   return {path, offset, type, count};
 }
 
-std::string read_elements(const ArrayFile& file, int64_t first, int64_t count) {
-  const int64_t size = traits_of(file.type).size;
-  std::string bytes(static_cast<size_t>(count * size), '\0');
-  if (!std::ifstream(file.path, std::ios::binary)
-           .seekg(file.offset_bytes + first * size)
-           .read(bytes.data(), std::ssize(bytes))) {
+void read_elements(std::istream& stream, const ArrayFile& file, int64_t first, std::string& bytes) {
+  if (!stream.seekg(file.offset_bytes + first * traits_of(file.type).size).read(bytes.data(), std::ssize(bytes)))
     throw std::runtime_error(file.path + " can't be read to its end");
-  }
+}
+
+std::string read_elements(const ArrayFile& file, int64_t first, int64_t count) {
+  std::string bytes(static_cast<size_t>(count * traits_of(file.type).size), '\0');
+  std::ifstream stream(file.path, std::ios::binary);
+  read_elements(stream, file, first, bytes);
   return bytes;
 }
 

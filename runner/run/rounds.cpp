@@ -21,7 +21,7 @@ using Candidates = Problems::Candidates;
 // If none of this many candidates can run, the file is taken to have an error.
 constexpr size_t most_opening_candidates = 24;
 // A point is hopeless if all its samples take this many times as long as the leader.
-constexpr double hopeless_ratio = 1.5;
+constexpr double hopeless_ratio = 1.1;
 
 constexpr const char* needle_in_haystack =
     "'where' leaves so few points that none could be found; split it into conditions on fewer axes, work out with "
@@ -305,8 +305,7 @@ void run_search(const Sweep& sweep, const std::vector<Outcome>& outcomes, Contes
     if (candidates.bases.empty()) continue;
     contest.open(all[number]);
     const std::string title = all.size() > 1 ? fmt::format("problem {} of {}, ", number + 1, all.size()) : "";
-    ProblemSearch(sweep, outcomes, contest, services, search, all[number], candidates)
-        .run(title);
+    ProblemSearch(sweep, outcomes, contest, services, search, all[number], candidates).run(title);
   }
 }
 

@@ -212,7 +212,7 @@ class Supervisor {
     ++progress_.measured;
     store_soon([this, position, can_run, plan = std::move(request.plan), result = std::move(measurement)]() mutable {
       recorder_.record_measurement(position, plan, result);
-      if (result.status == Status::ok && plan.method.trace && can_trace_ && result.stop_reason != StopReason::slow) {
+      if (result.status == Status::ok && plan.method.trace && can_trace_) {
         untraced_.emplace_back(position, std::move(result));
       } else if (can_run) {
         recorder_.record_diagnosis(position, Evidence(plan, worker_.device(), &result), true);

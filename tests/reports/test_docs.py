@@ -17,6 +17,8 @@ buffers: {output: {type: f32, count: n}, sum: {type: f32, count: 1}, expected: {
 cases: {cpu: &steps [{set: output}, {set: sum}], gpu: *steps}
 baseline: {case: cpu}
 """,
+    "best": "sweep: {tile: [1, 2], unroll: [1], stages: [1]}\nsteps: {launch: empty, grid: tile, block: 32}",
+    "search": "sweep: {n: [1, 2]}\nbest: {over: n}\nsteps: {launch: empty, grid: n, block: 32}",
     "kernels": """
 sweep: {block: [32], unroll: [2]}
 streams: [s]
@@ -64,7 +66,7 @@ def queries():
 def test_every_query_gives_rows(run, tmp_path):
     sweep = ROOT / "experiments/overlap_sweep.yaml"
     # The expectations are about a real GPU.
-    (tmp_path / sweep.name).write_text(sweep.read_text().partition("\nexpect:")[0])
+    (tmp_path / sweep.name).write_text(sweep.read_text().partition("\nexpect:")[0] + "\nbest: {over: case}")
     run(sweep.name, binary="scripted_runner")
     run(sweep.name, "--device", "model:h100")
     assert len(queries()) >= 5

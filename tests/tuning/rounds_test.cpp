@@ -47,7 +47,7 @@ TEST_CASE("a search of 10^12 points comes near the optimum, within its limit") {
   CHECK(folder.query("SELECT count(concurrency) FROM test WHERE case_name = 'theirs'") == "80");
   // Points that are clearly slow get few samples, and leaders never do.
   CHECK(folder.query("SELECT DISTINCT samples FROM test WHERE stop_reason = 'slow'") == "6");
-  CHECK(folder.query("SELECT count(*) FROM test WHERE stop_reason = 'slow' AND median_us < 150 * n") == "0");
+  CHECK(folder.query("SELECT count(*) FROM test WHERE stop_reason = 'slow' AND median_us < 110 * n") == "0");
 
   CHECK(folder.run({"explain", "--only", "a == " + best[0]["params"]["a"].dump()}).code == 0);
   REQUIRE(folder.run({"merge", "results.db", "--db", "other.db"}).code == 0);
