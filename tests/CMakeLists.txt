@@ -32,7 +32,7 @@ set_tests_properties(properties PROPERTIES LABELS host)
 
 if(RUNNER_FUZZ)
   add_executable(fuzzer fuzz/entry.cpp fuzz/experiment.cpp fuzz/expression.cpp fuzz/predict.cpp fuzz/readers.cpp)
-  target_link_libraries(fuzzer PRIVATE runner_diagnose runner_device_model -fsanitize=fuzzer)
+  target_link_libraries(fuzzer PRIVATE runner_run runner_device_model -fsanitize=fuzzer)
 endif()
 
 add_test(NAME reports COMMAND ${PROJECT_SOURCE_DIR}/.venv/bin/python -m pytest -q tests/reports WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

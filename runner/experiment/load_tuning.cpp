@@ -50,6 +50,9 @@ BestDeclaration load_best(Binder& binder, const Node& node) {
 
   best.maximizes = fields.find("maximize") != nullptr;
   if (const Node* objective = fields.find(best.maximizes ? "maximize" : "minimize")) {
+    if (objective->kind == Node::Kind::list)
+      throw InputError(objective->span,
+                       "'best' has one objective; combine several in one expression, or limit the others with 'if'");
     best.objective = binder.read(objective, {}, Reach::results);
     best.objective_text = trimmed(objective->text);
   } else {
@@ -58,6 +61,8 @@ BestDeclaration load_best(Binder& binder, const Node& node) {
     best.objective.name = best.objective_text = "time";
   }
   best.condition = binder.read(fields.find("if"), {}, Reach::results);
+  // As under `where`, all the conditions of a list must hold.
+  if (best.condition.kind == Expr::Kind::list) best.condition.kind = Expr::Kind::logical_and;
   return best;
 }
 

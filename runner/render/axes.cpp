@@ -8,7 +8,22 @@
 namespace runner {
 namespace {
 
-// The key of the lockstep axis that has this parameter. The store keeps it only in the experiment's text.
+// Adds a parameter to an axis, whose values then tell apart all combinations of its parameters' values.
+void add_to_axis(StoredAxis& axis, size_t parameter, const std::vector<uint32_t>& rows) {
+  axis.parameters.push_back(parameter);
+  axis.rows.resize(rows.size());
+  axis.examples.clear();
+  std::unordered_map<uint64_t, uint32_t> numbers;
+  for (size_t point = 0; point < rows.size(); ++point) {
+    const auto [known, added] = numbers.try_emplace(uint64_t{axis.rows[point]} << 32U | rows[point],
+                                                    static_cast<uint32_t>(axis.examples.size()));
+    if (added) axis.examples.push_back(point);
+    axis.rows[point] = known->second;
+  }
+}
+
+}  // namespace
+
 std::optional<std::string> lockstep_key(const std::string& text, const std::string& parameter) {
   const Source source("", text);
   Diagnostics ignored;
@@ -26,22 +41,6 @@ std::optional<std::string> lockstep_key(const std::string& text, const std::stri
   }
   return std::nullopt;
 }
-
-// Adds a parameter to an axis, whose values then tell apart all combinations of its parameters' values.
-void add_to_axis(StoredAxis& axis, size_t parameter, const std::vector<uint32_t>& rows) {
-  axis.parameters.push_back(parameter);
-  axis.rows.resize(rows.size());
-  axis.examples.clear();
-  std::unordered_map<uint64_t, uint32_t> numbers;
-  for (size_t point = 0; point < rows.size(); ++point) {
-    const auto [known, added] = numbers.try_emplace(uint64_t{axis.rows[point]} << 32U | rows[point],
-                                                    static_cast<uint32_t>(axis.examples.size()));
-    if (added) axis.examples.push_back(point);
-    axis.rows[point] = known->second;
-  }
-}
-
-}  // namespace
 
 std::vector<StoredAxis> varying_axes(const StoredRun& run, const ShownParameters& parameters) {
   std::vector<StoredAxis> axes;

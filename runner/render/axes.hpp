@@ -12,6 +12,9 @@ struct StoredAxis {
   std::vector<size_t> examples;    // for each value, the first point that has it
 };
 
+// The key of the lockstep axis that has this parameter. The store keeps it only in the experiment's text.
+std::optional<std::string> lockstep_key(const std::string& text, const std::string& parameter);
+
 // The axes that have several values in the run, in the file's order. Replicate axes are left out.
 std::vector<StoredAxis> varying_axes(const StoredRun& run, const ShownParameters& parameters);
 

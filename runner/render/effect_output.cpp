@@ -40,8 +40,10 @@ std::string effect_sentence(const Effect& effect, const ShownParameters& paramet
   std::string factor = as_factor(is_steady ? effect.ratio : effect.most) + (effect.doubtful ? doubt_mark : "");
   if (!is_steady && effect.clear > 1) factor.insert(0, "up to ");
   const std::string where = fmt::format("in {} of {} settings", effect.clear, effect.settings);
-  if (!effect.best || !effect.worst)
-    return fmt::format("matters by {} {}, but which value is better depends on the rest", factor, where);
+  if (!effect.best || !effect.worst) {
+    return fmt::format("matters by {} {}{}", factor, where,
+                       effect.changes_order ? ", but which value is better depends on the rest" : "");
+  }
   const std::string best = axis_text(effect, parameters, *effect.best);
   const std::string worst = axis_text(effect, parameters, *effect.worst);
   std::string text = of_time ? fmt::format("{} takes {} as long as {}", worst, factor, best)
@@ -95,7 +97,8 @@ Words effect_lines(const Effects& effects, const ShownParameters& parameters, bo
   if (!unknown.empty())
     lines.push_back(fmt::format("  Not known for {}: too few points differ in that alone.", in_words(unknown)));
   lines.insert(lines.begin(),
-               fmt::format("What matters for {}{}, with the rest equal:", predicted ? "predicted " : "", effects.of));
+               fmt::format("What matters for {}{}, with the rest equal{}:", predicted ? "predicted " : "", effects.of,
+                           effects.is_sample ? " (among the points tried; an axis may matter more)" : ""));
   return lines;
 }
 
@@ -109,7 +112,8 @@ Json effect_fields(const Effects& effects, const ShownParameters& parameters) {
                       {"best", axis_value(effect, parameters, effect.best)},
                       {"worst", axis_value(effect, parameters, effect.worst)},
                       {"matters", answers.at(static_cast<size_t>(effect.verdict))},
-                      {"of", effects.of}});
+                      {"of", effects.of},
+                      {"sampled", effects.is_sample}});
   }
   return fields;
 }

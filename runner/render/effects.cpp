@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <ranges>
 #include <set>
 #include <span>
 #include <unordered_set>
@@ -287,12 +288,22 @@ class AxisComparison {
     effect.doubtful = 2 * doubtful > pairs.size();
   }
 
+  // Whether any of these pairs of a better and a worse value is clearly the other way round in some setting.
+  [[nodiscard]] bool is_ever_reversed(const std::set<std::pair<uint32_t, uint32_t>>& extremes) const {
+    constexpr size_t most_tries = 64;
+    return std::ranges::any_of(extremes | std::views::take(most_tries), [&](const auto& values) {
+      return std::ranges::any_of(pairs_of(values.first, values.second),
+                                 [](const Pair& pair) { return gap_between(*pair.worst, *pair.best) > least_gap; });
+    });
+  }
+
   // No two values differ in most settings. This looks for settings in which any two do.
   void describe_settings(Effect& effect) const {
     std::vector<double> ranges;
     std::vector<double> clear_ranges;
     std::unordered_set<uint32_t> winners;
     std::unordered_set<uint32_t> losers;
+    std::set<std::pair<uint32_t, uint32_t>> extremes;
     double widest_gap = 0;
     size_t doubtful = 0;
     for (const Setting setting : settings_) {
@@ -304,6 +315,7 @@ class AxisComparison {
       clear_ranges.push_back(ranges.back());
       winners.insert(row(best));
       losers.insert(row(worst));
+      extremes.emplace(row(best), row(worst));
       if (best->doubtful || worst->doubtful) ++doubtful;
     }
     if (!is_beyond_chance(clear_ranges.size(), settings_.size(), widest_gap)) return;
@@ -316,6 +328,7 @@ class AxisComparison {
     effect.most = std::exp(std::ranges::max(clear_ranges));
     effect.settings = settings_.size();
     effect.clear = clear_ranges.size();
+    effect.changes_order = is_ever_reversed(extremes);
     effect.doubtful = 2 * doubtful > effect.clear;
   }
 
@@ -334,12 +347,12 @@ Effects effects_of(const StoredRun& run, const ShownParameters& parameters) {
   if (of_objective) effects.of = run.problems[0].expression;
   const std::vector<StoredAxis> axes = varying_axes(run, parameters);
   const std::vector<Cell> cells = cells_of(run, axes, of_objective);
-  const bool is_sample =
+  effects.is_sample =
       run.record.status != "complete" || std::ranges::any_of(run.problems, [](const ProblemRecord& problem) {
         return !problem.space || problem.tried < *problem.space;
       });
   for (size_t axis = 0; axis < axes.size(); ++axis)
-    effects.axes.push_back(AxisComparison(cells, axes[axis], axis).effect(is_sample));
+    effects.axes.push_back(AxisComparison(cells, axes[axis], axis).effect(effects.is_sample));
   return effects;
 }
 

@@ -27,12 +27,14 @@ struct Effect {
   bool is_rare = false;        // they are fewer than half of the settings, since the others lack one of the two values
   size_t clear = 0;            // with `sometimes`, in how many of them the axis matters
   size_t reversed = 0;         // in how many `best` is clearly the worse one
+  bool changes_order = false;  // with `sometimes`, two values are clearly in one order here, and the other there
   double noise = 0;            // the typical reach of an interval, as a fraction
   bool doubtful = false;       // most of the settings have a doubtful time
 };
 
 struct Effects {
   std::string of = "time";  // what is compared: the time, or else the objective of `best`
+  bool is_sample = false;   // the run has only some points of its space, so an axis may matter more than it shows
   std::vector<Effect> axes;
 };
 

@@ -1,11 +1,13 @@
 #include "runner/run/prepare.hpp"
 
+#include <algorithm>
 #include <random>
 
 #include <fmt/format.h>
 
 #include "runner/compile/compile.hpp"
 #include "runner/experiment/load.hpp"
+#include "runner/experiment/uses.hpp"
 #include "runner/plan/builtins.hpp"
 #include "runner/run/rounds.hpp"
 #include "runner/run/rows.hpp"
@@ -27,6 +29,29 @@ std::vector<PointIndex> listed_points(const Experiment& experiment,
                                         counted(std::ssize(missing), "point"), experiment.name, missing[0])) +
                   '\n');
   return points;
+}
+
+// Why no point of the sweep can have a value for this result. Empty if some may.
+std::string_view why_never_measured(const Sweep& sweep, const std::string& result) {
+  const Experiment& experiment = *sweep.experiment;
+  if (result == "speedup" && experiment.baseline.empty()) return "there is no 'baseline'";
+  if (result == "max_error" && experiment.verifications.empty()) return "there is no 'verify'";
+  if ((result == "overlap" || result == "concurrency") && experiment.measure.trace.value == Value(false))
+    return "'trace' is off";
+  // These can be told only from a plan of each case.
+  const bool may_lack_cases = experiment.has_case_axis && (experiment.filtered || sweep.shard.count > 1);
+  if (sweep.lacks_code || may_lack_cases || std::ranges::none_of(sweep.points, &Point::can_run)) return "";
+  if (result == "gflop_per_s" && !sweep.declares_flops) return "no timed step gives its 'flops'";
+  return result == "gb_per_s" && !sweep.declares_bytes ? "no timed step gives its 'bytes'" : "";
+}
+
+void check_something_can_win(const Sweep& sweep, const BestDeclaration& best, Diagnostics& diagnostics) {
+  for (const Expr* root : {&best.objective, &best.condition}) {
+    for_each_use(*sweep.experiment, *root, [&](const Expr& expr) {
+      const std::string_view cause = expr.kind == Expr::Kind::result ? why_never_measured(sweep, expr.name) : "";
+      if (!cause.empty()) diagnostics.error(expr.span, fmt::format("'best' needs '{}', but {}", expr.name, cause));
+    });
+  }
 }
 
 }  // namespace
@@ -52,6 +77,8 @@ std::optional<Sweep> prepare_sweep(const std::string& path, std::string text, co
   Sweep sweep = expand(std::move(experiment), subset, filters.compiles ? compile : nullptr, diagnostics);
   sweep.seed = filters.seed.value_or(std::random_device()());
   if (searches) open_search(sweep, diagnostics);
+  if (const auto& best = sweep.experiment->best; best && !filters.once && !diagnostics.failed())
+    check_something_can_win(sweep, *best, diagnostics);
   if (diagnostics.failed()) return std::nullopt;
   return sweep;
 }

@@ -93,6 +93,15 @@ void add_standings(const Field& field, ProblemRecord& problem) {
 void rerank(StoredRun& run, const Words& over, const Words& across) {
   const bool has_objectives = !run.problems.empty();
   if (over.empty() && !has_objectives) throw UsageError("--across needs --over, since this run's file has no 'best'");
+  const bool has_all_points =
+      std::ranges::all_of(run.problems, [](const ProblemRecord& problem) { return problem.space == problem.tried; });
+  for (const Column& column : run.columns) {
+    if (has_all_points || !column.role.empty() || !contains(across, column.name)) continue;
+    throw UsageError(
+        fmt::format("run {0} didn't measure every choice for each value of '{1}', so --across can't compare "
+                    "them; put 'across: {1}' under 'best' in the file, and run it again",
+                    run.record.run_id, column.name));
+  }
   for (Column& column : run.columns) {
     if (column.role == "across" || (column.role == "over" && !over.empty())) column.role.clear();
   }
@@ -119,9 +128,7 @@ void rerank(StoredRun& run, const Words& over, const Words& across) {
   const std::string goal = has_objectives ? run.problems[0].goal : "minimize";
   const std::string expression = has_objectives ? run.problems[0].expression : "time";
   // How large the new problems are is known only if the run has all their points.
-  const bool has_all =
-      run.record.status == "complete" &&
-      std::ranges::all_of(run.problems, [](const ProblemRecord& problem) { return problem.space == problem.tried; });
+  const bool has_all = run.record.status == "complete" && has_all_points;
   run.problems.clear();
   for (const Field& field : fields) {
     const int64_t tried = std::ssize(field.points);

@@ -23,9 +23,13 @@ constexpr size_t most_opening_candidates = 24;
 // A point is hopeless if all its samples take this many times as long as the leader.
 constexpr double hopeless_ratio = 1.1;
 
-constexpr const char* needle_in_haystack =
-    "'where' leaves so few points that none could be found; split it into conditions on fewer axes, work out with "
-    "'let' an axis that follows from the others, or list the valid rows as a lockstep axis";
+constexpr const char* haystack_advice =
+    "split it into conditions on fewer axes, work out with 'let' an axis that follows from the others, or list the "
+    "valid rows as a lockstep axis";
+
+std::string needle_in_haystack() {
+  return fmt::format("'where' leaves so few points that none could be found; {}", haystack_advice);
+}
 
 // Appends a parameter's values to `numbers`, unless some are words.
 void add_numbers(const Parameter& parameter, const std::vector<size_t>& rows,
@@ -104,7 +108,7 @@ void add_first_rounds(Sweep& sweep, const Problems& problems, const Candidates& 
     tried = points_of(candidates, choices);
     add_points(sweep, tried);
   }
-  if (tried.empty()) return diagnostics.error(problems.best().span, needle_in_haystack);
+  if (tried.empty()) return diagnostics.error(problems.best().span, needle_in_haystack());
   const auto working = std::ranges::find_if(tried, works);
   report_on_point(sweep, working != tried.end() ? *working : tried[0], diagnostics);
   // Kernels that these few points don't vouch for may still compile at others.
@@ -149,7 +153,7 @@ class ProblemSearch {
       tell_new_results();
       throw_if_interrupted();
       const size_t count = next_round_size(seconds_before + stopwatch.seconds());
-      round = count > 0 ? search_.ask(count) : std::vector<Choice>();
+      round = count > 0 ? ask(count) : std::vector<Choice>();
       if (round.empty()) break;
       asked_points_ += round.size() * candidates_.bases.size();
     }
@@ -166,6 +170,19 @@ class ProblemSearch {
   };
 
   [[nodiscard]] double cost_of(const Estimate& estimate) const { return maximizes_ ? -estimate.value : estimate.value; }
+
+  std::vector<Choice> ask(size_t count) {
+    constexpr double notable_s = 2;
+    constexpr double slow_s_each = 0.1;
+    const Stopwatch stopwatch;
+    std::vector<Choice> choices = search_.ask(count);
+    const bool was_notable = slow_asking_s_ > notable_s;
+    if (stopwatch.seconds() > slow_s_each * static_cast<double>(count)) slow_asking_s_ += stopwatch.seconds();
+    if (!was_notable && slow_asking_s_ > notable_s && !sweep_.experiment->where.empty())
+      services_.notice(
+          fmt::format("note: 'where' leaves so few points that finding them is slow; {}\n", haystack_advice));
+    return choices;
+  }
 
   // The problem's points that count towards its limits.
   [[nodiscard]] std::vector<uint32_t> own_points() const {
@@ -267,6 +284,7 @@ class ProblemSearch {
   const Candidates& candidates_;
   bool maximizes_;
   size_t asked_points_ = 0;
+  double slow_asking_s_ = 0;
   std::set<size_t> told_;  // each candidate's first entrant
   std::optional<Estimate> best_;
   std::map<PointIndex, Pace> paces_;
@@ -281,7 +299,7 @@ void open_search(Sweep& sweep, Diagnostics& diagnostics) {
   try {
     for (const PointIndex problem : problems.to_search(sweep.shard)) {
       const Candidates candidates = problems.candidates_in(problem);
-      if (candidates.gave_up) return diagnostics.error(problems.best().span, needle_in_haystack);
+      if (candidates.gave_up) return diagnostics.error(problems.best().span, needle_in_haystack());
       if (!candidates.bases.empty()) return add_first_rounds(sweep, problems, candidates, diagnostics);
     }
     if (sweep.shard.count == 1) report_no_points(sweep.space, diagnostics);
@@ -300,7 +318,7 @@ void run_search(const Sweep& sweep, const std::vector<Outcome>& outcomes, Contes
     const Candidates candidates = problems.candidates_in(all[number]);
     if (candidates.gave_up) {
       throw SearchStuck(
-          fmt::format("at {}, {}", sweep.space.describe(all[number], problems.inner_axes()), needle_in_haystack));
+          fmt::format("at {}, {}", sweep.space.describe(all[number], problems.inner_axes()), needle_in_haystack()));
     }
     if (candidates.bases.empty()) continue;
     contest.open(all[number]);

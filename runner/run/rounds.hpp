@@ -19,7 +19,7 @@ struct SearchServices {
   std::function<void(const std::vector<PointIndex>&)> add_points;
   std::function<void(const HopelessTime&)> measure_new_points;
   std::function<void(PointIndex problem)> hold_final;
-  std::function<void(const std::string&)> progress;
+  std::function<void(const std::string&)> progress, notice;
 };
 
 // No point of a problem could be found, though it may have some.

@@ -38,7 +38,9 @@ class Supervisor {
         recorder_(sweep, store, writer_),
         references_(sweep, worker),
         inputs_(inputs) {
-    if (sweep.experiment->best) contest_.emplace(sweep, recorder_.outcomes());
+    // The runs that a nightly or `ab` makes to measure some points again have no winner.
+    if (sweep.experiment->best && (sweep.experiment->search || !is_repeat(run)))
+      contest_.emplace(sweep, recorder_.outcomes());
     note_new_points();
   }
 
@@ -98,7 +100,7 @@ class Supervisor {
       const SearchServices services{[&](const std::vector<PointIndex>& points) { add_round(points); },
                                     [&](const HopelessTime& hopeless_us) { measure_new_points(hopeless_us); },
                                     [&](PointIndex problem) { hold_final(problem); },
-                                    [&](const std::string& stage) { show_stage(stage); }};
+                                    [&](const std::string& stage) { show_stage(stage); }, listener_.notice};
       run_search(sweep_, recorder_.outcomes(), *contest_, services);
       return trace_batch();
     }

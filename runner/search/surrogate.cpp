@@ -22,8 +22,11 @@ constexpr float usual_noise = 0.01F;
 constexpr float setting_variance = 2;
 // With less noise, single precision couldn't factorize the covariances of points that are nearly alike.
 constexpr float least_noise = 1e-3F;
+// Only a gain past this counts. Otherwise whole rounds go to near copies of the best point.
+constexpr float least_gain = 0.4F;
 
-float expected_improvement(float gain, float variance) {
+float expected_improvement(float lead, float variance) {
+  const float gain = lead - least_gain;
   const double deviation = std::sqrt(std::max(variance, 1e-6F));
   const double z = gain / deviation;
   // The formula underflows for hopeless choices, so those are ordered by z, below all others.

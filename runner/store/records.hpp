@@ -25,6 +25,9 @@ struct RunRecord {
   std::string source;
 };
 
+// Whether a nightly or `runner ab` made the run, to measure some points again.
+inline bool is_repeat(const RunRecord& run) { return run.purpose == "confirm" || run.purpose == "ab"; }
+
 // The hash of each file that a run reads besides its experiment and its source code, by the file's absolute path.
 using InputHashes = std::map<std::string, std::string>;
 

@@ -78,7 +78,10 @@ TEST_CASE("a sweep may have as many points and a range as many values as their l
   };
   CHECK(loads("{a: {from: 1, to: 1e6}, b: {from: 1, to: 10}}").empty());
   CHECK_HAS(loads("{a: {from: 0, to: 1e6}}"), "1000001 values, past the limit of 1000000");
-  CHECK_HAS(loads("{a: {from: 1, to: 10001}, b: {from: 1, to: 1000}}"), "past the limit of 10000000");
+  CHECK_HAS(errors_of("steps: []\nsweep: {a: {from: 1, to: 10001}, b: {from: 1, to: 1000}}"),
+            "10001000 points, past the limit of 10000000");
+  const std::string axis = "{from: 1, to: 40000}";
+  CHECK_HAS(loads("{a: " + axis + ", b: " + axis + ", c: " + axis + ", d: " + axis + "}"), "past the limit of 1e+18");
 }
 
 TEST_CASE("a point may go up to the limits of a plan") {

@@ -3,6 +3,7 @@
 #include "runner/code/names.hpp"
 #include "runner/experiment/load.hpp"
 #include "runner/plan/builtins.hpp"
+#include "runner/run/rounds.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace runner::fuzz {
@@ -70,6 +71,7 @@ std::optional<Sweep> plan_corners(const std::string& text, const DeviceInfo& dev
     keep_corners(*experiment);
     if (Space(*experiment).size() > most_searched) experiment->expectations.clear();
     Sweep sweep = expand(std::move(experiment), Subset(), compile, diagnostics);
+    if (sweep.experiment->search && !diagnostics.failed()) open_search(sweep, diagnostics);
     ensure(diagnostics.failed() || !sweep.points.empty(), "an accepted file has points");
     if (!diagnostics.failed()) return sweep;
   }

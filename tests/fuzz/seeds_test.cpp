@@ -12,8 +12,10 @@ namespace {
 TEST_CASE("every seed of the fuzzer is accepted and its first half does no harm") {
   for (const auto& [name, target] : fuzz::targets) {
     Words seeds = name == "experiment" ? shipped_experiments() : Words();
-    // Its kernel needs a real compiler.
-    std::erase_if(seeds, [](const std::string& path) { return path.ends_with("own_kernel.yaml"); });
+    // Their kernels need a real compiler.
+    std::erase_if(seeds, [](const std::string& path) {
+      return path.ends_with("own_kernel.yaml") || path.ends_with("tune_gemm.yaml");
+    });
     if (name == "readers") seeds.emplace_back("runner/device/model/h100.json");
     for (const auto& entry : std::filesystem::directory_iterator("tests/fuzz/seeds/" + name))
       seeds.push_back(entry.path());

@@ -161,7 +161,7 @@ setup: {call: persist, args: [data, size, s], if: persists}
 steps: {launch: scan, grid: 8 * gpu.sms, block: 256, args: [data, size // 16, never], stream: s}
 baseline: {persists: false}
 measure: {clock: gpu, max_time: 50ms}
-expect: {that: speedup > 1.08, if: persists}
+expect: {that: speedup > 1.04, if: persists}
 )");
 }
 

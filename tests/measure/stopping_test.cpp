@@ -56,7 +56,22 @@ TEST_CASE("sampling goes on for percentiles unless the timeout would come first"
   CHECK(run(method, 0.04, steady).samples == 1000);
   CHECK(run(method, 0.0625, steady).samples == 16);
   method.hopeless_us = 1;
+  CHECK(run(method, 1e-6, steady).samples == 1000);
+}
+
+TEST_CASE("a point that is clearly slower than a search's leader gets few samples") {
+  Method method;
+  const auto steady = [](size_t) { return 5.0; };
+  method.hopeless_us = 4;
   CHECK(run(method, 1e-6, steady).reason == StopReason::slow);
+  CHECK(run(method, 1e-6, steady).samples == 6);
+  CHECK(run(method, 0.02, steady).samples == 6);
+  CHECK(run(method, 1e-6, [](size_t i) { return i == 3 ? 3.9 : 5.0; }).reason != StopReason::slow);
+  method.hopeless_us = 2;
+  CHECK(run(method, 1e-6, steady).samples == 6);
+  CHECK(run(method, 0.02, steady).samples == 2);
+  method.samples = 20;
+  CHECK(run(method, 0.02, steady).samples == 20);
 }
 
 TEST_CASE("the turns of one pass don't count as several passes") {

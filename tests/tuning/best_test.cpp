@@ -53,6 +53,7 @@ TEST_CASE("best takes an objective, a condition, and axes to pool") {
   CHECK(winners("best: {over: [a, b, n], maximize: time}") == R"({"a":4,"b":1,"n":1})");
   CHECK(winners("best: {over: [a, b, n], minimize: -a * time}") == R"({"a":4,"b":1,"n":1})");
   CHECK(winners("best: {over: [a, b], if: n == 3 and time > 330us}") == R"({"a":2,"b":0,"n":3})");
+  CHECK(winners("best: {over: [a, b], if: [n == 3, time > 330us]}") == R"({"a":2,"b":0,"n":3})");
   CHECK(winners("best: {over: [a, b], if: time < 200us}") == R"({"a":1,"b":0,"n":1} null)");
   // A choice that one value of `across` lacks can't win, however fast it is at the other.
   CHECK(winners("where: n == 1 or a > 2\nbest: {over: [a, b], across: n}") == R"({"a":3,"b":0})");
@@ -69,6 +70,7 @@ best: {over: [y, idle]}
   CHECK(best[0]["params"].dump() == R"({"idle":7,"x":1,"y":2})");
   CHECK(best[0]["tied"].dump() == R"([{"idle":8,"x":1,"y":2}])");
   CHECK(best[0]["tried"] == 12);
+  CHECK(Json::parse(folder.run({"best", "--over", "tile", "--format", "json"}).out)["best"].size() == 2);
 }
 
 TEST_CASE("a wrong result never wins") {
@@ -119,8 +121,22 @@ TEST_CASE("shards take whole problems, and runner best joins them") {
     const Json best = best_of(folder, text, {"--shard", shard, "--batch", "night"});
     REQUIRE(best.size() == 1);
     CHECK(best[0]["tried"] == 8);
+    if (shard == "2/2") break;
+    CHECK_HAS(folder.run({"best", "--across", "n"}).err, "only 1 of its batch's 2 shards");
+    CHECK(folder.run({"best", "--format", "header"}).code == 2);
   }
-  CHECK(Json::parse(folder.run({"best", "--format", "json"}).out)["best"].size() == 2);
+  const Json both = Json::parse(folder.run({"best", "--format", "json"}).out)["best"];
+  REQUIRE(both.size() == 2);
+  CHECK(both[0]["given"]["n"] == 1);
+  CHECK(folder.run({"best", "--format", "header"}).code == 0);
+}
+
+TEST_CASE("a run that only measures some points again has no winner, and runner best passes over it") {
+  Workspace folder("scripted_runner");
+  const std::string text = bowl_file + std::string("best: {over: [a, b]}\n");
+  const Json whole = best_of(folder, text);
+  CHECK(best_of(folder, text, {"--purpose", "confirm", "--only", "a == 4"}).is_null());
+  CHECK(Json::parse(folder.run({"best", "--format", "json"}).out)["best"] == whole);
 }
 
 TEST_CASE("runner best ranks a stored run anew") {
@@ -191,6 +207,10 @@ TEST_CASE("mistakes in best and search are named") {
            {"best: {over: n, across: n}", "under 'over' already"},
            {"best: {over: n, minimize: time, maximize: time}", "'maximize'"},
            {"best: {over: n, minimize: \"'fast'\"}", "number"},
+           {"best: {over: n, minimize: [time]}", "one objective"},
+           {"best: {over: n, maximize: speedup}", "'best' needs 'speedup', but there is no 'baseline'"},
+           {"best: {over: n, if: max_error < 1}", "'best' needs 'max_error'"},
+           {"metrics: {rate: gflop_per_s / 1e3}\nbest: {over: n, maximize: rate}", "no timed step gives its 'flops'"},
            {"best: {over: n, if: n == 5}", "nothing could win"},
            {"search: {max_points: 5}", "needs 'best'"},
            {"best: {over: n}\nsearch: {}", "needs a limit"},

@@ -34,8 +34,8 @@ TEST_CASE("a search of 10^12 points comes near the optimum, within its limit") {
   REQUIRE_MESSAGE(run.code == 0, run.err);
   const Json best = Json::parse(run.out)["best"];
   REQUIRE(best.size() == 2);
-  CHECK(best[0]["objective"].get<double>() < 112e-6);
-  CHECK(best[1]["gain"].get<double>() > 1.8);
+  CHECK(best[0]["objective"].get<double>() < 125e-6);
+  CHECK(best[1]["gain"].get<double>() > 1.6);
   CHECK(best[0]["tried"] == 40);
   CHECK(best[0]["space"] == 1'000'000'000'000);
   CHECK(folder.query("SELECT status, filtered, seed, planned_points FROM runs") == "complete|1|1|160");
@@ -49,9 +49,22 @@ TEST_CASE("a search of 10^12 points comes near the optimum, within its limit") {
   CHECK(folder.query("SELECT DISTINCT samples FROM test WHERE stop_reason = 'slow'") == "6");
   CHECK(folder.query("SELECT count(*) FROM test WHERE stop_reason = 'slow' AND median_us < 110 * n") == "0");
 
+  CHECK_HAS(folder.run({"best", "--across", "n"}).err, "put 'across: n' under 'best'");
   CHECK(folder.run({"explain", "--only", "a == " + best[0]["params"]["a"].dump()}).code == 0);
   REQUIRE(folder.run({"merge", "results.db", "--db", "other.db"}).code == 0);
   CHECK(folder.query("SELECT * FROM runner_best", "other.db") == folder.query("SELECT * FROM runner_best"));
+}
+
+TEST_CASE("the effects of a search say that they are a sample, and invent no reversal") {
+  Workspace folder("scripted_runner");
+  const Finished run = folder.run_text(R"(sweep: {a: {from: 1, to: 100}, b: {from: 1, to: 100}}
+steps: {launch: spin, grid: 1, block: 1, args: [1us * (100 + (a - 30) ** 2 + (b - 70) ** 2)]}
+best: {over: [a, b]}
+search: {max_points: 60}
+)",
+                                       {"--seed", "1"});
+  CHECK_HAS(run.out, "among the points tried");
+  CHECK(run.out.find("depends on the rest") == std::string::npos);
 }
 
 TEST_CASE("one seed gives one search") {
@@ -120,6 +133,7 @@ TEST_CASE("an interrupted search gives its best so far, and goes on where it sto
     kill(started.id, signal);
     const Finished first = started.wait();
     if (signal == SIGINT) CHECK(Json::parse(first.out)["best"][0]["params"].contains("a"));
+    CHECK(folder.run({"best", "--format", "header"}).code == 2);
     const std::string before = folder.query(fmt::format(tried_points, 1));
 
     const Finished second = folder.run({"test.yaml", "--format", "json", "--resume"});

@@ -24,7 +24,12 @@ const axisTitle = (text) => ({text: plain(text), standoff: 8, font: {size: 12, c
 const linearAxis = (title, more = {}) => ({...AXIS, type: "linear", title: axisTitle(title), ...more});
 
 function labelledAxis(title, positions, labels, more = {}, most = 12) {
-  const kept = (_, i) => i % Math.ceil(labels.length / most) === 0;
+  // Leaves out a label that is too close to the one before it.
+  const places = more.type === "log" ? positions.map(Math.log) : positions;
+  const room = Math.abs(places.at(-1) - places[0]) / (labels.length > most ? most : 2 * most);
+  let last = -Infinity;
+  const keeps = places.map((place) => Math.abs(place - last) >= room && Number.isFinite((last = place)));
+  const kept = (_, i) => keeps[i];
   return linearAxis(title, {tickvals: positions.filter(kept), ticktext: labels.filter(kept).map(plain), ...more});
 }
 
