@@ -125,7 +125,7 @@ TEST_CASE("a search with few points that differ in one axis alone gives that axi
   add_timed(run, {1, 9, 1}, 50);
   CHECK(ratio_of(run, "a") == doctest::Approx(2));
   CHECK(effect_of(run, "b").dump() ==
-        R"({"axis":"b","ratio":null,"best":null,"worst":null,"matters":"unknown","of":"time"})");
+        R"({"axis":"b","ratio":null,"best":null,"worst":null,"matters":"unknown","of":"time","sampled":true})");
   CHECK_HAS(effect_words(run), "Not known for b and c");
 }
 

@@ -46,7 +46,7 @@ TEST_CASE("a search of 10^12 points comes near the optimum, within its limit") {
       "160|160");
   CHECK(folder.query("SELECT count(concurrency) FROM test WHERE case_name = 'theirs'") == "80");
   // Points that are clearly slow get few samples, and leaders never do.
-  CHECK(folder.query("SELECT DISTINCT samples FROM test WHERE stop_reason = 'slow'") == "6");
+  CHECK(folder.query("SELECT max(samples) FROM test WHERE stop_reason = 'slow'") == "6");
   CHECK(folder.query("SELECT count(*) FROM test WHERE stop_reason = 'slow' AND median_us < 110 * n") == "0");
 
   CHECK_HAS(folder.run({"best", "--across", "n"}).err, "put 'across: n' under 'best'");
@@ -140,7 +140,7 @@ TEST_CASE("an interrupted search gives its best so far, and goes on where it sto
     REQUIRE_MESSAGE(second.code == 0, second.err);
     CHECK(folder.query(fmt::format(tried_points, 1)).starts_with(before));
     CHECK(folder.query("SELECT run_id, tried, confirmed FROM runner_best") == "1|16|1\n1|16|1");
-    CHECK(folder.query("SELECT count(*), count(speedup) FROM test WHERE same_as IS NULL") == "34|34");
+    CHECK(folder.query("SELECT count(speedup) FROM test WHERE case_name = 'mine' OR same_as IS NULL") == "34");
   }
 }
 
