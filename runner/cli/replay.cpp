@@ -65,7 +65,11 @@ Replay::Replay(const StoredRun& run, const Options& options) : run_(run), filter
   Filters filters{original.filters.sets, filters_ ? options.filters.only : original.filters.only};
   // Plan just the run's own points, which may be a few of a huge space.
   std::set<std::string>& listed = filters.points.emplace()[lowercase(run.record.experiment)];
-  for (const StoredPoint& point : run.points) listed.insert(point.record.params);
+  const bool is_tuning = std::ranges::count(run.columns, "over", &Column::role) > 0;
+  for (const StoredPoint& point : run.points) {
+    // In a search, a point may have failed for an error in the file, which would keep the others from loading.
+    if (!is_tuning || point.record.status != "failed") listed.insert(point.record.params);
+  }
   sweep_ = prepare_sweep(run.record.file, run.record.source, filters,
                          worker_ ? worker_->device() : load_model("h100").device, diagnostics);
   if (!sweep_) {

@@ -72,6 +72,20 @@ std::vector<std::optional<RunRecord>> earlier_runs(const std::vector<Sweep>& swe
   return resumption.runs;
 }
 
+// Returns whether anything in the run failed.
+bool print_result(Store& store, const Sweep& sweep, const RunResult& result, const Options& options) {
+  const auto run = read_run(store, result.run_id);
+  if (!run) return false;
+  bool failed = has_failures(*run);
+  const auto notes = [&] {
+    failed = has_forbidden_findings(*run, options.fail_on) || failed;
+    if (!result.cut_short && options.purpose != "confirm") print_hints(sweep);
+  };
+  print_run(*run, options.format, {std::nullopt, show_command(result.run_id, options), notes});
+  static_cast<void>(std::fflush(stdout));
+  return failed;
+}
+
 int run_all(std::vector<Sweep>& sweeps, Worker& worker, const Options& options) {
   Invocation invocation = invocation_of(sweeps, options);
   program_hash();  // compute and cache it while the GPU is being opened
@@ -96,14 +110,7 @@ int run_all(std::vector<Sweep>& sweeps, Worker& worker, const Options& options) 
     if (i + 1 == sweeps.size() || result.cut_short) worker.dismiss();
     if (result.cut_short && is_too_large_to_sum_up(sweeps[i])) std::rethrow_exception(result.cut_short);
     if (i > 0 && options.format != Format::json) print("\n");
-    if (const auto run = read_run(store, result.run_id)) {
-      const auto notes = [&] {
-        anything_failed = has_forbidden_findings(*run, options.fail_on) || has_failures(*run) || anything_failed;
-        if (!result.cut_short && options.purpose != "confirm") print_hints(sweeps[i]);
-      };
-      print_run(*run, options.format, {std::nullopt, show_command(result.run_id, options), notes});
-      static_cast<void>(std::fflush(stdout));
-    }
+    anything_failed = print_result(store, sweeps[i], result, options) || anything_failed;
     if (result.cut_short) std::rethrow_exception(result.cut_short);
   }
   return anything_failed ? something_failed : success;

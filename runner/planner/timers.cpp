@@ -22,7 +22,7 @@ std::vector<size_t> keep_read_records(Plan& plan, const std::vector<bool>& is_re
     std::visit(Overloaded{[&](Record& record) {
                             if (is_taken[record.event]) {
                               current[record.event] = plan.events.size();
-                              plan.events.push_back(Event(plan.events[record.event]));
+                              plan.events.push_back(plan.events[record.event]);
                             }
                             is_taken[record.event] = is_read[step];
                             event_at[step] = record.event = current[record.event];

@@ -225,7 +225,7 @@ Json best_fields(const StoredRun& run) {
   for (const ProblemRecord& problem : run.problems) {
     CandidateRecord nobody;
     nobody.params = "null";
-    const CandidateRecord& winner = problem.winner() != nullptr ? *problem.winner() : nobody;
+    const CandidateRecord& winner = problem.winner() != nullptr ? problem.candidates[0] : nobody;
     Json tied = Json::array();
     for (const CandidateRecord* tie : ties_of(problem)) tied.push_back(Json::parse(tie->params));
     entries.push_back({{"given", Json::parse(problem.given)},

@@ -211,9 +211,9 @@ void Contest::add_candidates(PointIndex problem, ProblemRows& rows) {
     record.params = params_json(sweep_.space, sweep_.points[positions[0]].index, problems_.pooled_axes());
     record.point_id = first_outcome(positions[0]).point_id;
     if (const auto& first = firsts.at(standing.members[0])) record.first_objective = first->value;
-    if (standing.estimate) {
+    if (const auto estimate = standing.estimate) {
       record.place = std::ssize(candidates) + 1;
-      record.objective = standing.estimate->value;
+      record.objective = estimate->value;
       record.gain = gain_of(positions);
     }
     record.confirmed = standing.confirmed;

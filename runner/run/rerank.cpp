@@ -81,9 +81,10 @@ void add_standings(const Field& field, ProblemRecord& problem) {
         point.objective = {problem.number, candidate.number, estimate->value, estimate->low, estimate->high};
       log_gain += std::log(point.record.speedup.value_or(NAN));
     }
-    if (!standing.estimate) continue;
+    const std::optional<Estimate> overall = standing.estimate;
+    if (!overall) continue;
+    candidate.objective = candidate.first_objective = overall->value;
     candidate.place = candidate.number;
-    candidate.objective = candidate.first_objective = standing.estimate->value;
     if (std::isfinite(log_gain)) candidate.gain = std::exp(log_gain / static_cast<double>(standing.members.size()));
   }
 }

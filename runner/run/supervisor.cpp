@@ -108,8 +108,9 @@ class Supervisor {
     measure_new_points([](uint32_t /*position*/) { return std::nullopt; });
     trace_batch();
     if (!contest_) return;
+    const std::set<PointIndex>& problems = contest_->open_problems();
     show_stage("measuring the leaders again");
-    for (const PointIndex problem : contest_->open_problems()) hold_final(problem);
+    for (const PointIndex problem : problems) hold_final(problem);
   }
 
   void show_stage(const std::string& stage) {

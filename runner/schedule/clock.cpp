@@ -46,8 +46,7 @@ void clear_if_turns_differ(const Plan& plan, DeclaredWork& work) {
   const std::vector<ClockEnds> turns = ends_of_clock(plan);
   if (turns.size() < 2) return;
   std::vector<DeclaredWork> before(1);  // each step
-  for (const Operation& operation : plan.steps)
-    add_declared_work(plan, operation, before.emplace_back(DeclaredWork(before.back())));
+  for (const Operation& operation : plan.steps) add_declared_work(plan, operation, before.emplace_back(before.back()));
   for (const auto amount : {&DeclaredWork::bytes, &DeclaredWork::flops}) {
     const auto issued = [&](const ClockEnds& turn) {
       return before[turn.last.value_or(0)].*amount - before[turn.first.value_or(0)].*amount;

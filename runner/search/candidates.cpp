@@ -69,7 +69,7 @@ std::optional<Choice> Candidates::neighbour(std::mt19937_64& random, Choice choi
   for (size_t tries = 0; tries < 4 * sizes.size(); ++tries) {
     const size_t dimension = random() % sizes.size();
     const uint64_t size = sizes[dimension];
-    if (size == 1) continue;
+    if (size <= 1) continue;
     const uint64_t reach =
         random() % 2 == 0 ? size - 1 : std::min(size - 1, uint64_t{1} << (random() % std::bit_width(size)));
     const uint64_t stride = 1 + random() % reach;

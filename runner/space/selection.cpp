@@ -61,7 +61,7 @@ class Selector {
     if (count && count <= most_points &&
         domain.for_each([&](const Choice& choice) { consider(all.offset_of(choice)); }))
       return;
-    const std::string size = count > most_points ? fmt::format("{} points", *count)
+    const std::string size = count > most_points ? fmt::format("{} points", count.value_or(0))
                                                  : fmt::format("{} points to test with 'where'", space_.chosen_count());
     throw LimitError(experiment_.parameters.back().span,
                      fmt::format("with this axis the sweep has {}, past the limit of {}; to find the best of them "

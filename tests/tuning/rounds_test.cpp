@@ -85,6 +85,7 @@ best: {over: [us, div]}
   CHECK(run.code == 1);
   CHECK(folder.query("SELECT params, tried, space FROM runner_best") == R"({"div":1,"us":100}|16|16)");
   CHECK_HAS(folder.query("SELECT error FROM test WHERE div = 0 LIMIT 1"), "test.yaml:2:");
+  CHECK(folder.run({"explain", "--only", "us == 100"}).code == 0);
   folder.run_text(text, {"--max-points", "5"});
   CHECK(folder.query("SELECT count(*) FROM results WHERE run_id = 2") == "4");
 }
