@@ -156,10 +156,7 @@ class StoredScope final : public Scope {
                                       {"ideal_us", &PointRecord::ideal_us}})
       offer(name, [this, member = field](size_t point) { return stored_number(record(point).*member); });
     if (run_.problems.empty()) return;
-    for (const ProblemRecord& problem : run_.problems) {
-      for (const CandidateRecord& candidate : problem.candidates)
-        places_[{problem.number, candidate.number}] = candidate.place;
-    }
+    places_ = places_by_candidate(run_);
     offer("objective", [this](size_t point) {
       const auto& own = run_.points[point].objective;
       return own ? stored_number(own->objective) : Unknown{};
@@ -202,7 +199,7 @@ class StoredScope final : public Scope {
   LoadOptions options_;
   Binder binder_;
   std::map<std::string, PointReader> readers_;
-  std::map<std::pair<int64_t, int64_t>, std::optional<int64_t>> places_;  // by problem and candidate
+  std::map<CandidateKey, std::optional<int64_t>> places_;
   std::map<size_t, bool> lost_lets_;
   size_t point_ = 0;
   std::vector<std::optional<Value>> lets_;

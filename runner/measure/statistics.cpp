@@ -27,14 +27,6 @@ size_t block_count(size_t samples) {
 
 }  // namespace
 
-double median(std::span<const double> values) {
-  std::vector<double> copy(values.begin(), values.end());
-  const auto middle = copy.begin() + std::ssize(copy) / 2;
-  std::ranges::nth_element(copy, middle);
-  if (copy.size() % 2 == 1) return *middle;
-  return (*std::max_element(copy.begin(), middle) + *middle) / 2;
-}
-
 double percentile(std::span<const double> values, double percent) {
   std::vector<double> copy(values.begin(), values.end());
   const double rank = percent / 100 * static_cast<double>(copy.size() - 1);

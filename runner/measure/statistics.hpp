@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "runner/support/median.hpp"
+
 namespace runner {
 
 struct Interval {
@@ -24,9 +26,6 @@ constexpr size_t fewest_samples_for_interval = 6;
 
 // The interval comes from at least this many blocks of samples, if there are that many samples.
 constexpr size_t fewest_blocks = 10;
-
-// The median of `values`, which must not be empty.
-double median(std::span<const double> values);
 
 // The percentile of `values`, which must not be empty. It interpolates between the two nearest ranks, as NumPy does.
 double percentile(std::span<const double> values, double percent);

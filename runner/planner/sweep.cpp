@@ -89,7 +89,9 @@ void warn_of_what_has_no_effect(const Sweep& sweep, const std::set<std::string>&
 class Planner {
  public:
   Planner(Sweep& sweep, uint32_t first, Diagnostics* diagnostics)
-      : sweep_(sweep), first_(first), diagnostics_(diagnostics), hashes_(sweep.plan_index.hashes) {}
+      : sweep_(sweep), first_(first), diagnostics_(diagnostics), hashes_(sweep.plan_index.hashes) {
+    for (const ProcessSettings& known : sweep.processes) number_of_process_.emplace(known, number_of_process_.size());
+  }
 
   void plan_new_points() {
     // A first batch is enough to find the file's mistakes, before a long wait for the rest.
@@ -156,10 +158,6 @@ class Planner {
     if (!plan.failure.empty()) any_plan_lacks_code_ = true;
     if (!plan.failure.empty() && !plan.unfit) sweep_.any_plan_fails = true;
     sweep_.points[position].can_run = plan.failure.empty();
-    if (number_of_process_.empty()) {
-      for (const ProcessSettings& known : sweep_.processes)
-        number_of_process_.emplace(known, number_of_process_.size());
-    }
     const auto [process, added] = number_of_process_.try_emplace(plan.process, sweep_.processes.size());
     if (added) sweep_.processes.push_back(plan.process);
     sweep_.points[position].process = process->second;

@@ -8,6 +8,8 @@
 #include <span>
 #include <unordered_set>
 
+#include "runner/support/median.hpp"
+
 namespace runner {
 namespace {
 
@@ -40,13 +42,6 @@ uint64_t scrambled(uint64_t bits) {
 }
 
 uint64_t axis_key(size_t axis, uint32_t row) { return scrambled((axis + 1) << 32U | row); }
-
-double median_of(std::vector<double> values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return values.size() % 2 == 1 ? *middle : (*middle + *std::max_element(values.begin(), middle)) / 2;
-}
 
 // Whether the objective says more than the time does, and is positive, so that its ratios mean something.
 bool compares_objective(const StoredRun& run) {
@@ -86,12 +81,12 @@ Cell pooled(std::span<const Cell> replicates) {
   std::vector<double> costs;
   std::vector<double> reaches;
   for (const Cell& replicate : replicates) costs.push_back(replicate.cost);
-  cell.cost = median_of(costs);
+  cell.cost = median(costs);
   for (const Cell& replicate : replicates) {
     reaches.push_back(std::max(replicate.reach, std::abs(replicate.cost - cell.cost)));
     cell.doubtful = cell.doubtful || replicate.doubtful;
   }
-  cell.reach = median_of(reaches);
+  cell.reach = median(reaches);
   return cell;
 }
 
@@ -106,7 +101,7 @@ std::vector<Cell> cells_of(const StoredRun& run, const std::vector<StoredAxis>& 
     singles.push_back(*cell);
   }
   // A point with too few samples for an interval is taken to be as noisy as the others.
-  const double typical_reach = median_of(std::move(reaches));
+  const double typical_reach = reaches.empty() ? 0 : median(reaches);
   for (Cell& cell : singles) cell.reach = cell.reach < 0 ? typical_reach : cell.reach;
   std::ranges::stable_sort(singles, {}, &Cell::key);
   std::vector<Cell> cells;
@@ -261,7 +256,7 @@ class AxisComparison {
       return found;
     };
     // The scores are means, so the median may order the two the other way.
-    if (median_of(differences()) < 0) {
+    if (median(differences()) < 0) {
       for (Pair& pair : pairs) std::swap(pair.best, pair.worst);
     }
     size_t forward = 0;
@@ -280,11 +275,11 @@ class AxisComparison {
     effect.verdict = 2 * forward > pairs.size() ? Effect::Verdict::steady : Effect::Verdict::none;
     effect.best = pairs[0].best->point;
     effect.worst = pairs[0].worst->point;
-    effect.ratio = std::exp(median_of(found));
+    effect.ratio = std::exp(median(found));
     effect.least = std::exp(std::ranges::min(found));
     effect.most = std::exp(std::ranges::max(found));
     effect.settings = pairs.size();
-    effect.noise = std::expm1(median_of(reaches));
+    effect.noise = std::expm1(median(reaches));
     effect.doubtful = 2 * doubtful > pairs.size();
   }
 
@@ -301,8 +296,6 @@ class AxisComparison {
   void describe_settings(Effect& effect) const {
     std::vector<double> ranges;
     std::vector<double> clear_ranges;
-    std::unordered_set<uint32_t> winners;
-    std::unordered_set<uint32_t> losers;
     std::set<std::pair<uint32_t, uint32_t>> extremes;
     double widest_gap = 0;
     size_t doubtful = 0;
@@ -313,17 +306,15 @@ class AxisComparison {
       if (gap_between(*best, *worst) <= least_gap) continue;
       widest_gap = std::max(widest_gap, gap_between(*best, *worst));
       clear_ranges.push_back(ranges.back());
-      winners.insert(row(best));
-      losers.insert(row(worst));
       extremes.emplace(row(best), row(worst));
       if (best->doubtful || worst->doubtful) ++doubtful;
     }
     if (!is_beyond_chance(clear_ranges.size(), settings_.size(), widest_gap)) return;
     effect.verdict = Effect::Verdict::sometimes;
-    const bool agree = winners.size() == 1 && losers.size() == 1;
-    effect.best = agree ? std::optional(axis_.examples[*winners.begin()]) : std::nullopt;
-    effect.worst = agree ? std::optional(axis_.examples[*losers.begin()]) : std::nullopt;
-    effect.ratio = std::exp(median_of(ranges));
+    const bool agree = extremes.size() == 1;
+    effect.best = agree ? std::optional(axis_.examples[extremes.begin()->first]) : std::nullopt;
+    effect.worst = agree ? std::optional(axis_.examples[extremes.begin()->second]) : std::nullopt;
+    effect.ratio = std::exp(median(ranges));
     effect.least = std::exp(std::ranges::min(clear_ranges));
     effect.most = std::exp(std::ranges::max(clear_ranges));
     effect.settings = settings_.size();

@@ -33,10 +33,7 @@ Excerpt extremes(const StoredRun& run, std::vector<Row> rows) {
 }
 
 Excerpt leaders(const StoredRun& run, size_t solved) {
-  std::map<std::pair<int64_t, int64_t>, std::vector<size_t>> points_of;
-  for (size_t point = 0; point < run.points.size(); ++point) {
-    if (const auto& own = run.points[point].objective) points_of[{own->problem, own->candidate}].push_back(point);
-  }
+  auto points_of = points_by_candidate(run);
   const size_t each = std::clamp<size_t>(most_leading_rows / solved, 1, rows_at_each_end);
   Excerpt excerpt;
   size_t problems = 0;

@@ -60,14 +60,14 @@ std::string literal_of(const Json& value, const std::string& type) {
   return type == "unsigned long long" ? value.dump() + "ULL" : value.dump();
 }
 
-void check_winner(const StoredRun& run, const ProblemRecord& problem, const std::vector<const StoredPoint*>& points) {
+void check_winner(const StoredRun& run, const ProblemRecord& problem, const std::vector<size_t>& points) {
   const auto refuse = [&](const std::string& cause) {
     throw UsageError(
         fmt::format("no header is written, since {} {} in run {}", cause, problem.given, run.record.run_id));
   };
   if (problem.winner() == nullptr) refuse("no point can win for");
-  for (const StoredPoint* point : points) {
-    for (const FindingRecord& finding : point->findings) {
+  for (const size_t point : points) {
+    for (const FindingRecord& finding : run.points[point].findings) {
       if (finding.code == "race" || finding.casts_doubt())
         refuse(fmt::format("the finding '{}' was made for the winner of", finding.code));
     }
@@ -79,10 +79,7 @@ void add_entries(const StoredRun& run, std::vector<HeaderEntry>& entries) {
     throw UsageError(fmt::format("no header is written, since run {} was predicted, not measured; run it on a GPU",
                                  run.record.run_id));
   }
-  std::map<std::pair<int64_t, int64_t>, std::vector<const StoredPoint*>> points;
-  for (const StoredPoint& point : run.points) {
-    if (point.objective) points[{point.objective->problem, point.objective->candidate}].push_back(&point);
-  }
+  auto points = points_by_candidate(run);
   for (const ProblemRecord& problem : run.problems) {
     const CandidateRecord* winner = problem.winner();
     check_winner(run, problem, points[{problem.number, winner != nullptr ? winner->number : 0}]);

@@ -64,15 +64,10 @@ bool is_lone_operation(const StoredPoint& point) {
 // The place of each point's candidate in its problem, and the objective unless another column has it.
 void add_ranking_columns(const StoredRun& run, std::vector<FigureColumn>& columns) {
   if (run.problems.empty()) return;
-  std::map<std::pair<int64_t, int64_t>, std::optional<double>> places;
-  for (const ProblemRecord& problem : run.problems) {
-    for (const CandidateRecord& candidate : problem.candidates)
-      places[{problem.number, candidate.number}] = std::optional<double>(candidate.place);
-  }
-  const Figure place = [places = std::move(places)](const StoredPoint& point) -> std::optional<double> {
+  const Figure place = [places = places_by_candidate(run)](const StoredPoint& point) -> std::optional<double> {
     if (!point.objective) return std::nullopt;
     const auto found = places.find({point.objective->problem, point.objective->candidate});
-    return found != places.end() ? found->second : std::nullopt;
+    return found != places.end() ? std::optional<double>(found->second) : std::nullopt;
   };
   columns.push_back({"place", FigureKind::ranking, place, as_whole});
   const std::string& expression = run.problems[0].expression;
@@ -225,10 +220,6 @@ std::optional<std::string> common_cell(const StoredRun& run, const std::vector<R
   return cells.size() > 1 && !cells[0].empty() ? std::optional(cells[0]) : std::nullopt;
 }
 
-bool is_blank(const Table& table, size_t column) {
-  return std::ranges::all_of(table.rows, [&](const Words& row) { return row[column].empty(); });
-}
-
 void blank_out(Table& table, size_t column) {
   for (Words& row : table.rows) row[column].clear();
 }
@@ -236,7 +227,7 @@ void blank_out(Table& table, size_t column) {
 // Blanks the figures that don't fit beside the parameters and the time, and returns their titles.
 Words fit(Table& table, const std::vector<FigureColumn>& figures, size_t width) {
   const size_t first = table.headings.size() - figures.size();
-  const auto room_for = [&](size_t column) { return is_blank(table, column) ? 0 : table.width(column) + 2; };
+  const auto room_for = [&](size_t column) { return table.is_empty(column) ? 0 : table.width(column) + 2; };
   size_t used = 0;
   for (size_t column = 0; column < first; ++column) used += room_for(column);
   std::vector<size_t> by_need(figures.size());

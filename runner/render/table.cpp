@@ -105,15 +105,16 @@ std::string as_csv(const Table& table) {
 
 }  // namespace
 
-void Table::drop_column(size_t column) {
-  const auto offset = static_cast<ptrdiff_t>(column);
-  headings.erase(headings.begin() + offset);
-  for (Words& row : rows) row.erase(row.begin() + offset);
+bool Table::is_empty(size_t column) const {
+  return std::ranges::all_of(rows, [&](const Words& row) { return row[column].empty(); });
 }
 
 void Table::drop_empty_columns() {
   for (size_t column = headings.size(); column-- > 0;) {
-    if (std::ranges::all_of(rows, [&](const Words& row) { return row[column].empty(); })) drop_column(column);
+    if (!is_empty(column)) continue;
+    const auto offset = static_cast<ptrdiff_t>(column);
+    headings.erase(headings.begin() + offset);
+    for (Words& row : rows) row.erase(row.begin() + offset);
   }
 }
 
@@ -162,13 +163,6 @@ Words wrapped(std::string_view text, size_t width) {
 void print_prose(std::string_view text, Format format) {
   for (const std::string& line : wrapped(printable(text), format == Format::table ? output_width() : SIZE_MAX))
     print(render_line(line, format));
-}
-
-std::string in_words(Words words) {
-  if (words.size() < 2) return joined(words);
-  const std::string last = words.back();
-  words.pop_back();
-  return fmt::format("{} and {}", joined(words), last);
 }
 
 void print(std::string_view text) { fmt::print("{}", text); }

@@ -20,7 +20,7 @@ struct Table {
   std::vector<Heading> headings;
   std::vector<Words> rows;
 
-  void drop_column(size_t column);
+  [[nodiscard]] bool is_empty(size_t column) const;
   void drop_empty_columns();
 
   // The width of a column as aligned text.
@@ -41,9 +41,6 @@ Words wrapped(std::string_view text, size_t width);
 
 // Prints a paragraph. As plain text it is wrapped to the output's width.
 void print_prose(std::string_view text, Format format);
-
-// Words as a list in a sentence: "a, b and c".
-std::string in_words(Words words);
 
 // Prints to standard output.
 void print(std::string_view text);

@@ -59,7 +59,7 @@ Search search_of(const Sweep& sweep, const Problems& problems) {
     for (const size_t parameter : axis.parameters)
       add_numbers(sweep.experiment->parameters[parameter], axis.chosen_rows, dimension.numbers);
   }
-  return {std::move(dimensions), static_cast<uint64_t>(sweep.seed)};
+  return {dimensions, static_cast<uint64_t>(sweep.seed)};
 }
 
 SearchDeclaration limits_of(const Sweep& sweep) { return sweep.experiment->search.value_or(SearchDeclaration()); }

@@ -160,8 +160,8 @@ class Search::State {
   size_t tuned_on_ = 0;                                    // how many points had been told at the last tuning
 };
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param)
-Search::Search(std::vector<Dimension> dimensions, uint64_t seed) : state_(std::make_unique<State>(dimensions, seed)) {}
+Search::Search(const std::vector<Dimension>& dimensions, uint64_t seed)
+    : state_(std::make_unique<State>(dimensions, seed)) {}
 Search::Search(Search&& other) noexcept = default;
 Search& Search::operator=(Search&& other) noexcept = default;
 Search::~Search() = default;

@@ -20,7 +20,7 @@ struct Dimension {
 
 class Search {
  public:
-  Search(std::vector<Dimension> dimensions, uint64_t seed);
+  Search(const std::vector<Dimension>& dimensions, uint64_t seed);
   Search(Search&& other) noexcept;
   Search& operator=(Search&& other) noexcept;
   ~Search();

@@ -49,8 +49,9 @@ class NeedFinder final : public Results {
 
   void need(PointIndex point, Span by) override {
     if (point == point_) return;
-    if (PointScope scope(space_, point); !known_(point) && !all_hold(experiment_.where, scope)) {
-      throw InputError(by, fmt::format("this needs the point {}, which 'where' leaves out", space_.describe(point)));
+    if (!known_(point)) {
+      if (PointScope scope(space_, point); !all_hold(experiment_.where, scope))
+        throw InputError(by, fmt::format("this needs the point {}, which 'where' leaves out", space_.describe(point)));
     }
     needs_.others.push_back(point);
   }

@@ -48,9 +48,12 @@ class Selector {
       return;
     }
     const PointIndex count = space_.chosen_count();
-    if (count > most_points) choose_among_very_many();
-    for (PointIndex ordinal = 0; ordinal < count && count <= most_points && failures_ < most_failing_points; ++ordinal)
-      consider(space_.chosen(ordinal));
+    if (count > most_points) {
+      choose_among_very_many();
+    } else {
+      for (PointIndex ordinal = 0; ordinal < count && failures_ < most_failing_points; ++ordinal)
+        consider(space_.chosen(ordinal));
+    }
     if (points_.empty() && failures_ == 0 && count > 0) report_no_points(space_, diagnostics_);
   }
 

@@ -133,6 +133,23 @@ std::map<int64_t, size_t> places_by_id(const StoredRun& run) {
   return places;
 }
 
+std::map<CandidateKey, std::vector<size_t>> points_by_candidate(const StoredRun& run) {
+  std::map<CandidateKey, std::vector<size_t>> points;
+  for (size_t point = 0; point < run.points.size(); ++point) {
+    if (const auto& own = run.points[point].objective) points[{own->problem, own->candidate}].push_back(point);
+  }
+  return points;
+}
+
+std::map<CandidateKey, std::optional<int64_t>> places_by_candidate(const StoredRun& run) {
+  std::map<CandidateKey, std::optional<int64_t>> places;
+  for (const ProblemRecord& problem : run.problems) {
+    for (const CandidateRecord& candidate : problem.candidates)
+      places[{problem.number, candidate.number}] = candidate.place;
+  }
+  return places;
+}
+
 std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id) {
   const InPhase phase(Phase::store);
   return sql::guarded(store, [&]() -> std::optional<StoredRun> {

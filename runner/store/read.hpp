@@ -31,6 +31,15 @@ struct StoredRun {
 // Maps each point's id to its index in StoredRun::points.
 std::map<int64_t, size_t> places_by_id(const StoredRun& run);
 
+// The numbers of a problem of `best`, and of one of its candidates.
+using CandidateKey = std::pair<int64_t, int64_t>;
+
+// Each candidate's points, as indices in StoredRun::points.
+std::map<CandidateKey, std::vector<size_t>> points_by_candidate(const StoredRun& run);
+
+// Each candidate's place in its problem. Empty for one that can't win.
+std::map<CandidateKey, std::optional<int64_t>> places_by_candidate(const StoredRun& run);
+
 // A run with counts in place of its points, for `runner runs`.
 struct RunSummary {
   RunRecord record;  // without the experiment's source text

@@ -126,13 +126,17 @@ std::string demangled(const std::string& symbol) {
   return text ? text.get() : symbol;
 }
 
+std::string in_words(Words words) {
+  if (words.size() < 2) return joined(words);
+  const std::string last = words.back();
+  words.pop_back();
+  return fmt::format("{} and {}", joined(words), last);
+}
+
 std::string line_list(const std::set<int64_t>& lines) {
-  std::string text = lines.size() == 1 ? "line " : "lines ";
-  for (const int64_t line : lines) {
-    if (line != *lines.begin()) text += line == *lines.rbegin() ? " and " : ", ";
-    text += std::to_string(line);
-  }
-  return text;
+  Words numbers;
+  for (const int64_t line : lines) numbers.push_back(std::to_string(line));
+  return (lines.size() == 1 ? "line " : "lines ") + in_words(std::move(numbers));
 }
 
 std::string counted(int64_t count, std::string_view noun) {

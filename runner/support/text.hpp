@@ -51,6 +51,9 @@ std::string demangled(const std::string& symbol);
 // A count with its noun: "1 point", "2 points".
 std::string counted(int64_t count, std::string_view noun);
 
+// Words as a list in a sentence: "a, b and c".
+std::string in_words(Words words);
+
 // Line numbers in words: "line 7", "lines 7, 9 and 12".
 std::string line_list(const std::set<int64_t>& lines);
 

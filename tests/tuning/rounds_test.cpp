@@ -64,7 +64,7 @@ search: {max_points: 60}
 )",
                                        {"--seed", "1"});
   CHECK_HAS(run.out, "among the points tried");
-  CHECK(run.out.find("depends on the rest") == std::string::npos);
+  CHECK_LACKS(run.out, "depends on the rest");
 }
 
 TEST_CASE("one seed gives one search") {
