@@ -56,10 +56,10 @@ expect:
   - that: time < 0.75 * at(time, case='launches')
     if: case == 'graph'
   # Launching is what takes the time, so the block size hardly matters.
-  - that: 0.6 < time / at(time, block=256) < 1.6
+  - that: (not has_fast_memory or bytes_of_peak < 0.1) and 0.6 < time / at(time, block=256) < 1.6
     if: case == 'launches'
   # With 8 bytes for each multiply, the kernel can approach the peak bandwidth, but never the peak GFLOP/s.
-  - that: (gpu.peak_gb_per_s == 0 or bytes_of_peak > 0.3) and flops_of_peak < 0.02
+  - that: (gpu.peak_gb_per_s == 0 or bytes_of_peak > 0.3) and flops_of_peak < (0.01 if has_fast_memory else 0.02)
     if: case == 'large' and cohorts == 1 and block == 256
   # Blocks of 32 threads are too small to fill the GPU, though slow memory may hide that.
   - that: time > (2 if has_fast_memory else 0.9) * at(time, block=256)

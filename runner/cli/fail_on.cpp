@@ -27,6 +27,19 @@ Words parse_finding_codes(const Words& lists) {
   return codes;
 }
 
+bool report_unchecked(const Words& codes, const Experiment& experiment, const RunResult& run) {
+  Words unchecked;
+  for (const Rule& rule : all_rules()) {
+    const bool reads_trace = experiment.program ? rule.examine_program != nullptr : rule.needs == Rule::Needs::timeline;
+    const bool is_blind = (run.lacks_traces && reads_trace) || (run.lacks_counts && rule.examine_counts != nullptr);
+    if (is_blind && contains(codes, rule.code)) unchecked.emplace_back(rule.code);
+  }
+  if (unchecked.empty()) return false;
+  print_note(
+      fmt::format("--fail-on: {} lacks a trace or counters, so it may have {}", experiment.name, joined(unchecked)));
+  return true;
+}
+
 void FailOn::add_point(const std::vector<FindingRecord>& findings) {
   for (const std::string& code : codes_) {
     if (std::ranges::count(findings, code, &FindingRecord::code) > 0) ++points_[code];

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "runner/run/supervisor.hpp"
 #include "runner/store/records.hpp"
 #include "runner/support/text.hpp"
 
@@ -10,6 +11,10 @@ namespace runner {
 
 // The codes in the option's values, each of which is a list with commas. Throws UsageError for an unknown one.
 Words parse_finding_codes(const Words& lists);
+
+// Returns whether the run couldn't look for one of the codes, for want of a trace or of counters, and says so on
+// standard error.
+bool report_unchecked(const Words& codes, const Experiment& experiment, const RunResult& run);
 
 // Counts the points of one experiment that have any of the codes.
 class FailOn {

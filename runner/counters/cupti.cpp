@@ -7,13 +7,14 @@
 #include <fmt/format.h>
 
 #include "runner/counters/counted.hpp"
+#include "runner/counters/work_records.hpp"
 #include "runner/support/toolkit.hpp"
 
 namespace runner {
 namespace {
 
 Library find_cupti() {
-  Words names{"libcupti.so.13", "libcupti.so.12"};
+  Words names(cupti_names.begin(), cupti_names.end());
   if (driver_cuda_release() / 1000 == 12) names.erase(names.begin());
   for (const std::string& name : names) {
     if (dlopen(name.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr) return Library(name);

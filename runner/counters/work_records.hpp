@@ -11,6 +11,9 @@
 
 namespace runner {
 
+// The latest first.
+inline constexpr std::array cupti_names{"libcupti.so.13", "libcupti.so.12"};
+
 inline constexpr std::array work_activities{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                                             CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MEMCPY2};
 

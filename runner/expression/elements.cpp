@@ -48,6 +48,17 @@ float decode_short_float(ElementType type, uint16_t bits) {
   return std::copysign(std::numeric_limits<float>::quiet_NaN(), (bits & sign_bit_of(type)) != 0 ? -1.0F : 1.0F);
 }
 
+// Decoding on the host takes tens of nanoseconds, which is too slow for a large buffer.
+template <ElementType Type>
+std::span<const float> all_values() {
+  static const std::vector<float> values = [] {
+    std::vector<float> all(size_t{sign_bit_of(Type)} * 2);
+    for (size_t bits = 0; bits < all.size(); ++bits) all[bits] = decode_short_float(Type, static_cast<uint16_t>(bits));
+    return all;
+  }();
+  return values;
+}
+
 // Calls `work` with a value of the C++ type that holds an element's bits.
 template <class Work>
 void with_storage(ElementType type, const Work& work) {
@@ -95,29 +106,36 @@ void store_element(ElementType type, Exact number, char* out) {
   });
 }
 
+std::span<const float> short_float_values(ElementType type) {
+  switch (type) {
+    case ElementType::f16: return all_values<ElementType::f16>();
+    case ElementType::bf16: return all_values<ElementType::bf16>();
+    case ElementType::f8e4m3: return all_values<ElementType::f8e4m3>();
+    case ElementType::f8e5m2: return all_values<ElementType::f8e5m2>();
+    default: return {};
+  }
+}
+
 void load_elements(ElementType type, const char* in, std::span<Exact> numbers) {
+  const std::span<const float> values = short_float_values(type);
   with_storage(type, [&](auto element) {
     for (size_t i = 0; i < numbers.size(); ++i) {
       std::memcpy(&element, in + i * sizeof element, sizeof element);
-      numbers[i] = static_cast<Exact>(element);
+      numbers[i] = values.empty() ? static_cast<Exact>(element) : values[static_cast<uint16_t>(element)];
     }
   });
-  if (is_short_float(type)) {
-    for (Exact& number : numbers) number = decode_short_float(type, static_cast<uint16_t>(number));
-  }
 }
 
 void sort_elements(ElementType type, size_t lanes, std::string& bytes) {
   with_storage(type, [&]<class Stored>(Stored /*element*/) {
     std::vector<Stored> all(bytes.size() / sizeof(Stored));
     std::memcpy(all.data(), bytes.data(), bytes.size());
-    const auto is_less = [&, is_short = is_short_float(type)](Stored left, Stored right) {
+    const auto is_less = [values = short_float_values(type)](Stored left, Stored right) {
       const auto before = [](auto first, auto second) {
         return !std::isnan(first) && (std::isnan(second) || first < second);
       };
-      if (!is_short) return before(left, right);
-      return before(decode_short_float(type, static_cast<uint16_t>(left)),
-                    decode_short_float(type, static_cast<uint16_t>(right)));
+      if (values.empty()) return before(left, right);
+      return before(values[static_cast<uint16_t>(left)], values[static_cast<uint16_t>(right)]);
     };
     if (lanes == 1) {
       std::ranges::sort(all, is_less);

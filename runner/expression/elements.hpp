@@ -20,6 +20,8 @@ std::string mismatch(ElementType type, Exact number);
 // The number must fit.
 void store_element(ElementType type, Exact number, char* out);
 void load_elements(ElementType type, const char* in, std::span<Exact> numbers);
+// Every value of a float type of 8 or 16 bits, indexed by its bits. Empty for any other type.
+std::span<const float> short_float_values(ElementType type);
 // Puts elements in rising order, with NaNs last. With several lanes, whole vectors go in the order of their components.
 void sort_elements(ElementType type, size_t lanes, std::string& bytes);
 

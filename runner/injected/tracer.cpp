@@ -147,7 +147,7 @@ void subscribe() {
 
 // A program such as PyTorch has loaded its own copy of CUPTI, and a process can't use two.
 void attach(const char* path) {
-  for (const char* name : {"libcupti.so.13", "libcupti.so.12"}) {
+  for (const char* name : cupti_names) {
     if (cupti == nullptr) cupti = dlopen(name, RTLD_NOW | RTLD_NOLOAD);
   }
   // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): whoever sets the path has also had this library loaded

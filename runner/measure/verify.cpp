@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <functional>
 
 #include <fmt/format.h>
 
@@ -76,11 +77,11 @@ struct Agreement {
 };
 
 // The elements are taken in lanes, so that the compiler can use vector instructions.
-template <class Real>
-std::optional<Agreement> agreement_of_reals(const std::string& actual, const std::string& expected,
-                                            const Check& check) {
+template <class Stored, class Decode = std::identity>
+std::optional<Agreement> agreement_of_reals(const std::string& actual, const std::string& expected, const Check& check,
+                                            Decode decode = {}) {
   constexpr size_t lanes = 4;
-  using Block = std::array<Real, lanes>;
+  using Block = std::array<Stored, lanes>;
   if (actual.size() % sizeof(Block) != 0) return std::nullopt;
   std::array<double, lanes> largest{};
   std::array<double, lanes> errors{};
@@ -93,8 +94,8 @@ std::optional<Agreement> agreement_of_reals(const std::string& actual, const std
     std::memcpy(ours.data(), actual.data() + at, sizeof ours);
     std::memcpy(theirs.data(), expected.data() + at, sizeof theirs);
     for (size_t i = 0; i < lanes; ++i) {
-      const double size = std::abs(static_cast<double>(theirs[i]));
-      const double error = std::abs(static_cast<double>(ours[i]) - theirs[i]);
+      const double size = std::abs(static_cast<double>(decode(theirs[i])));
+      const double error = std::abs(static_cast<double>(decode(ours[i])) - decode(theirs[i]));
       largest[i] = size > largest[i] ? size : largest[i];
       errors[i] = error > errors[i] ? error : errors[i];
       misses[i] += error <= atol + rtol * size ? 0.0 : 1.0;
@@ -111,7 +112,12 @@ std::optional<Agreement> plain_agreement(ElementType type, const std::string& ac
                                          const Check& check) {
   if (type == ElementType::f32) return agreement_of_reals<float>(actual, expected, check);
   if (type == ElementType::f64) return agreement_of_reals<double>(actual, expected, check);
-  const bool is_exact = !traits_of(type).is_float && check.atol == 0 && check.rtol < 1;
+  if (const std::span<const float> values = short_float_values(type); !values.empty()) {
+    const auto decode = [values](size_t bits) { return values[bits]; };
+    return is_fp8(type) ? agreement_of_reals<uint8_t>(actual, expected, check, decode)
+                        : agreement_of_reals<uint16_t>(actual, expected, check, decode);
+  }
+  const bool is_exact = check.atol == 0 && check.rtol < 1;
   return is_exact && actual == expected ? std::optional(Agreement()) : std::nullopt;
 }
 

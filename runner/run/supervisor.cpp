@@ -284,6 +284,7 @@ class Supervisor {
       if (programs_) listener_.progress(progress_);
       auto answer = can_trace_ && !programs_ ? trace(position, request) : std::nullopt;
       auto record_program = programs_ ? programs_->trace(position, request.plan) : nullptr;
+      if (programs_ && programs_->lacks_traces()) result_.lacks_traces = true;
       store_soon([this, position, plan = std::move(request.plan), measurement = std::move(untraced_.front().second),
                   traced = std::move(answer), record_program] {
         if (record_program) record_program(recorder_);
@@ -324,6 +325,7 @@ class Supervisor {
         recorder_.record_counts(position, worker_.device(), counted);
       });
     }
+    result_.lacks_counts = true;
     can_count_ = !reply.is_unavailable;
     const std::string point = sweep_.space.describe(sweep_.points[position].index);
     const std::string& error = reply.measurement.error;
@@ -338,6 +340,7 @@ class Supervisor {
     listener_.progress(progress_);
     Reply reply = ask(request);
     if (reply.measurement.status == Status::ok) return std::move(reply.traced);
+    result_.lacks_traces = true;
     can_trace_ = !reply.is_unavailable;
     const std::string which = can_trace_ ? " of " + sweep_.space.describe(sweep_.points[position].index) : "";
     listener_.notice(fmt::format("going on without a trace{}, so without overlap and concurrency: {}\n",

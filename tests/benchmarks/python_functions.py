@@ -16,7 +16,7 @@ def with_files(bench: Harness) -> dict[str, str]:
 def same_cubin(bench: Harness) -> None:
     variables = with_files(bench)
     bench.run([sys.executable, "ops.py", "cubin"], **variables)
-    points = bench.runner(bench.folder / "same_cubin.yaml", **variables).points
+    points = bench.runner(bench.folder / "same_cubin.yaml", "--format", "json", **variables).points
     for cubin, triton in zip(points[::2], points[1::2], strict=True):
         ours, theirs = triton["median_us"], cubin["median_us"]
         is_close = abs(ours - theirs) <= max(0.02 * theirs, 0.15)

@@ -99,6 +99,22 @@ TEST_CASE("--fail-on makes a run and check exit with 1 for the findings that it 
   CHECK(folder.query("SELECT count(*), max(status) FROM runs") == "6|complete");
 }
 
+TEST_CASE("--fail-on doesn't pass a run that couldn't look for the finding") {
+  Workspace folder("scripted_runner");
+  folder.write("test.yaml", "steps: {launch: empty, grid: 1024, block: 256}\nmeasure: {counters: true}\n");
+  folder.write("program.yaml", "program: {run: 'true'}\nmeasure: {samples: 1}\n");
+  const auto failing_on = [&](const std::string& codes) { return folder.run({"test.yaml", "--fail-on", codes}); };
+  CHECK(failing_on("queue_sharing,bank_conflicts").code == 0);
+  folder.set_variable("NO_COUNTERS=1");
+  CHECK(failing_on("queue_sharing").code == 0);
+  CHECK_HAS(failing_on("race,bank_conflicts").err, "counters, so it may have bank_conflicts\n");
+  folder.set_variable("ANOTHER_PROFILER=1");
+  CHECK(failing_on("race").code == 0);
+  CHECK(failing_on("queue_sharing").code == 1);
+  CHECK(folder.run({"program.yaml", "--fail-on", "race"}).code == 0);
+  CHECK(folder.run({"program.yaml", "--fail-on", "pageable_copy"}).code == 1);
+}
+
 TEST_CASE("check counts each point once for --fail-on in every format") {
   Workspace folder;
   folder.write("lanes.yaml", "sweep: {block: [1, 2, 32]}\nsteps: {launch: empty, grid: 64, block: block}\n");

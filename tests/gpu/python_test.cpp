@@ -48,7 +48,7 @@ TEST_CASE("PyTorch works on the buffers in the step's stream, and its own time i
 measure: {clock: gpu, samples: 5}
 expect: 1us < time < 2ms
 )");
-  CHECK(folder.query("SELECT DISTINCT stream FROM operations JOIN test USING (point_id) WHERE \"case\" = 'slow'") ==
+  CHECK(folder.query("SELECT DISTINCT stream FROM operations JOIN test USING (point_id) WHERE case_name = 'slow'") ==
         "s");
 }
 

@@ -87,6 +87,19 @@ TEST_CASE("types may differ and integers are exact and NaN never matches") {
   CHECK_HAS(error_of("{a: {type: f32, count: 3, fill: 1}}", "{file: n.npy}"), "a[1] is 1, but n.npy has inf");
 }
 
+TEST_CASE("floats of 8 and 16 bits are compared by their values") {
+  Workspace folder("scripted_runner");
+  folder.run_text(R"(sweep: {kind: [f16, bf16, f8e4m3, f8e5m2], last: [-4, -3, 4, nan]}
+buffers:
+  a: {type: kind, count: 8, fill: {each: last if i == 7 else 3 - i}}
+  b: {type: kind, count: 8, fill: {each: 3 - i}}
+steps: []
+verify: {buffer: a, against: {buffer: b}, rtol: 0.25}
+metrics: {off: max_error}
+)");
+  CHECK(folder.query("SELECT count(*), status, off FROM test GROUP BY 2, 3") == "4|ok|0.0\n4|ok|1.0\n8|wrong|");
+}
+
 TEST_CASE("before_verify runs only for the comparison") {
   Workspace folder("scripted_runner");
   const std::string text =
