@@ -38,4 +38,11 @@ struct LineTable {
   }
 };
 
+// What the user's Python files tell of a kernel that was compiled while one of their functions ran.
+struct PythonKernel {
+  enum class Origin : uint8_t { library, triton, cuda_text };
+  Origin origin = Origin::library;
+  LineTable lines;
+};
+
 }  // namespace runner

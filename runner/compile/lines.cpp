@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "runner/code/instructions.hpp"
+#include "runner/code/names.hpp"
 #include "runner/compile/debug_lines.hpp"
 
 namespace runner {
@@ -59,14 +60,12 @@ SourceLine line_with_most(const std::map<size_t, Tally>& tallies, const LineTabl
   return best;
 }
 
-}  // namespace
-
-LineTable line_table(const Elf& cubin, const Words& functions, const CodeFile& file,
-                     const std::map<std::string, std::string>& sources) {
+template <class FindFile>
+LineTable table_of(const Elf& cubin, const Words& functions, const FindFile& find_file) {
   const DebugLines debug = read_debug_lines(cubin);
   std::vector<std::optional<UsersFile>> files;
   files.reserve(debug.files.size());
-  for (const std::string& seen : debug.files) files.push_back(users_file(seen, file, sources));
+  for (const std::string& seen : debug.files) files.push_back(find_file(seen));
 
   LineTable table;
   std::map<std::pair<size_t, int64_t>, size_t> known;
@@ -93,6 +92,38 @@ LineTable line_table(const Elf& cubin, const Words& functions, const CodeFile& f
     }
   }
   return table;
+}
+
+}  // namespace
+
+LineTable line_table(const Elf& cubin, const Words& functions, const CodeFile& file,
+                     const std::map<std::string, std::string>& sources) {
+  return table_of(cubin, functions, [&](const std::string& seen) { return users_file(seen, file, sources); });
+}
+
+// Triton's cache ignores a file's folder, so a cubin from there may name a copy of the file that defines its kernel.
+PythonKernel python_kernel(const std::string& symbol, std::string_view cubin, const Words& functions,
+                           const std::map<std::string, std::string>& sources) {
+  const std::string name = plain_name(kernel_name(symbol));
+  const auto has_after = [&](const std::string& text, const char* keyword) {
+    const Words words = split(text, " \t\r\n([");
+    return !std::ranges::search(words, Words{keyword, name}).empty();
+  };
+  PythonKernel kernel;
+  for (const auto& [path, text] : sources) {
+    if (has_after(text, "void")) kernel.origin = PythonKernel::Origin::cuda_text;
+  }
+  if (cubin.empty()) return kernel;
+  kernel.lines = table_of(Elf(cubin), functions, [&](const std::string& seen) {
+    std::optional<UsersFile> found = users_file(seen, {}, sources);
+    for (const auto& [path, text] : sources) {
+      if (fs::path(seen).filename() != fs::path(path).filename() || !has_after(text, "def")) continue;
+      kernel.origin = PythonKernel::Origin::triton;
+      if (!found) found = UsersFile{path, 1, trimmed_lines(text)};
+    }
+    return found;
+  });
+  return kernel;
 }
 
 bool is_debug_build(const Elf& cubin) { return cubin.section(".nv_debug_info_reg_sass").size > 0; }

@@ -9,6 +9,10 @@ namespace runner {
 LineTable line_table(const Elf& cubin, const Words& functions, const CodeFile& file,
                      const std::map<std::string, std::string>& sources);
 
+// The same for a kernel that a Python function launches. Its cubin may be empty.
+PythonKernel python_kernel(const std::string& symbol, std::string_view cubin, const Words& functions,
+                           const std::map<std::string, std::string>& sources);
+
 // Whether the cubin was built with -G.
 bool is_debug_build(const Elf& cubin);
 

@@ -24,6 +24,11 @@ struct PointError : std::runtime_error {
   Status status;
 };
 
+// Thrown when the host waits for the GPU under `clock: gpu`. Neither another worker nor other data would do better.
+struct GateTimedOut : PointError {
+  explicit GateTimedOut(const std::string& message) : PointError(Status::failed, message) {}
+};
+
 // Thrown when tracing doesn't work on this machine. Measuring still does.
 struct TraceUnavailable : std::runtime_error {
   using std::runtime_error::runtime_error;

@@ -9,10 +9,9 @@
 namespace runner {
 namespace {
 
-const LineTable& lines_of_call(const Plan& plan, const RoutineCall& call) {
-  static const LineTable none;
-  const auto lines = call.own ? plan.modules[plan.code[*call.own].module].lines : nullptr;
-  return lines ? *lines : none;
+const LineTable& lines_of_kernel(const Plan& plan, const RoutineCall& call, const CountedKernel& kernel) {
+  const Module* module = call.own ? &plan.modules[plan.code[*call.own].module] : nullptr;
+  return module != nullptr && module->lines && !module->is_python ? *module->lines : kernel.python.lines;
 }
 
 // A library's kernel is none of the user's business, unless the mistake is in a functor that they gave it.
@@ -25,7 +24,8 @@ std::vector<Limit> limits_in_own_code(const Plan& plan, const KernelInside& kern
   std::vector<Limit> limits =
       limits_of(kernel.counted, kernel.profile,
                 {takes_doubles || has_double_data(plan, kernel.call), kernel.facts.debug_build && is_compiled_here});
-  if (kernel.is_of_function()) std::erase_if(limits, [](const Limit& limit) { return !limit.line; });
+  if (kernel.is_of_function() && kernel.counted.python.origin == PythonKernel::Origin::library)
+    std::erase_if(limits, [](const Limit& limit) { return !limit.line; });
   return limits;
 }
 
@@ -36,7 +36,7 @@ Inside::Inside(const Plan& of_plan, const std::vector<CountedKernel>& counted) :
     const Operation& step = operation_at(plan, one.step, one.step_in_graph);
     const RoutineCall* call = routine_call_of(step.action);
     if (call == nullptr) continue;
-    const LineTable& lines = lines_of_call(plan, *call);
+    const LineTable& lines = lines_of_kernel(plan, *call, one);
     kernels.push_back({one, step, *call, lines, facts_of(plan, *call), profile_of(one, lines), {}});
     kernels.back().limits = limits_in_own_code(plan, kernels.back());
   }
@@ -47,6 +47,7 @@ void Inside::report(Mistake mistake, Findings& findings, Advice (*advise)(const 
     for (const Limit& limit : kernel.limits) {
       if (limit.mistake != mistake) continue;
       Advice advice = advise(kernel, limit.there);
+      if (kernel.counted.python.origin == PythonKernel::Origin::triton) advice.remedy = advice.in_triton;
       if (limit.unit == GpuUnit::atomics) {
         advice.fault += fmt::format(" That keeps one of L2's many atomic units busy for {} of the time.",
                                     percent(busiest_shares(kernel.counted)[GpuUnit::atomics]));

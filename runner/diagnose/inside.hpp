@@ -23,6 +23,8 @@ struct KernelInside {
 // What a line does wrong, as the rest of a sentence that starts with the line, and what to do about it.
 struct Advice {
   std::string fault, remedy;
+  // Triton assigns the threads, the registers and the shared memory itself, so its users need another remedy.
+  std::string in_triton = "Triton chooses how its threads share a block, so try other block sizes and num_warps.";
 };
 
 class Inside {

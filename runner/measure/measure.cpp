@@ -106,6 +106,8 @@ class Sampler {
       check_passes();
       other_state = State::kept;
       if (chooses_state()) look_for_drift();
+    } catch (const GateTimedOut&) {
+      throw;
     } catch (const PointError& error) {
       if (!chooses_state() || !prepared_->carried().data || !other_state) throw;
       Measurement failure = unmeasured(error.status, error.what());

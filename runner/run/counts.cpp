@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include "runner/code/names.hpp"
+#include "runner/compile/lines.hpp"
 #include "runner/counters/cupti.hpp"
 #include "runner/diagnose/bound.hpp"
 #include "runner/diagnose/diagnose.hpp"
 #include "runner/plan/describe.hpp"
 #include "runner/run/rows.hpp"
+#include "runner/support/json.hpp"
 
 namespace runner {
 namespace {
@@ -76,10 +78,20 @@ void revise(const Plan& plan, const KernelInside& kernel, const Bound& bound, st
   }
 }
 
+void find_in_python(const Plan& plan, CountedKernel& kernel) {
+  const auto* call = std::get_if<HostCall>(&operation_at(plan, kernel.step, kernel.step_in_graph).action);
+  if (call == nullptr || !call->python) return;
+  const Module& module = plan.modules[plan.code[call->function.own.value_or(0)].module];
+  Words functions;
+  for (const auto& [function, code] : kernel.instructions) functions.push_back(function);
+  kernel.python = python_kernel(kernel.symbol, kernel.cubin, functions, Json::parse(*module.binary)["sources"]);
+}
+
 }  // namespace
 
-Counts counts_of(const Plan& plan, const DeviceInfo& device, const std::vector<CountedKernel>& counted, double time_us,
+Counts counts_of(const Plan& plan, const DeviceInfo& device, std::vector<CountedKernel> counted, double time_us,
                  std::vector<FindingRecord> findings) {
+  for (CountedKernel& kernel : counted) find_in_python(plan, kernel);
   const Inside inside(plan, counted);
   Counts counts{{}, std::move(findings)};
   for (const KernelInside& kernel : inside.kernels) {

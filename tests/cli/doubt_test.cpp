@@ -101,7 +101,10 @@ TEST_CASE("--fail-on makes a run and check exit with 1 for the findings that it 
 
 TEST_CASE("--fail-on doesn't pass a run that couldn't look for the finding") {
   Workspace folder("scripted_runner");
-  folder.write("test.yaml", "steps: {launch: empty, grid: 1024, block: 256}\nmeasure: {counters: true}\n");
+  folder.write("test.yaml", R"(buffers: {x: {type: f32, count: 2**20}}
+steps: {launch: scale, threads: 2**20, block: 256, args: [x, x, 2**20, 1]}
+measure: {counters: true}
+)");
   folder.write("program.yaml", "program: {run: 'true'}\nmeasure: {samples: 1}\n");
   const auto failing_on = [&](const std::string& codes) { return folder.run({"test.yaml", "--fail-on", codes}); };
   CHECK(failing_on("queue_sharing,bank_conflicts").code == 0);

@@ -1,4 +1,6 @@
 // The rules that read counters, from the scripted GPU. Each size of block stands for one way in which a kernel behaves.
+#include "runner/compile/lines.hpp"
+#include "runner/support/toolkit.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace runner::test {
@@ -82,6 +84,28 @@ TEST_CASE("a finding from the code stands until counters show that it costs noth
     CHECK_HAS(folder.run({"explain"}).out, "It is done");
     CHECK(folder.query(query) == "256|" + suspect.code);
   }
+}
+
+TEST_CASE("a kernel that a Python file defines is the user's, with its lines, wherever it was compiled") {
+  Workspace folder;
+  folder.write("k.cu",
+               "#line 2 \"/moved/ops.py\"\nextern \"C\" __global__ void fill(float* x) { x[threadIdx.x] = 1; }\n");
+  REQUIRE(folder.run_other({find_toolkit().nvcc, "-cubin", "-lineinfo", "k.cu"}).code == 0);
+  const std::string cubin = folder.read("k.cubin");
+  using Origin = PythonKernel::Origin;
+
+  const PythonKernel triton = python_kernel("fill", cubin, {"fill"}, {{"/now/ops.py", "@jit\ndef fill(x):\n"}});
+  CHECK(triton.origin == Origin::triton);
+  REQUIRE(triton.lines.lines.size() == 1);
+  CHECK(triton.lines.lines[0].file == "/now/ops.py");
+  CHECK(triton.lines.lines[0].text == "def fill(x):");
+
+  const PythonKernel namesake = python_kernel("fill", cubin, {"fill"}, {{"/now/ops.py", "\nlibrary.fill(x)\n"}});
+  CHECK(namesake.origin == Origin::library);
+  CHECK(namesake.lines.lines.empty());
+  CHECK(python_kernel("fill", cubin, {"fill"}, {{"/now/wrapper.py", "\ndef fill(x):\n"}}).origin == Origin::library);
+  CHECK(python_kernel("_Z4fillPf", "", {}, {{"/a.py", "'__global__ void fill(float* x)'"}}).origin ==
+        Origin::cuda_text);
 }
 
 TEST_CASE("doubles are no accident in a kernel that is given some, whatever it is called") {

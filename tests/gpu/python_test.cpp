@@ -30,9 +30,10 @@ verify: {buffer: y, against: {buffer: twice}}
 TEST_CASE("PyTorch works on the buffers in the step's stream, and its own time is left out") {
   Workspace folder;
   if (!has_python_package(folder, "torch") || !has_python_package(folder, "triton")) return;
-  check_holds(folder, doubling_with("torch", {"double", "double_into", "upload", "sets_tf32"}) + R"(cases:
+  check_holds(folder, doubling_with("torch", {"double", "double_into", "upload", "sets_tf32", "compiled"}) + R"(cases:
   returned: {call: double, args: [x], returns: y}
   slow: {call: double, args: [x], kwargs: {delay: 0.02}, returns: y, stream: s}
+  compiled: {call: compiled, args: [x], returns: y}
   fp8: {call: double, args: [small], returns: y}
   bf16: {call: double, args: [brain], returns: y, stream: per_thread}
   in_stream: {call: double_into, args: [x, y, s], stream: s}
@@ -50,6 +51,7 @@ expect: 1us < time < 2ms
 )");
   CHECK(folder.query("SELECT DISTINCT stream FROM operations JOIN test USING (point_id) WHERE case_name = 'slow'") ==
         "s");
+  CHECK(folder.query("SELECT count(*) FROM test WHERE overlap IS NULL") == "0");
 }
 
 TEST_CASE("Triton tunes before the samples, a kernel that doesn't fit is skipped, and a wait is named") {
@@ -65,6 +67,29 @@ measure: {clock: gpu, counters: true}
   CHECK(folder.query("SELECT group_concat(status) FROM test") == "ok,skipped,failed");
   CHECK_HAS(done.out, "'waits' waits for the GPU");
   CHECK(folder.query("SELECT name, stream FROM operations") == "double_kernel|s");
+}
+
+TEST_CASE("Triton's and CuPy's own kernels get findings from their counters, and PyTorch's don't") {
+  Workspace folder;
+  if (!has_python_package(folder, "torch") || !has_python_package(folder, "triton")) return;
+  if (!has_python_package(folder, "cupy")) return;
+  check_holds(folder, fmt::format(R"(sweep: {{stride: [1, 8]}}
+functions:
+  gather: {{file: {0}torch_ops.py, arrays: torch}}
+  library_gather: {{file: {0}torch_ops.py, arrays: torch}}
+  raw_gather: {{file: {0}cupy_ops.py, arrays: cupy}}
+buffers: {{x: {{type: f32, count: 2**26, fill: 1}}, y: {{type: f32, count: 2**23}}}}
+cases:
+  triton: {{call: gather, args: [x, y, stride]}}
+  library: {{call: library_gather, args: [x, y, stride]}}
+  raw: {{call: raw_gather, args: [x, y, stride]}}
+measure: {{clock: gpu, counters: true}}
+)",
+                                  source_path("tests/gpu/python/")));
+  CHECK(folder.query("SELECT count(DISTINCT point_id) FROM runner_bounds") == "6");
+  CHECK(folder.query("SELECT case_name, stride, code, source_text FROM test JOIN findings USING (point_id) "
+                     "WHERE NOT minor ORDER BY 1") ==
+        "raw|8|uncoalesced_access|\ntriton|8|uncoalesced_access|values = tl.load(x + at * STRIDE)");
 }
 
 TEST_CASE("CuPy works on the buffers in the step's stream, and NumPy in a callback") {

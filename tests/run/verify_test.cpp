@@ -89,9 +89,9 @@ TEST_CASE("types may differ and integers are exact and NaN never matches") {
 
 TEST_CASE("floats of 8 and 16 bits are compared by their values") {
   Workspace folder("scripted_runner");
-  folder.run_text(R"(sweep: {kind: [f16, bf16, f8e4m3, f8e5m2], last: [-4, -3, 4, nan]}
+  folder.run_text(R"(sweep: {kind: [f16, bf16, f8e4m3, f8e5m2], final: [-4, -3, 4, 0]}
 buffers:
-  a: {type: kind, count: 8, fill: {each: last if i == 7 else 3 - i}}
+  a: {type: kind, count: 8, fill: {each: (final if final != 0 else nan) if i == 7 else 3 - i}}
   b: {type: kind, count: 8, fill: {each: 3 - i}}
 steps: []
 verify: {buffer: a, against: {buffer: b}, rtol: 0.25}

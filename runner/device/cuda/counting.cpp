@@ -120,7 +120,7 @@ CounterValues Counting::read(const Words& metrics, const Target& target, const M
   return profiler_.finish();
 }
 
-void Counting::count_instructions(Target& target, const MakePass& make_pass) {
+std::string Counting::count_instructions(Target& target, const MakePass& make_pass) {
   std::string cubin;
   const auto start = [&](const SeenLaunch& /*launch*/) {
     InstructionCounter::start();
@@ -129,6 +129,7 @@ void Counting::count_instructions(Target& target, const MakePass& make_pass) {
   pass_around(target, make_pass,
               {start, [&] { target.kernel.instructions = instructions_.stop(cubin); },
                [&](std::string_view bytes) { cubin = bytes; }});
+  return cubin;
 }
 
 std::vector<CountedKernel> Counting::count(const Plan& plan, const MakePass& make_pass) try {
@@ -141,7 +142,10 @@ std::vector<CountedKernel> Counting::count(const Plan& plan, const MakePass& mak
     has_worked_ = true;
     if (const double seconds = patched_time_s(kernel.values); seconds <= seconds_left) {
       seconds_left -= seconds;
-      count_instructions(target, make_pass);
+      std::string cubin = count_instructions(target, make_pass);
+      const auto* call = std::get_if<HostCall>(&operation_at(plan, kernel.step, kernel.step_in_graph).action);
+      if (call != nullptr && call->python && Elf(cubin).section(".debug_line").size > 0)
+        kernel.cubin = std::move(cubin);
     }
     if (!kernel.instructions.empty() && uses_tensor_cores(kernel) && !std::exchange(has_seen_tensor_cores_, true))
       kernel.values = read(metrics_for(plan.method), target, make_pass);

@@ -29,7 +29,8 @@ class Counting {
   void pass_around(const Target& target, const MakePass& make_pass, LaunchWatch::Observer observer);
   [[nodiscard]] Words metrics_for(const Method& method) const;
   CounterValues read(const Words& metrics, const Target& target, const MakePass& make_pass);
-  void count_instructions(Target& target, const MakePass& make_pass);
+  // Returns the kernel's cubin.
+  std::string count_instructions(Target& target, const MakePass& make_pass);
 
   LaunchWatch watch_;
   RangeProfiler profiler_;

@@ -4,7 +4,6 @@
 
 #include "runner/device/cuda/kernel.hpp"
 #include "runner/device/device.hpp"
-#include "runner/python/bridge.hpp"
 #include "runner/support/stopwatch.hpp"
 
 namespace runner::cuda {
@@ -70,14 +69,13 @@ double Gate::elapsed(const std::string& stalled) const {
 void Gate::require_held(const std::string& stalled) const {
   if (flags().timed_out == 0) return;
   if (!stalled.empty()) {
-    throw PythonError(Status::failed,
-                      "'" + stalled +
-                          "' waits for the GPU, as .item(), .cpu(), print() and synchronize() do, or queues more "
-                          "work than CUDA holds. 'clock: gpu' holds the GPU until all work is queued; remove the wait, "
-                          "or use 'clock: wall'");
+    throw GateTimedOut(
+        "'" + stalled +
+        "' waits for the GPU, as .item(), print(), nonzero() and blocking copies from or to the CPU do, or queues more "
+        "work than CUDA holds. 'clock: gpu' holds the GPU until all work is queued; remove the wait, "
+        "or use 'clock: wall'");
   }
-  throw PointError(
-      Status::failed,
+  throw GateTimedOut(
       "'clock: gpu' couldn't queue the steps ahead of the device: a call blocked the host. The cause may be "
       "a full queue, a function that waits, a profiler or CUDA_LAUNCH_BLOCKING; use 'clock: wall'");
 }

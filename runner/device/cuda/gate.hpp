@@ -30,7 +30,7 @@ class Gate {
   // running, since earlier work in its stream may not be done, and returns the microseconds that this took.
   double open(const std::vector<cudaStream_t>& streams);
 
-  // Throws PointError if the gate timed out. `stalled` is the Python function that held the host up, if any did.
+  // Throws GateTimedOut if the gate timed out. `stalled` is the Python function that held the host up, if any did.
   void require_held(const std::string& stalled) const;
   // Does that too, and returns the microseconds between the two events. The device must be idle.
   [[nodiscard]] double elapsed(const std::string& stalled = "") const;

@@ -19,7 +19,8 @@ Advice advise(const KernelInside& kernel, const Activity& line) {
           "makes atomics on few addresses in global memory. The kernel's warps make {} of them, which take turns.",
           format_count(kernel.profile.whole.global_atomics)),
       "Add up within each block first, in registers and shared memory or with cub::BlockReduce, and make one atomic "
-      "for each block and address."};
+      "for each block and address.",
+      "Add up with tl.sum first, and give each program more of the data, so that there are fewer atomics."};
 }
 
 void examine_counts(const Inside& inside, Findings& findings) {

@@ -26,7 +26,7 @@ Advice advise(const KernelInside& /*kernel*/, const Activity& line) {
   return {fmt::format("computes in double precision, though the kernel's data has no doubles: {} instructions in f64, "
                       "and {} conversions.",
                       format_count(line.f64), format_count(line.conversions)),
-          remedy};
+          remedy, "Convert to tl.float32, unless the doubles are meant."};
 }
 
 void examine_counts(const Inside& inside, Findings& findings) {

@@ -46,6 +46,7 @@ Advice advise(const KernelInside& kernel, const Activity& /*line*/) {
   Advice advice = kernel.is_of_function()
                       ? Advice{"uses local memory", fmt::format("{} If it has no array, it spills.", against_arrays)}
                       : advice_from_code(kernel.facts);
+  advice.in_triton = "Its blocks don't fit in the registers. Make them smaller, or raise num_warps.";
   const Activity& whole = kernel.profile.whole;
   advice.fault += fmt::format(". The kernel moves {} there, and {} in global memory.",
                               format_bytes(32 * whole.local_sectors), format_bytes(32 * whole.sectors));

@@ -14,7 +14,8 @@ Advice advise(const KernelInside& /*kernel*/, const Activity& line) {
                   "the data, so {} of the bytes are used.",
                   format_count(line.scattered_sectors), format_count(needed), percent(needed / line.scattered_sectors)),
       "Let neighbouring threads access neighbouring addresses: give threadIdx.x the innermost index, keep each field "
-      "of a struct in an array of its own, or go through a tile in shared memory."};
+      "of a struct in an array of its own, or go through a tile in shared memory.",
+      "Let the last dimension of each block run through neighbouring elements, with a stride that is known to be 1."};
 }
 
 void examine_counts(const Inside& inside, Findings& findings) {

@@ -16,5 +16,18 @@ def through_protocols(x, y):
     cupy.multiply(cupy.from_dlpack(x), 2, out=cupy.asarray(y))
 
 
+RAW = cupy.RawKernel(
+    """extern "C" __global__ void raw_kernel(const float* x, float* y, int stride) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      y[i] = x[i * stride];
+    }""",
+    "raw_kernel",
+)
+
+
+def raw_gather(x, y, stride):
+    RAW((y.size // 256,), (256,), (x, y, cupy.int32(stride)))
+
+
 def on_host(host):
     host[:] = host

@@ -40,6 +40,26 @@ def double_kernel(x, y, n, BLOCK: tl.constexpr):
     tl.store(y + at, 2 * tl.load(x + at, mask=at < n), mask=at < n)
 
 
+@triton.jit
+def gather_kernel(x, y, STRIDE: tl.constexpr):
+    at = tl.program_id(0) * 1024 + tl.arange(0, 1024)
+    values = tl.load(x + at * STRIDE)
+    tl.store(y + at, values)
+
+
+def gather(x, y, stride):
+    gather_kernel[(y.numel() // 1024,)](x, y, STRIDE=stride)
+
+
+def library_gather(x, y, stride):
+    y.copy_(x[::stride][: y.numel()])
+
+
+@torch.compile
+def compiled(x):
+    return x + x
+
+
 def tuned(x, y):
     double_kernel[lambda meta: (triton.cdiv(x.numel(), meta["BLOCK"]),)](x, y, x.numel())
 
