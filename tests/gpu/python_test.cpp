@@ -75,9 +75,9 @@ TEST_CASE("Triton's and CuPy's own kernels get findings from their counters, and
   if (!has_python_package(folder, "cupy")) return;
   check_holds(folder, fmt::format(R"(sweep: {{stride: [1, 8]}}
 functions:
-  gather: {{file: {0}torch_ops.py, arrays: torch}}
-  library_gather: {{file: {0}torch_ops.py, arrays: torch}}
-  raw_gather: {{file: {0}cupy_ops.py, arrays: cupy}}
+  gather: {{file: {0}/torch_ops.py, arrays: torch}}
+  library_gather: {{file: {0}/torch_ops.py, arrays: torch}}
+  raw_gather: {{file: {0}/cupy_ops.py, arrays: cupy}}
 buffers: {{x: {{type: f32, count: 2**26, fill: 1}}, y: {{type: f32, count: 2**23}}}}
 cases:
   triton: {{call: gather, args: [x, y, stride]}}
@@ -85,7 +85,7 @@ cases:
   raw: {{call: raw_gather, args: [x, y, stride]}}
 measure: {{clock: gpu, counters: true}}
 )",
-                                  source_path("tests/gpu/python/")));
+                                  source_path("tests/gpu/python")));
   CHECK(folder.query("SELECT count(DISTINCT point_id) FROM runner_bounds") == "6");
   CHECK(folder.query("SELECT case_name, stride, code, source_text FROM test JOIN findings USING (point_id) "
                      "WHERE NOT minor ORDER BY 1") ==
