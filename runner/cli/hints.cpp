@@ -11,7 +11,11 @@
 namespace runner {
 namespace {
 
-void add_unfilled_inputs(const Experiment& experiment, const Plan& plan, std::set<std::string>& names) {
+struct Unfilled {
+  std::set<std::string> data, tables;
+};
+
+void add_unfilled_inputs(const Experiment& experiment, const Plan& plan, Unfilled& names) {
   if (!plan.failure.empty()) return;
   const Footprint footprint = footprint_of(plan);
   for_each_timed(plan, [&](const Operation& operation) {
@@ -22,16 +26,17 @@ void add_unfilled_inputs(const Experiment& experiment, const Plan& plan, std::se
       const Buffer& buffer = plan.buffers[address.buffer];
       if (!use.is_read || use.is_written || !buffer.starts_as_zeros()) continue;
       const auto declared = std::ranges::find(experiment.buffers, buffer.name, &BufferDeclaration::name);
-      if (declared != experiment.buffers.end() && !declared->fill) names.insert(buffer.name);
+      if (declared != experiment.buffers.end() && !declared->fill)
+        (buffer.holds_addresses ? names.tables : names.data).insert(buffer.name);
     }
   });
 }
 
 // The buffers that the user's code reads, and that nothing fills. One point of each case, with each set of kernels and
 // functions, stands for the others.
-std::set<std::string> unfilled_inputs(const Sweep& sweep) {
+Unfilled unfilled_inputs(const Sweep& sweep) {
   const Experiment& experiment = *sweep.experiment;
-  std::set<std::string> names;
+  Unfilled names;
   std::set<std::vector<size_t>> kinds;
   for (size_t position = 0; position < sweep.variants.size(); ++position) {
     std::vector<size_t> kind{
@@ -55,7 +60,13 @@ void print_hints(const Sweep& sweep) {
     print_note(fmt::format("note: {} doesn't use '{}', so its values are replicates: the same steps, measured again",
                            experiment.name, experiment.parameters[axis.parameters[0]].name));
   }
-  if (const auto names = unfilled_inputs(sweep); !names.empty()) {
+  const auto [names, tables] = unfilled_inputs(sweep);
+  for (const std::string& table : tables) {
+    print_note(fmt::format(
+        "note: in {}, nothing fills '{}', so its addresses are null; add a fill such as {{each: x + i * 256}}",
+        experiment.name, table));
+  }
+  if (!names.empty()) {
     print_note(fmt::format(
         "note: in {}, nothing fills '{}', so the code reads zeros, which can run faster than real data; add a "
         "fill such as {{random: [0, 1]}}, or 'fill: 0' if zeros are meant",

@@ -69,6 +69,9 @@ class Packer {
       refuse(given,
              fmt::format("is {}, but a tensor map is passed as 'const __grid_constant__ CUtensorMap'", formal.text()));
     }
+    if (formal.form == Form::record && formal.size == TensorMap::bytes && !given.is_list())
+      refuse(given,
+             "is a struct, which takes a list of fields; for a CUtensorMap, write {tensor_map: x, box: [32, 64]}");
     if (formal.form == Form::object)
       refuse(given, "is an object that can't be copied as plain bytes; pass a pointer and a size instead");
     if (formal.form == Form::record || (formal.form == Form::unknown && given.is_list())) return record(formal, given);

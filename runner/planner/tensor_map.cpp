@@ -47,8 +47,11 @@ Packed build_tensor_map(const ArgumentSpec& given, Resources& resources) {
                                              buffer.name, counted(std::ssize(buffer.shape), "dimension")));
   }
   TensorMap map{{}, swizzle_of(given.swizzle, scope)};
-  for (const Expr& extent : given.box)
-    map.box.push_back(scope.whole(extent, "box", 1, longest_box / (&extent == &given.box.back() ? buffer.lanes : 1)));
+  for (const Expr& extent : given.box) map.box.push_back(scope.whole(extent, "box", 1, longest_box));
+  if (map.box.back() * buffer.lanes > longest_box)
+    throw InputError(given.box.back().span,
+                     fmt::format("the box's rows have {} components of vectors, past TMA's limit of {}",
+                                 map.box.back() * buffer.lanes, longest_box));
   const int64_t row_bytes = map.box.back() * buffer.element_bytes();
   const std::string rows = fmt::format("the box's rows have {} bytes", row_bytes);
   if (row_bytes % map_granule_bytes != 0)

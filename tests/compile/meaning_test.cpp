@@ -152,6 +152,8 @@ TEST_CASE("an input that nothing fills gets a note") {
   CHECK_HAS(check_text(folder, text).err, "nothing fills 'x', so the code reads zeros");
   CHECK_LACKS(check_text(folder, replaced(text, "f32, count: 8", "f32, count: 8, fill: 0")).err, "nothing fills");
   CHECK_LACKS(check_text(folder, text + "setup: {set: x, value: 1}\n").err, "nothing fills");
+  const std::string table = launching("__global__ void k(float* const* x, double* d) { *d = **x; }", "[x, d]");
+  CHECK_HAS(check_text(folder, replaced(table, "f32, count: 8", "ptr, count: 8")).err, "so its addresses are null");
 }
 
 }  // namespace

@@ -22,6 +22,7 @@ TEST_CASE("a tensor map that breaks a rule of TMA is refused with the rule") {
   };
   const std::string square = "shape: [512, 512]";
   CHECK_HAS(checked(square, "{tensor_map: x, box: [8, 64], swizzle: 128}, 1").out, "tensor map of x in boxes of 8x64");
+  CHECK_HAS(checked(square, "x, 1").err, "for a CUtensorMap, write {tensor_map: ");
   CHECK_HAS(checked("count: 512", "{tensor_map: x, box: [8]}, 1").err, "it needs a 'shape'");
   CHECK_HAS(checked("shape: [8, 12]", "{tensor_map: x, box: [8, 8]}, 1").err, "its rows have 24 bytes");
   CHECK_HAS(checked(square + ", memory: pinned", "{tensor_map: x, box: [8, 8]}, 1").err, "isn't in device memory");

@@ -86,7 +86,8 @@ cases:
 measure: {{clock: gpu, counters: true}}
 )",
                                   source_path("tests/gpu/python")));
-  CHECK(folder.query("SELECT count(DISTINCT point_id) FROM runner_bounds") == "6");
+  // With a stride of 1, PyTorch copies without a kernel.
+  CHECK(folder.query("SELECT count(*) FROM test WHERE point_id NOT IN (SELECT point_id FROM runner_bounds)") == "1");
   CHECK(folder.query("SELECT case_name, stride, code, source_text FROM test JOIN findings USING (point_id) "
                      "WHERE NOT minor ORDER BY 1") ==
         "raw|8|uncoalesced_access|\ntriton|8|uncoalesced_access|values = tl.load(x + at * STRIDE)");

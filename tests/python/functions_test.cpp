@@ -101,6 +101,13 @@ def f(n):
             "No module named 'nonesuch'");
 }
 
+TEST_CASE("a function that expects a library's arrays is told how to get them") {
+  Workspace folder("scripted_runner");
+  folder.write("ops.py", "def f(x):\n    return x * 2\n");
+  const std::string text = "functions: {f: {file: ops.py}}\nbuffers: {x: {bytes: 8}}\nsteps: {call: f, args: [x]}\n";
+  CHECK_HAS(folder.run_text(text).out, "only if the function has 'arrays: torch'");
+}
+
 TEST_CASE("imports and the first call are no part of a point's time or its timeout") {
   Workspace folder("scripted_runner");
   folder.run_text(calling_python(folder, R"(time.sleep(1.2)

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import re
 import sys
 import traceback
 from collections.abc import Callable
@@ -128,6 +129,8 @@ def describe_error(error: BaseException) -> dict[str, str]:
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(("<runner", "<frozen"))]
     summary = f"{kind}: {(str(error).strip().splitlines() or [''])[0]}".rstrip(": ")
+    if isinstance(error, TypeError | AttributeError) and re.search(r"\bArray\b", str(error)):
+        summary += "; buffers arrive as a library's arrays only if the function has 'arrays: torch', cupy or numpy"
     lines = list(report.format())
     whole = len(lines) > 1 or "\n" in str(error).strip()
     return {"error": f"{summary}\n{''.join(lines).rstrip()[-8000:]}" if whole else summary, "cause": cause}
