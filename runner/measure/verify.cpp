@@ -122,7 +122,7 @@ std::optional<Agreement> plain_agreement(ElementType type, const std::string& ac
 }
 
 bool agrees(Exact actual, Exact expected, const Check& check) {
-  if (std::isnan(actual) && std::isnan(expected)) return check.equal_nan || check.is_for_control;
+  if (std::isnan(actual) && std::isnan(expected)) return check.equal_nan;
   return actual == expected ||
          (std::isfinite(expected) && std::abs(actual - expected) <= check.atol + check.rtol * std::abs(expected));
 }

@@ -259,7 +259,7 @@ struct Check {
   double atol = 0;
   bool any_order = false;
   bool equal_nan = false;
-  bool is_for_control = false;  // it asks only whether anything changed, so NaN matches NaN
+  bool is_for_control = false;  // then there is no tolerance to suggest
 };
 
 // Settings that CUDA reads only when it starts, so changing one takes a new worker process.

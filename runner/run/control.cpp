@@ -83,8 +83,12 @@ Control run_control(Plan plan, Plan changed, Worker& worker) {
   for (const size_t buffer : predicted ? std::set<size_t>() : written_buffers(plan)) {
     const SavedOutput& output = outputs.emplace_back(worker, plan, Address{buffer});
     if (output.outcome.status != Status::ok) return failure_of(false, output.outcome);
-    changed.checks.push_back(
-        {0, {buffer}, output.file, "the original", default_rtol(plan.buffers[buffer].type), 0, true});
+    changed.checks.push_back({.actual = {buffer},
+                              .expected = output.file,
+                              .expected_name = "the original",
+                              .rtol = default_rtol(plan.buffers[buffer].type),
+                              .equal_nan = true,
+                              .is_for_control = true});
   }
 
   // Each goes first in half of the rounds, so that drift favours neither.

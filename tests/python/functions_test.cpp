@@ -108,6 +108,23 @@ TEST_CASE("a function that expects a library's arrays is told how to get them") 
   CHECK_HAS(folder.run_text(text).out, "only if the function has 'arrays: torch'");
 }
 
+TEST_CASE("a control run accepts the same NaNs, but not the same values in another order") {
+  const std::string rest = R"(steps: [{copy: on_gpu, to: y}, {call: f, args: [twice]}]
+measure: {samples: 3}
+)";
+  Workspace same("scripted_runner");
+  same.run_text(calling_python(same, "def f(out): out[:] = np.nan") + rest);
+  CHECK_HAS(same.run({"explain"}).out, "Measured with that change");
+
+  // Each plan imports the file anew, and so gets its values turned by one more place.
+  Workspace turned("scripted_runner");
+  turned.run_text(calling_python(turned, R"(with open('imports', 'a') as log: log.write('x')
+turns = os.path.getsize('imports')
+def f(out): out[:] = np.roll(np.arange(12), turns))") +
+                  rest);
+  CHECK_HAS(turned.run({"explain"}).out, "That change alters the results, so it wasn't timed: twice[0] is");
+}
+
 TEST_CASE("imports and the first call are no part of a point's time or its timeout") {
   Workspace folder("scripted_runner");
   folder.run_text(calling_python(folder, R"(time.sleep(1.2)
