@@ -91,6 +91,6 @@ expect:
   # A pageable copy that is issued first loses the overlap.
   - that: overlap < 1.01
     if: memory == 'pageable' and two_streams
-  # Launching the kernel first restores the overlap. A small GPU spends so long on the kernel that it gains less.
-  - that: min(overlap, speedup) > (1.1 if gpu.peak_gb_per_s > 2500 else 1.03)
+  # Launching the kernel first restores the overlap.
+  - that: min(overlap, speedup) > (1.1 if gpu.peak_gb_per_s > 2500 else 1.03)  # a small GPU's kernel hides the gain
     if: memory == 'pageable' and case == 'kernel_first' and hops >= 20_000
