@@ -31,8 +31,8 @@ int check_command(const Options& options, const Gpus& gpus);
 
 void best_command(const Options& options);
 int show_run_command(const Options& options);
-// Prints the answer of several runs together, such as the shards of a sweep, as one line of JSON.
-void answer_command(const std::string& store_path, const Words& run_ids);
+// Prints a line of JSON for each sweep, with its answer or an error. A sweep is the numbers of its shards' runs: "4,5".
+void answer_command(const std::string& store_path, const Words& sweeps);
 void explain_command(const Options& options);
 int calibrate_command(const Options& options);
 int doctor_command(const Options& options, const Gpus& gpus);

@@ -18,7 +18,7 @@ int show_run_command(const Options& options) {
   return success;
 }
 
-void answer_command(const std::string& store_path, const Words& run_ids) {
+void answer_command(const std::string& store_path, const Words& sweeps) {
   Options options;
   options.store = store_path;
   Store store(store_path, Store::Access::read);
@@ -26,9 +26,18 @@ void answer_command(const std::string& store_path, const Words& run_ids) {
     options.run_id = std::stoll(id);
     return chosen_run(store, options);
   };
-  StoredRun whole = run_of(run_ids[0]);
-  for (size_t shard = 1; shard < run_ids.size(); ++shard) join_shard(whole, run_of(run_ids[shard]));
-  print(json_text(answer_fields(whole)) + '\n');
+  for (const std::string& sweep : sweeps) {
+    const Words run_ids = split(sweep, ",");
+    Json fields;
+    try {
+      StoredRun whole = run_of(run_ids.at(0));
+      for (size_t shard = 1; shard < run_ids.size(); ++shard) join_shard(whole, run_of(run_ids[shard]));
+      fields = answer_fields(whole);
+    } catch (const std::exception& error) {
+      fields = {{"error", error.what()}};
+    }
+    print(json_text(fields) + '\n');
+  }
 }
 
 }  // namespace runner

@@ -5,6 +5,7 @@ import os
 import sqlite3
 import subprocess
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..commands import say
 from ..reading.sweeps import Sweep
@@ -21,19 +22,10 @@ class Answer:
     is_missing: bool = False
 
 
-def read_answer(store: sqlite3.Connection, sweep: Sweep) -> Answer:
-    """The rest of a report is worth having without its answer, so a failure here isn't an error."""
-    binary = os.environ.get("RUNNER_BINARY")
-    if not binary:
+def answer_from(fields: dict[str, Any], sweep: Sweep) -> Answer:
+    if "error" in fields:
+        say(f"The report has no answer for {sweep.name}: {fields['error']}")
         return Answer(is_missing=True)
-    # This may be an upgraded copy of the user's store.
-    path = store.execute("PRAGMA database_list").fetchone()["file"]
-    command = [binary, "--answer", path, *map(str, sweep.run_ids)]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    if done.returncode != 0:
-        say(f"The report has no answer for {sweep.name}: {done.stderr.decode(errors='replace').strip()}")
-        return Answer(is_missing=True)
-    fields = json.loads(done.stdout)
     return Answer(
         winners=fields["winners"],
         effects=fields["effects"],
@@ -41,3 +33,23 @@ def read_answer(store: sqlite3.Connection, sweep: Sweep) -> Answer:
         lockstep=fields["lockstep"],
         objective_is_time=fields["objective_is_time"],
     )
+
+
+def read_answers(store: sqlite3.Connection, sweeps: list[Sweep]) -> dict[Sweep, Answer]:
+    """The rest of a report is worth having without its answers, so a failure here isn't an error.
+
+    One process gives them all, since opening a store takes longer the more experiments it has.
+    """
+    missing = {sweep: Answer(is_missing=True) for sweep in sweeps}
+    binary = os.environ.get("RUNNER_BINARY")
+    if not binary or not sweeps:
+        return missing
+    # This may be an upgraded copy of the user's store.
+    path = store.execute("PRAGMA database_list").fetchone()["file"]
+    command = [binary, "--answer", path, *(",".join(map(str, sweep.run_ids)) for sweep in sweeps)]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if done.returncode != 0:
+        say(f"The report has no answers: {done.stderr.decode(errors='replace').strip()}")
+        return missing
+    lines = zip(sweeps, done.stdout.splitlines(), strict=True)
+    return {sweep: answer_from(json.loads(line), sweep) for sweep, line in lines}

@@ -9,7 +9,7 @@ from ..reading.axes import Space, read_space
 from ..reading.points import FAULTS, measured_id, read_points, rows_of_points
 from ..reading.sweeps import Sweep, comparable_sweeps, grouped
 from ..reading.words import listed, minute
-from .answer import Answer, read_answer
+from .answer import Answer, read_answers
 from .details import Data, details_id, read_details, rounded
 from .history import read_history
 from .listings import Listings, read_listings
@@ -144,7 +144,9 @@ def plots_of(space: Space, points: list[sqlite3.Row], lockstep: list[list[int]],
     return choose_tuning_plots(space.axes, measurements, space.places[tuning.winner], tuning.chosen, lockstep)
 
 
-def read_section(store: sqlite3.Connection, comparable: list[Sweep], sweep: Sweep, label: str) -> Section:
+def read_section(
+    store: sqlite3.Connection, comparable: list[Sweep], sweep: Sweep, label: str, answer: Answer
+) -> Section:
     space = read_space(store, sweep)
     by_params = read_points(store, sweep)
     points = [by_params[params] for params in space.places]
@@ -154,7 +156,6 @@ def read_section(store: sqlite3.Connection, comparable: list[Sweep], sweep: Swee
     ]
     findings = gather_findings(finding_rows)
     bounds = [row for row in rows_of_points(store, sweep, "runner_bounds") if row["point_id"] in kept]
-    answer = read_answer(store, sweep)
     tuning = read_tuning(store, sweep, space, answer.objective_is_time)
     lockstep = [[i for i, axis in enumerate(space.axes) if axis.name in names] for names in answer.lockstep]
     index = {point["params"]: i for i, point in enumerate(points)}
@@ -197,6 +198,9 @@ def read_section(store: sqlite3.Connection, comparable: list[Sweep], sweep: Swee
 def read_sections(store: sqlite3.Connection, sweeps: list[Sweep], batch: list[Sweep]) -> list[Section]:
     experiments = grouped(batch, lambda sweep: sweep.experiment.lower()).values()
     comparable = comparable_sweeps(sweeps)
+    answers = read_answers(store, [sweep for each in experiments for sweep in each])
     return [
-        read_section(store, comparable[sweep], sweep, label_of(sweep, each)) for each in experiments for sweep in each
+        read_section(store, comparable[sweep], sweep, label_of(sweep, each), answers[sweep])
+        for each in experiments
+        for sweep in each
     ]
