@@ -76,8 +76,8 @@ expect:
   - that: time > 1.1 * at(time, memory='pinned', case='chunk_by_chunk')
     if: memory == 'pageable'
   # If the GPU is fast, so that the copies take most of the time, pinning gains more than streams do.
-  - that: time > 1.5 * at(time, memory='pinned', case='one_launch')
-    if: memory == 'pageable' and gpu.peak_gb_per_s > 2500
+  - that: gpu.peak_gb_per_s <= 2500 or time > 1.5 * at(time, memory='pinned', case='one_launch')
+    if: memory == 'pageable'
   # The two timers agree, once the host waits.
   - that: 0.95 < events / wall < 1.01
   # A host timer that doesn't wait misses most of the time.
