@@ -69,7 +69,7 @@ class Packer {
       refuse(given,
              fmt::format("is {}, but a tensor map is passed as 'const __grid_constant__ CUtensorMap'", formal.text()));
     }
-    if (formal.form == Form::record && formal.size == TensorMap::bytes && !given.is_list())
+    if (formal.form == Form::record && formal.size == TensorMap::bytes && formal.fields.size() != 1 && !given.is_list())
       refuse(given,
              "is a struct, which takes a list of fields; for a CUtensorMap, write {tensor_map: x, box: [32, 64]}");
     if (formal.form == Form::object)

@@ -36,6 +36,15 @@ TEST_CASE("a tensor map that breaks a rule of TMA is refused with the rule") {
             "is i32, but a tensor map");
 }
 
+TEST_CASE("a struct of one field needs no list, even if it is as large as a tensor map") {
+  const Plan plan = plan_of(R"(kernels:
+  k: {source: "struct alignas(128) S { float* p; }; __global__ void k(S s) { *s.p = 1; }"}
+buffers: {x: {type: f32, count: 1}}
+steps: {launch: k, grid: 1, block: 32, args: [x]}
+)");
+  CHECK_HAS(steps_of(plan), "{x}");
+}
+
 TEST_CASE("a GPU before Hopper skips tensor maps and programmatic launches") {
   DeviceInfo older = load_model("h100").device;
   Plan plan = plan_of(
