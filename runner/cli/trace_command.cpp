@@ -7,7 +7,6 @@
 #include "runner/cli/fail_on.hpp"
 #include "runner/cli/output_file.hpp"
 #include "runner/run/supervisor.hpp"
-#include "runner/store/programs.hpp"
 #include "runner/store/views.hpp"
 #include "runner/support/failure.hpp"
 #include "runner/support/files.hpp"
@@ -64,8 +63,8 @@ int trace_command(const Options& options) {
   const StoredPoint point = chosen_run(store, explaining).points.at(0);
   FailOn fail_on(options.fail_on);
   fail_on.add_point(point.findings);
-  const bool has_trace = read_program(store, point.record.point_id).value_or(ProgramRecord()).operations.has_value();
-  return fail_on.report(options.files[0]) || point.record.status != "ok" || !has_trace ? something_failed : success;
+  return fail_on.report(options.files[0]) || point.record.status != "ok" || result.lacks_traces ? something_failed
+                                                                                                : success;
 }
 
 }  // namespace runner

@@ -15,7 +15,6 @@ RUNNER_WIRE_FIELDS(CodeFile, on_host, folder, path, inline_source, first_line, d
 RUNNER_WIRE_FIELDS(Recipe, file, routines, variables, kernels)
 RUNNER_WIRE_FIELDS(SourceLine, file, line, text)
 RUNNER_WIRE_FIELDS(LineTable, lines, functions)
-RUNNER_WIRE_FIELDS(PythonKernel, origin, lines)
 RUNNER_WIRE_FIELDS(PointerUse, reads, writes, escapes)
 RUNNER_WIRE_FIELDS(CodeFacts, hash, registers, shared_bytes, local_bytes, spill_bytes, max_threads, cluster,
                    needs_cluster, ignores_thread_index, ignores_block_index, only_plain_arithmetic, computes_in_f32,

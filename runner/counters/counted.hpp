@@ -5,7 +5,6 @@
 #include <stdexcept>
 
 #include "runner/code/instructions.hpp"
-#include "runner/code/source_lines.hpp"
 
 namespace runner {
 
@@ -45,10 +44,8 @@ struct CountedKernel {
   // By function and in order, those that were executed. Empty if counting them would have taken too long.
   std::map<std::string, std::vector<CountedInstruction>> instructions;
   double weight = 1;  // the time of all the launches, as a multiple of the counted one's
-  // NOLINTBEGIN(readability-redundant-member-init)
-  std::string cubin = {};    // only if a Python function launched it, and it has lines
-  PythonKernel python = {};  // counts_of() works this out
-  // NOLINTEND(readability-redundant-member-init)
+  // Only if a Python function launched it, and it has lines.
+  std::string cubin = {};  // NOLINT(readability-redundant-member-init)
 };
 
 }  // namespace runner

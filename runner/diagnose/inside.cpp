@@ -9,9 +9,9 @@
 namespace runner {
 namespace {
 
-const LineTable& lines_of_kernel(const Plan& plan, const RoutineCall& call, const CountedKernel& kernel) {
+const LineTable& lines_of_kernel(const Plan& plan, const RoutineCall& call, const PythonKernel& python) {
   const Module* module = call.own ? &plan.modules[plan.code[*call.own].module] : nullptr;
-  return module != nullptr && module->lines && !module->is_python ? *module->lines : kernel.python.lines;
+  return module != nullptr && module->lines && !module->is_python ? *module->lines : python.lines;
 }
 
 // A library's kernel is none of the user's business, unless the mistake is in a functor that they gave it.
@@ -24,20 +24,24 @@ std::vector<Limit> limits_in_own_code(const Plan& plan, const KernelInside& kern
   std::vector<Limit> limits =
       limits_of(kernel.counted, kernel.profile,
                 {takes_doubles || has_double_data(plan, kernel.call), kernel.facts.debug_build && is_compiled_here});
-  if (kernel.is_of_function() && kernel.counted.python.origin == PythonKernel::Origin::library)
+  if (kernel.is_of_function() && kernel.origin == PythonKernel::Origin::library)
     std::erase_if(limits, [](const Limit& limit) { return !limit.line; });
   return limits;
 }
 
 }  // namespace
 
-Inside::Inside(const Plan& of_plan, const std::vector<CountedKernel>& counted) : plan(of_plan) {
-  for (const CountedKernel& one : counted) {
+Inside::Inside(const Plan& of_plan, const std::vector<CountedKernel>& counted,
+               const std::vector<PythonKernel>& in_python)
+    : plan(of_plan) {
+  for (size_t i = 0; i < counted.size(); ++i) {
+    const CountedKernel& one = counted[i];
     const Operation& step = operation_at(plan, one.step, one.step_in_graph);
     const RoutineCall* call = routine_call_of(step.action);
     if (call == nullptr) continue;
-    const LineTable& lines = lines_of_kernel(plan, *call, one);
-    kernels.push_back({one, step, *call, lines, facts_of(plan, *call), profile_of(one, lines), {}});
+    const LineTable& lines = lines_of_kernel(plan, *call, in_python[i]);
+    kernels.push_back(
+        {one, step, *call, lines, in_python[i].origin, facts_of(plan, *call), profile_of(one, lines), {}});
     kernels.back().limits = limits_in_own_code(plan, kernels.back());
   }
 }
@@ -47,7 +51,7 @@ void Inside::report(Mistake mistake, Findings& findings, Advice (*advise)(const 
     for (const Limit& limit : kernel.limits) {
       if (limit.mistake != mistake) continue;
       Advice advice = advise(kernel, limit.there);
-      if (kernel.counted.python.origin == PythonKernel::Origin::triton) advice.remedy = advice.in_triton;
+      if (kernel.origin == PythonKernel::Origin::triton) advice.remedy = advice.in_triton;
       if (limit.unit == GpuUnit::atomics) {
         advice.fault += fmt::format(" That keeps one of L2's many atomic units busy for {} of the time.",
                                     percent(busiest_shares(kernel.counted)[GpuUnit::atomics]));

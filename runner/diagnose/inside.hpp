@@ -12,6 +12,7 @@ struct KernelInside {
   const Operation& step;
   const RoutineCall& call;  // a function's, if the kernel is one that it launched
   const LineTable& lines;
+  PythonKernel::Origin origin;
   CodeFacts facts;  // of `call`
   Profile profile;
   std::vector<Limit> limits;  // none in code that isn't the user's
@@ -29,7 +30,8 @@ struct Advice {
 
 class Inside {
  public:
-  Inside(const Plan& of_plan, const std::vector<CountedKernel>& counted);
+  // `in_python` is parallel to `counted`. Both must outlive this.
+  Inside(const Plan& of_plan, const std::vector<CountedKernel>& counted, const std::vector<PythonKernel>& in_python);
 
   // Adds a finding for each kernel that this mistake limits. `advise` gets the activity of the line that is blamed.
   void report(Mistake mistake, Findings& findings, Advice (*advise)(const KernelInside&, const Activity&)) const;

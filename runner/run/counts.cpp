@@ -78,21 +78,23 @@ void revise(const Plan& plan, const KernelInside& kernel, const Bound& bound, st
   }
 }
 
-void find_in_python(const Plan& plan, CountedKernel& kernel) {
+PythonKernel find_in_python(const Plan& plan, const CountedKernel& kernel) {
   const auto* call = std::get_if<HostCall>(&operation_at(plan, kernel.step, kernel.step_in_graph).action);
-  if (call == nullptr || !call->python) return;
+  if (call == nullptr || !call->python) return {};
   const Module& module = plan.modules[plan.code[call->function.own.value_or(0)].module];
   Words functions;
   for (const auto& [function, code] : kernel.instructions) functions.push_back(function);
-  kernel.python = python_kernel(kernel.symbol, kernel.cubin, functions, Json::parse(*module.binary)["sources"]);
+  return python_kernel(kernel.symbol, kernel.cubin, functions, Json::parse(*module.binary)["sources"]);
 }
 
 }  // namespace
 
-Counts counts_of(const Plan& plan, const DeviceInfo& device, std::vector<CountedKernel> counted, double time_us,
+Counts counts_of(const Plan& plan, const DeviceInfo& device, const std::vector<CountedKernel>& counted, double time_us,
                  std::vector<FindingRecord> findings) {
-  for (CountedKernel& kernel : counted) find_in_python(plan, kernel);
-  const Inside inside(plan, counted);
+  std::vector<PythonKernel> in_python;
+  in_python.reserve(counted.size());
+  for (const CountedKernel& kernel : counted) in_python.push_back(find_in_python(plan, kernel));
+  const Inside inside(plan, counted, in_python);
   Counts counts{{}, std::move(findings)};
   for (const KernelInside& kernel : inside.kernels) {
     const Bound bound = bound_of(plan, kernel, device);

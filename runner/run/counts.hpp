@@ -8,7 +8,7 @@
 namespace runner {
 
 // What is stored of a point that takes `time_us`, and that had these findings before its counters were read.
-Counts counts_of(const Plan& plan, const DeviceInfo& device, std::vector<CountedKernel> counted, double time_us,
+Counts counts_of(const Plan& plan, const DeviceInfo& device, const std::vector<CountedKernel>& counted, double time_us,
                  std::vector<FindingRecord> findings);
 
 // Adds the value of each counter() that the file uses.

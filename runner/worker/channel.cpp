@@ -40,7 +40,7 @@ RUNNER_WIRE_FIELDS(Instruction, kind, flops, callee)
 RUNNER_WIRE_FIELDS(CountedInstruction, offset, instruction, warps, threads, threads_on, sectors, ideal_sectors, lines,
                    wavefronts, ideal_wavefronts, local_sectors, local_accesses, global_atomics, shared_atomics)
 RUNNER_WIRE_FIELDS(CountedKernel, name, symbol, block, launches, step, step_in_graph, launches_of_step, values,
-                   instructions, weight, cubin, python)
+                   instructions, weight, cubin)
 RUNNER_WIRE_FIELDS(Hello, device, error, index_among_several)
 RUNNER_WIRE_FIELDS(Reply, measurement, traced, counted, is_unavailable, is_last, deserves_new_worker, has_compiled,
                    seconds)

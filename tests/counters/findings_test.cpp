@@ -1,6 +1,5 @@
 // The rules that read counters, from the scripted GPU. Each size of block stands for one way in which a kernel behaves.
 #include "runner/compile/lines.hpp"
-#include "runner/support/toolkit.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace runner::test {
@@ -90,7 +89,7 @@ TEST_CASE("a kernel that a Python file defines is the user's, with its lines, wh
   Workspace folder;
   folder.write("k.cu",
                "#line 2 \"/moved/ops.py\"\nextern \"C\" __global__ void fill(float* x) { x[threadIdx.x] = 1; }\n");
-  REQUIRE(folder.run_other({find_toolkit().nvcc, "-cubin", "-lineinfo", "k.cu"}).code == 0);
+  REQUIRE(folder.run_other({nvcc_path(), "-cubin", "-lineinfo", "k.cu"}).code == 0);
   const std::string cubin = folder.read("k.cubin");
   using Origin = PythonKernel::Origin;
 
