@@ -93,7 +93,7 @@ endforeach()
 embed(runner/device/model/h100.json)
 embed(runner/device/model/calibration.yaml)
 foreach(migration 001_results 002_code 003_findings 004_batches 005_trust 006_steps 007_references 008_answers
-                  009_counters 010_programs 011_machines)
+                  009_counters 010_programs 011_machines 012_gaps)
   embed(schema/${migration}.sql)
 endforeach()
 embed_examples(${CMAKE_CURRENT_SOURCE_DIR}/cli/starter.yaml ${PROJECT_SOURCE_DIR}/experiments)

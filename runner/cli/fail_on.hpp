@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "runner/run/supervisor.hpp"
+#include "runner/experiment/experiment.hpp"
 #include "runner/store/records.hpp"
 #include "runner/support/text.hpp"
 
@@ -14,7 +14,7 @@ Words parse_finding_codes(const Words& lists);
 
 // Returns whether the run couldn't look for one of the codes, for want of a trace or of counters, and says so on
 // standard error.
-bool report_unchecked(const Words& codes, const Experiment& experiment, const RunResult& run);
+bool report_unchecked(const Words& codes, const Experiment& experiment, Gaps gaps);
 
 // Counts the points of one experiment that have any of the codes.
 class FailOn {

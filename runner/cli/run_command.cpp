@@ -80,7 +80,7 @@ bool print_result(Store& store, const Sweep& sweep, const RunResult& result, con
   bool failed = has_failures(*run);
   const auto notes = [&] {
     failed = has_forbidden_findings(*run, options.fail_on) || failed;
-    failed = report_unchecked(options.fail_on, *sweep.experiment, result) || failed;
+    failed = report_unchecked(options.fail_on, *sweep.experiment, run->gaps) || failed;
     if (!result.cut_short && options.purpose != "confirm") print_hints(sweep);
   };
   print_run(*run, options.format, {std::nullopt, show_command(result.run_id, options), notes});

@@ -60,11 +60,12 @@ int trace_command(const Options& options) {
   explaining.run_id = result.run_id;
   explain_command(explaining);
   throw_if_interrupted();
-  const StoredPoint point = chosen_run(store, explaining).points.at(0);
+  const StoredRun run = chosen_run(store, explaining);
+  const StoredPoint& point = run.points.at(0);
   FailOn fail_on(options.fail_on);
   fail_on.add_point(point.findings);
-  return fail_on.report(options.files[0]) || point.record.status != "ok" || result.lacks_traces ? something_failed
-                                                                                                : success;
+  return fail_on.report(options.files[0]) || point.record.status != "ok" || run.gaps.traces ? something_failed
+                                                                                            : success;
 }
 
 }  // namespace runner

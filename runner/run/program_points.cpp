@@ -81,7 +81,6 @@ std::function<void(Recorder&)> ProgramPoints::trace(uint32_t position, const Pla
     diagnosed->evidence.bus_rates = bus_rates();
   diagnosed->findings = diagnose_program(diagnosed->evidence, find_call_site);
   add_time_split(diagnosed->evidence, program.nvtx_range, record);
-  if (!record.operations) lacks_traces_ = true;
   if (!record.note.empty() && !runs_once_ && told_.insert(record.note).second)
     listener_.notice(fmt::format("{}: {}\n", record.operations ? "the trace is incomplete" : "going on without a trace",
                                  printable(record.note)));

@@ -19,7 +19,6 @@ class ProgramPoints {
   Measurement measure(const Plan& plan);
   // Returns what stores the trace, which must be called in a Transaction.
   std::function<void(Recorder&)> trace(uint32_t position, const Plan& plan);
-  [[nodiscard]] bool lacks_traces() const { return lacks_traces_; }
 
  private:
   [[nodiscard]] std::optional<BusRates> bus_rates();
@@ -27,7 +26,6 @@ class ProgramPoints {
   Worker& worker_;
   const Listener& listener_;
   bool runs_once_;
-  bool lacks_traces_ = false;
   ProgramRunner runner_;
   std::optional<TracedProgram> only_run_;
   std::optional<BusRates> bus_rates_;

@@ -92,6 +92,7 @@ void Recorder::record_measurement(uint32_t position, const Plan& plan, Measureme
 void Recorder::record_program(uint32_t position, const UserCommand& program, const ProgramEvidence& evidence,
                               const ProgramRecord& record, const Findings& findings) {
   const bool has_trace = record.operations.has_value();
+  writer_.add_gaps({.traces = !has_trace});
   if (has_trace) write_trace(evidence, !program.nvtx_range.empty(), outcomes_[position].point_id, writer_, store_);
   const auto [overlap, concurrency] = overlap_and_concurrency(evidence);
   for (const uint32_t sharer : sharing(position)) {

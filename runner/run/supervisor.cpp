@@ -248,6 +248,10 @@ class Supervisor {
     if (measurement.status == Status::ok && may_count()) uncounted_.push_back(position);
     store_soon([this, position, can_run, plan = std::move(request.plan), result = std::move(measurement)]() mutable {
       recorder_.record_measurement(position, plan, result);
+      if (result.status == Status::ok) {
+        writer_.add_gaps({.traces = !plan.method.trace,
+                          .counts = has_kernels_to_count(plan) && !(may_count() && plan.method.counts)});
+      }
       const bool is_traced_already = programs_ && run_.purpose == "trace";
       if ((result.status == Status::ok && plan.method.trace && can_trace_) || is_traced_already) {
         untraced_.emplace_back(position, std::move(result));
@@ -284,10 +288,10 @@ class Supervisor {
       if (programs_) listener_.progress(progress_);
       auto answer = can_trace_ && !programs_ ? trace(position, request) : std::nullopt;
       auto record_program = programs_ ? programs_->trace(position, request.plan) : nullptr;
-      if (programs_ && programs_->lacks_traces()) result_.lacks_traces = true;
       store_soon([this, position, plan = std::move(request.plan), measurement = std::move(untraced_.front().second),
                   traced = std::move(answer), record_program] {
         if (record_program) record_program(recorder_);
+        if (!record_program && !traced) writer_.add_gaps({.traces = true});
         recorder_.record_diagnosis(position,
                                    Evidence(plan, worker_.device(), &measurement, traced ? &*traced : nullptr), true);
       });
@@ -325,7 +329,7 @@ class Supervisor {
         recorder_.record_counts(position, worker_.device(), counted);
       });
     }
-    result_.lacks_counts = true;
+    store_soon([this] { writer_.add_gaps({.counts = true}); });
     can_count_ = !reply.is_unavailable;
     const std::string point = sweep_.space.describe(sweep_.points[position].index);
     const std::string& error = reply.measurement.error;
@@ -340,7 +344,6 @@ class Supervisor {
     listener_.progress(progress_);
     Reply reply = ask(request);
     if (reply.measurement.status == Status::ok) return std::move(reply.traced);
-    result_.lacks_traces = true;
     can_trace_ = !reply.is_unavailable;
     const std::string which = can_trace_ ? " of " + sweep_.space.describe(sweep_.points[position].index) : "";
     listener_.notice(fmt::format("going on without a trace{}, so without overlap and concurrency: {}\n",

@@ -30,9 +30,6 @@ struct RunResult {
   // The exception that ended the run early, if any: an interrupt, a lost GPU, a changed input or a stuck search.
   // What had finished is stored all the same.
   std::exception_ptr cut_short;
-  // Whether some point was to be traced, or to have its counters read, and that failed.
-  bool lacks_traces = false;
-  bool lacks_counts = false;
 };
 
 // A run that is cut short must end within a second. So a large one leaves its speed-ups, metrics, expectations and

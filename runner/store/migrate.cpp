@@ -14,7 +14,7 @@ namespace {
 constexpr int application_id = 0x52554E52;  // "RUNR"
 
 // The migrations in order. The store's `user_version` is the number that have been applied.
-constexpr std::array<const char*, 11> migrations{
+constexpr std::array<const char*, 12> migrations{
 #include "schema/001_results.sql.inc"
     ,
 #include "schema/002_code.sql.inc"
@@ -36,6 +36,8 @@ constexpr std::array<const char*, 11> migrations{
 #include "schema/010_programs.sql.inc"
     ,
 #include "schema/011_machines.sql.inc"
+    ,
+#include "schema/012_gaps.sql.inc"
 };
 
 void valid_utf8_in_sql(sqlite3_context* context, int /*count*/, sqlite3_value** values) {

@@ -135,6 +135,13 @@ InputHashes read_inputs(Store& store, int64_t run_id) {
   return inputs;
 }
 
+Gaps read_gaps(Store& store, int64_t run_id) {
+  SQLite::Statement query(store.database(), "SELECT lacks_traces, lacks_counts FROM runner_origins WHERE run_id = ?");
+  Gaps gaps;
+  sql::next_row(sql::with(query, run_id), gaps.traces, gaps.counts);
+  return gaps;
+}
+
 }  // namespace
 
 std::map<int64_t, size_t> places_by_id(const StoredRun& run) {
@@ -177,6 +184,7 @@ std::optional<StoredRun> read_run(Store& store, std::optional<int64_t> run_id) {
     read_expectations(store, run);
     read_problems(store, run);
     run.inputs = read_inputs(store, run.record.run_id);
+    run.gaps = read_gaps(store, run.record.run_id);
     return run;
   });
 }

@@ -28,6 +28,7 @@ struct StoredRun {
   std::vector<ExpectationRecord> expectations;
   std::vector<ProblemRecord> problems;  // empty unless the file has `best`
   InputHashes inputs;
+  Gaps gaps;  // only of a run that was made with this store
 };
 
 // Maps each point's id to its index in StoredRun::points.

@@ -38,6 +38,12 @@ struct ResumeKey {
   InputHashes inputs;
 };
 
+// What a run has no evidence of, for some point that has a time.
+struct Gaps {
+  bool traces = false;
+  bool counts = false;
+};
+
 // What --resume needs of a point that an unfinished run has stored.
 struct Checkpoint {
   int64_t point_id = 0;

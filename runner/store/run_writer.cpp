@@ -79,6 +79,10 @@ struct RunWriter::Statements {
   SQLite::Statement doubtful{database, "UPDATE runner_points SET doubtful = 1 WHERE point_id = ? AND status = 'ok'"};
   SQLite::Statement baseline{database, "UPDATE runner_points SET baseline_id = ?, speedup = ? WHERE point_id = ?"};
   SQLite::Statement checkpoint{database, "INSERT INTO runner_checkpoints VALUES (?, ?, 0)"};
+  SQLite::Statement gaps{
+      database,
+      "UPDATE runner_origins SET lacks_traces = lacks_traces OR ?1, lacks_counts = lacks_counts OR ?2"
+      " WHERE run_id = ?3 AND (?1 > lacks_traces OR ?2 > lacks_counts)"};
   SQLite::Statement diagnosed{database, "UPDATE runner_checkpoints SET diagnosed = 1 WHERE point_id = ?"};
 };
 
@@ -93,8 +97,8 @@ RunWriter::RunWriter(Store& store, const RunRecord& run, const ResumeKey& key, c
             run.shard, run.purpose, run.source, run.pcie_link, run.numa_node);
   run_id_ = store_.database().getLastInsertRowid();
   store_.claim(run_id_);
-  sql::execute(store_, "INSERT INTO runner_origins VALUES (?, ?, ?, ?)", run_id_, key.selection, key.plans,
-               key.program);
+  sql::execute(store_, "INSERT INTO runner_origins (run_id, selection, plans, program) VALUES (?, ?, ?, ?)", run_id_,
+               key.selection, key.plans, key.program);
   for (const auto& [path, hash] : key.inputs)
     sql::execute(store_, "INSERT INTO runner_inputs (run_id, path, hash) VALUES (?, ?, ?)", run_id_, path, hash);
   for (size_t position = 0; position < columns.size(); ++position) {
@@ -213,6 +217,8 @@ void RunWriter::set_baseline(int64_t point_id, int64_t baseline_id, std::optiona
 void RunWriter::add_checkpoint(int64_t point_id, const std::string& measurement) {
   write_row(store_, statements_->checkpoint, point_id, sql::Bytes{measurement});
 }
+
+void RunWriter::add_gaps(Gaps gaps) { write_row(store_, statements_->gaps, gaps.traces, gaps.counts, run_id_); }
 
 void RunWriter::set_diagnosed(int64_t point_id) { write_row(store_, statements_->diagnosed, point_id); }
 

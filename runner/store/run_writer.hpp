@@ -35,6 +35,7 @@ class RunWriter {
   void add_telemetry(int64_t point_id, const TelemetryRecord& telemetry);
   void add_source(const std::string& path, const std::string& text);
   void add_expectation(const ExpectationRecord& expectation);
+  void add_gaps(Gaps gaps);
   void set_traced(int64_t point_id, std::optional<double> overlap, int64_t concurrency, std::optional<double> ideal_us);
   void set_baseline(int64_t point_id, int64_t baseline_id, std::optional<double> speedup);
 

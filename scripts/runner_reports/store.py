@@ -14,7 +14,7 @@ from .errors import CommandError
 from .hosts import only_this_host
 
 APPLICATION_ID = 0x52554E52
-VERSION = 11
+VERSION = 12
 DEFAULT_STORE = Path("results.db")
 LONGEST_SILENCE_S, LONGEST_LOCK_WAIT_S = 1, 60
 # SQLite's messages. Python 3.10 doesn't give their codes.

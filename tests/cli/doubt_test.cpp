@@ -116,6 +116,25 @@ measure: {counters: true}
   CHECK(failing_on("queue_sharing").code == 1);
   CHECK(folder.run({"program.yaml", "--fail-on", "race"}).code == 0);
   CHECK(folder.run({"program.yaml", "--fail-on", "pageable_copy"}).code == 1);
+  for (const char* file : {"test.yaml", "program.yaml"}) {
+    const Finished resumed = folder.run({file, "--resume", "--fail-on", "queue_sharing,pageable_copy"});
+    CHECK_HAS(resumed.err, "is complete already");
+    CHECK_HAS(resumed.err, "so it may have ");
+    CHECK(resumed.code == 1);
+  }
+}
+
+TEST_CASE("--fail-on doesn't pass a file that turns off what would show the finding") {
+  Workspace folder("scripted_runner");
+  const std::string file = R"(buffers: {x: {type: f32, count: 2**20}}
+steps: {launch: scale, threads: 2**20, block: 256, args: [x, x, 2**20, 1]}
+measure: {trace: false}
+)";
+  CHECK(folder.run_text(file, {"--fail-on", "race,local_memory"}).code == 0);
+  CHECK(folder.run_text(file, {"--fail-on", "queue_sharing"}).code == 1);
+  CHECK(folder.run_text(file, {"--fail-on", "bank_conflicts"}).code == 1);
+  const std::string no_kernels = "buffers: {x: {bytes: 64}}\nsteps: {set: x, byte: 1}\n";
+  CHECK(folder.run_text(no_kernels, {"--fail-on", "bank_conflicts"}).code == 0);
 }
 
 TEST_CASE("check counts each point once for --fail-on in every format") {
