@@ -127,13 +127,11 @@ void print_run_as_json(const StoredRun& run, const std::vector<size_t>& points) 
 }
 
 void print_run_as_csv(const StoredRun& run, const std::vector<size_t>& points) {
-  Table table;
-  for (const size_t place : points) {
-    const StoredPoint& point = run.points[place];
+  const auto row_of = [&](const StoredPoint& point) {
     Json fields{{"experiment", run.record.experiment}, {"run_id", run.record.run_id}};
     const Json params = Json::parse(point.record.params);
     for (const Column& column : run.columns) {
-      if (column.kind == Column::Kind::parameter) fields[column_name(column.name)] = params.at(column.name);
+      if (column.kind == Column::Kind::parameter) fields[column_name(column.name)] = params.value(column.name, Json());
     }
     fields.update(result_fields(point.record, run.record.predicted));
     fields.update(metric_fields(run, point));
@@ -141,9 +139,17 @@ void print_run_as_csv(const StoredRun& run, const std::vector<size_t>& points) {
       const auto takes_it = [&](const Column& column) { return equal_ignoring_case(column.name, field.key()); };
       if (std::ranges::none_of(run.columns, takes_it)) fields[field.key()] = field.value();
     }
-    add_row(table, fields);
-  }
-  if (!table.rows.empty()) print(render(table, Format::csv));
+    return fields;
+  };
+  // A blank point gives the headings, so that a program can read a table without rows too.
+  StoredPoint blank;
+  blank.record.params = "{}";
+  blank.metrics.resize(run.columns.size());
+  Table table;
+  add_row(table, row_of(blank));
+  for (const size_t place : points) add_row(table, row_of(run.points[place]));
+  table.rows.erase(table.rows.begin());
+  print(render(table, Format::csv));
 }
 
 void print_runs(const std::vector<RunSummary>& runs, Format format) {

@@ -109,6 +109,8 @@ TEST_CASE("show picks and orders rows by parameters, lets, metrics and results")
   CHECK(split(folder.run({"show", "--only", "k == 3", "--format", "csv"}).out, "\n").size() == 7);
 
   const std::string whole = folder.run({"show"}).out;
+  CHECK(folder.run({"show", "--only", "k > 9", "--format", "csv"}).out ==
+        split(folder.run({"show", "--format", "csv"}).out, "\n").at(0) + "\n");
   const std::string none = folder.run({"show", "--only", "k > 9"}).out;
   CHECK_HAS(none, "--only keeps 0 of 12 points.");
   CHECK(none.ends_with(whole.substr(whole.find("What matters"))));
