@@ -70,8 +70,12 @@ std::vector<DeviceInfo> check_gpus(const Gpus& gpus, std::vector<Checked>& parts
     if (!gpu.pcie_link.empty()) found += ", PCIe " + gpu.pcie_link;
     if (gpu.numa_node) found += fmt::format(", NUMA node {}", *gpu.numa_node);
     const Words missing = missing_features(gpu);
-    parts.push_back({fmt::format("GPU {}", index), found,
-                     missing.empty() ? "" : "points that need these are skipped: " + joined(missing, "; ")});
+    parts.push_back(
+        {fmt::format("GPU {}", index), found,
+         missing.empty() ? "" : "points that need these are skipped: " + joined(missing, "; "),
+         gpu.has_launch_carveout
+             ? ""
+             : "for 'carveout', install a driver of release 555 or later, and pip install cuda-experiment-runner"});
   }
   return all;
 }
@@ -156,11 +160,14 @@ void try_gpu(const std::string& device, std::vector<Checked>& parts) try {
 Checked check_reports() {
   const auto [command, environment] = script_command({"report", "--help"});
   std::string found = std::string(trimmed(output_of({command[0], "--version"}).value_or("")));
+  std::string failure = failure_of(command, environment);
+  if (failure.empty() && !found.starts_with("Python")) failure = command[0] + " isn't Python";
   if (!found.empty()) found += " at " + command[0] + ", for the reports";
-  const std::string failure = failure_of(command, environment);
   if (failure.empty()) return {"Python", found};
   return {"Python", found, "report, compare, ab, regressions and nightly don't run: " + failure,
-          "pip install cuda-experiment-runner"};
+          environment_variable("RUNNER_PYTHON").empty()
+              ? "pip install cuda-experiment-runner"
+              : "unset RUNNER_PYTHON, or name a Python 3.10 or later that has cuda-experiment-runner"};
 }
 
 // SQLite's log needs memory that all users of the file share, so they must be on one host.

@@ -218,11 +218,18 @@ TEST_CASE("doctor names each thing that won't work, with its remedy") {
     CHECK_MESSAGE(doctor_on(part, done)["found"].is_string(), part);
 }
 
+TEST_CASE("doctor names the driver that a missing feature needs") {
+  Machine machine("old_driver");
+  CHECK_HAS(doctor_on("GPU 0", machine.run({"doctor", "--format", "json"}))["remedy"].dump(), "release 555");
+}
+
 TEST_CASE("doctor is content with a machine that has everything, and works on one without a GPU") {
   Machine machine("sm_90");
   const Finished done = machine.run({"doctor"});
   CHECK_MESSAGE(done.code == 0, done.out);
   CHECK_HAS(done.out, "PCIe 5.0 x16, NUMA node 1");
+  machine.set_variable("RUNNER_PYTHON=/bin/true");
+  CHECK_HAS(doctor_on("Python", machine.run({"doctor", "--format", "json"})).dump(), "unset RUNNER_PYTHON");
   machine.write("broken", "");
   CHECK_HAS(machine.run({"doctor"}).out, "Problem: nothing can be measured: it fell off the bus");
 }
