@@ -190,6 +190,16 @@ cases:
         R"({"case":"folded","rounds":1000})");
 }
 
+TEST_CASE("a CPU's drift doesn't hide a time that ignores a thousandfold argument") {
+  Workspace folder("scripted_runner");
+  folder.run_text(R"(sweep: {rounds: [1, 100, 1000, 2000]}
+functions: {f: {source: "void f(int rounds) {}"}}
+steps: {call: f, args: [rounds], estimate: "34us if rounds == 1 else 45us if rounds <= 1000 else 60us"}
+)");
+  CHECK(folder.query("SELECT params FROM findings JOIN results USING (point_id) WHERE code = 'no_work'") ==
+        R"({"rounds":1000})");
+}
+
 TEST_CASE("calibrating a GPU that follows a model gives that model back") {
   Workspace folder("scripted_runner");
   CHECK(folder.run({"calibrate"}).code == 0);

@@ -128,16 +128,29 @@ std::optional<Growth> growth_between(Plan small, const Plan& large) {
   return std::nullopt;
 }
 
+bool is_on_cpu(const Growth& growth) {
+  const auto* call = std::get_if<HostCall>(&growth.operation->action);
+  return call != nullptr && !call->stream;
+}
+
 // The time that the growth would add if each thread did one more instruction for each unit of it, at 2 GHz.
 double least_extra_us(const Growth& growth, int64_t sms) {
   const auto* launch = std::get_if<Launch>(&growth.operation->action);
-  const auto* call = std::get_if<HostCall>(&growth.operation->action);
   // On the CPU nothing hides extra work but the timer's own cost.
-  if (call != nullptr && !call->stream) return HUGE_VAL;
+  if (is_on_cpu(growth)) return HUGE_VAL;
   const double turns =
       launch != nullptr ? std::max(volume(launch->grid) * volume(launch->block) / static_cast<double>(sms * 128), 4.0)
                         : 1;
   return (growth.to - growth.from) * turns / 2e3;
+}
+
+// A CPU's speed drifts by a quarter each way, so equal work can take this much longer at another point.
+constexpr double most_drift = 1.25 / 0.75;
+
+// The largest ratio of the times that counts as no growth. With an argument that is only a hundred times larger, real
+// work beside a fixed cost would too often pass for drift.
+double flat_ratio(const Growth& growth) {
+  return is_on_cpu(growth) && growth.to >= 1000 * growth.from ? most_drift : 1.25;
 }
 
 // Finds points whose one call of the user's code takes no longer than with a hundredth of an argument.
@@ -158,10 +171,11 @@ void examine_run(const RunEvidence& evidence, std::vector<RunFinding>& found) {
       const auto other = sweep.position_of(sweep.space.with_row(index, experiment.parameters[parameter].axis, row));
       if (!other || real_of(sweep.space.value(index, parameter)) < 100 * size_of(values[row])) continue;
       const double small_us = evidence.time_us(*other).value_or(0);
-      if (*large_us > 1.25 * small_us || *large_us < 0.6 * small_us) continue;
+      if (*large_us > most_drift * small_us || *large_us < small_us / most_drift) continue;
       const Plan plan = sweep.plan(position);
       const auto growth = growth_between(sweep.plan(*other), plan);
-      if (!growth || least_extra_us(*growth, evidence.device.sms) < 0.5 * small_us) continue;
+      if (!growth || *large_us > flat_ratio(*growth) * small_us) continue;
+      if (least_extra_us(*growth, evidence.device.sms) < 0.5 * small_us) continue;
       found.push_back(
           {finding_at(
                *growth->operation,
