@@ -139,9 +139,11 @@ def nights(bench: Harness, suite: Suite, share: float) -> None:
         with suite.edited(more_rounds(10), MORE_BYTES):
             points += suite.alerts(store)
     kernels = sum(map(is_long_own_kernel, points))
-    copies = sum(point["params"]["case"] in ("upload", "download") for point in points)
+    copies = Counter(p["params"]["memory"] for p in points if p["params"]["case"] in ("upload", "download"))
     bench.judge("10% more work on night 2", f"caught at {kernels} of {5 * trials} points", "all", kernels == 5 * trials)
-    bench.judge("50% more bytes on night 2", f"caught at {copies} of {8 * trials} points", "all", copies == 8 * trials)
+    for memory in ("pinned", "pageable"):
+        figure = f"caught at {copies[memory]} of {4 * trials} points"
+        bench.judge(f"50% more {memory} bytes on night 2", figure, "all", copies[memory] == 4 * trials)
 
 
 PARTS = {"equal": ab_of_equal_code, "slower": ab_of_slower_kernel, "compare": single_runs, "nights": nights}
