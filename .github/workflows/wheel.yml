@@ -19,8 +19,15 @@ jobs:
       - uses: actions/upload-artifact@v4
         with: {name: wheel, path: dist}
 
+  source:
+    runs-on: ubuntu-22.04
+    steps:
+      - uses: actions/checkout@v4
+      - name: Check that Ubuntu 22.04 builds from source
+        run: scripts/quickstart
+
   publish:
-    needs: build
+    needs: [build, source]
     runs-on: ubuntu-22.04
     environment: pypi
     permissions:

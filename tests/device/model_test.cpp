@@ -92,7 +92,7 @@ TEST_CASE("a model file's counts are whole and can be multiplied") {
   };
   CHECK(with_sms("8.0") == 8);
   for (const char* count : {"1.9", "0", "1e15", "\"8\""})
-    CHECK_THROWS_WITH(with_sms(count), doctest::Contains("'sms' must be a whole number"));
+    CHECK_HAS(message_of([&] { return with_sms(count); }), "'sms' must be a whole number");
 }
 
 TEST_CASE("a plan past the device's limits names the limit") {

@@ -92,7 +92,7 @@ TEST_CASE("each is worked out for every index") {
   CHECK_HAS(errors_of(filled("{type: u8, count: 300, fill: {each: i}}")), "at i=296: 296 doesn't fit in u8");
   CHECK_HAS(errors_of(filled("{type: i32, count: 9, fill: {each: i / 2}}")), "at i=1: 0.5 isn't whole");
   const Plan late = plan_of(filled("{type: f32, count: 1e6, fill: {each: 1 / (i - 500_000)}}"));
-  CHECK_THROWS_WITH(contents_of(late.buffers[0]), doctest::Contains("at i=500000"));
+  CHECK_HAS(message_of([&] { return contents_of(late.buffers[0]); }), "at i=500000");
 }
 
 TEST_CASE("a file fills a buffer of its count in any type that holds its values") {
@@ -105,9 +105,10 @@ TEST_CASE("a file fills a buffer of its count in any type that holds its values"
   const std::string four = npy<double>(description, {1, 2, 3, 4});
   CHECK(contents_of(plan_of(filled(four, "type: i8, count: 4")).buffers[0]) == "\1\2\3\4");
   CHECK(four.ends_with(contents_of(plan_of(filled(four, "bytes: 32")).buffers[0])));
-  CHECK_THROWS_WITH(
-      contents_of(plan_of(filled(npy<double>(description, {1, 2.5, 3, 4}), "type: i8, count: 4")).buffers[0]),
-      doctest::Contains("is 2.5, which isn't whole"));
+  const auto as_bytes = [&] {
+    return contents_of(plan_of(filled(npy<double>(description, {1, 2.5, 3, 4}), "type: i8, count: 4")).buffers[0]);
+  };
+  CHECK_HAS(message_of(as_bytes), "is 2.5, which isn't whole");
   CHECK_HAS(errors_of(filled(four, "type: f64, count: 5")), "this file has 4 elements, but 'b' has 5");
   CHECK_HAS(errors_of(filled(four.substr(0, four.size() - 1), "bytes: 32")), "cut short");
   CHECK_HAS(errors_of(filled(replaced(four, "False", "True "), "bytes: 32")), "Fortran order");

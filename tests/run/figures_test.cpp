@@ -72,8 +72,8 @@ TEST_CASE("a percentile is never made of too few samples in silence") {
   const Outcome outcome = outcome_of(measurement);
   MeasuredResults results(sweep, [&](uint32_t) -> const Outcome& { return outcome; });
   PointScope scope(sweep.space, 0, &results);
-  CHECK_THROWS_WITH_AS(scope.value(sweep.experiment->expectations[0].that),
-                       doctest::Contains("needs 1000 samples, and the point has 999; raise 'timeout'"), InputError);
+  CHECK_HAS(message_of<InputError>([&] { return scope.value(sweep.experiment->expectations[0].that); }),
+            "needs 1000 samples, and the point has 999; raise 'timeout'");
 }
 
 TEST_CASE("an elapsed in a loop gives a sample for each turn while samples counts passes") {

@@ -1,6 +1,7 @@
 // Assertions about substrings, for doctest.
 #pragma once
 
+#include <exception>
 #include <ostream>
 #include <string>
 
@@ -18,6 +19,15 @@ struct Part {
     return stream << "..." << part.text << "...";
   }
 };
+
+// The message of the exception that the action throws. Empty if it throws none.
+template <typename Error = std::exception>
+std::string message_of(const auto& action) try {
+  action();
+  return "";
+} catch (const Error& error) {
+  return error.what();
+}
 
 }  // namespace runner::test
 

@@ -36,10 +36,10 @@ int64_t whole_property(const nlohmann::json& value, std::string_view key) {
 Model from_json(const nlohmann::json& file) {
   Model model;
   for (const auto& [key, member] : device_properties)
-    model.device.*member = whole_property(file.at("gpu").at(key), key);
+    model.device.*member = whole_property(file.at("gpu").at(std::string(key)), key);
   model.device.can_prefetch = file.at("figures").at("migrate_gb_per_s") != 0;
   for (const auto& [key, member] : model_figures) {
-    if (model.needs(member)) model.*member = positive(file.at("figures").at(key), key);
+    if (model.needs(member)) model.*member = positive(file.at("figures").at(std::string(key)), key);
   }
   for (const char* kernel : kernels_with_rounds) {
     for (size_t i = 0; i < calibrated_warps.size(); ++i)
