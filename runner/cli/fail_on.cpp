@@ -28,11 +28,11 @@ Words parse_finding_codes(const Words& lists) {
 }
 
 bool report_unchecked(const Words& codes, const Experiment& experiment, Gaps gaps) {
-  const bool asks_for_counts = experiment.measure.counts || !experiment.measure.counters.empty();
   Words unchecked;
   for (const Rule& rule : all_rules()) {
     const bool reads_trace = experiment.program ? rule.examine_program != nullptr : rule.needs == Rule::Needs::timeline;
-    const bool reads_counts = rule.examine_counts != nullptr && (asks_for_counts || rule.examine == nullptr);
+    const bool reads_counts =
+        rule.examine_counts != nullptr && (experiment.measure.asks_for_counts() || rule.examine == nullptr);
     const bool is_blind = (gaps.traces && reads_trace) || (gaps.counts && reads_counts);
     if (is_blind && contains(codes, rule.code)) unchecked.emplace_back(rule.code);
   }

@@ -203,6 +203,9 @@ struct MeasureDeclaration {
   // CUPTI's metrics that `counters` lists or that counter() asks for, each with a place that names it.
   std::map<std::string, Span> counters;
   std::map<std::string, Span> counted_kernels;  // that counter() names, and that no step launches
+
+  // Whether any point may have its counters read.
+  [[nodiscard]] bool asks_for_counts() const { return counts || !counters.empty(); }
 };
 
 // The `process` section.

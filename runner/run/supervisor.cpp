@@ -250,7 +250,7 @@ class Supervisor {
       recorder_.record_measurement(position, plan, result);
       if (result.status == Status::ok) {
         writer_.add_gaps({.traces = !plan.method.trace,
-                          .counts = has_kernels_to_count(plan) && !(may_count() && plan.method.counts)});
+                          .counts = (run_.predicted || !plan.method.counts) && has_kernels_to_count(plan)});
       }
       const bool is_traced_already = programs_ && run_.purpose == "trace";
       if ((result.status == Status::ok && plan.method.trace && can_trace_) || is_traced_already) {
@@ -299,10 +299,7 @@ class Supervisor {
     progress_.aside = "";
   }
 
-  [[nodiscard]] bool may_count() const {
-    const MeasureDeclaration& measure = sweep_.experiment->measure;
-    return (measure.counts || !measure.counters.empty()) && !run_.predicted;
-  }
+  [[nodiscard]] bool may_count() const { return sweep_.experiment->measure.asks_for_counts() && !run_.predicted; }
 
   // A process that has read counters can't time anything afterwards, so they are read as late as can be.
   void count_batch() {
