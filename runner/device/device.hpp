@@ -24,9 +24,14 @@ struct PointError : std::runtime_error {
   Status status;
 };
 
-// Thrown when the host waits for the GPU under `clock: gpu`. Neither another worker nor other data would do better.
-struct GateTimedOut : PointError {
-  explicit GateTimedOut(const std::string& message) : PointError(Status::failed, message) {}
+// An error that another worker would meet too, unless memory was short. What a Python function raises is one.
+struct FinalError : PointError {
+  using PointError::PointError;
+};
+
+// Thrown when the host waits for the GPU under `clock: gpu`. Other data wouldn't do better either.
+struct GateTimedOut : FinalError {
+  explicit GateTimedOut(const std::string& message) : FinalError(Status::failed, message) {}
 };
 
 // Thrown when tracing doesn't work on this machine. Measuring still does.

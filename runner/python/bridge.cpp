@@ -23,7 +23,7 @@ Json checked(const char* text, const std::string& function) {
   if (answer["cause"] == "memory") throw PointError(Status::skipped, message);
   if (answer["cause"] == "process") throw PointError(Status::failed, message);
   if (answer["cause"] == "context") throw PointError(Status::crashed, message);
-  throw PythonError(answer["cause"] == "resources" ? Status::skipped : Status::failed, message);
+  throw FinalError(answer["cause"] == "resources" ? Status::skipped : Status::failed, message);
 }
 
 Json command(const char* name, const Json& arguments = Json::object(), const std::string& function = "") {

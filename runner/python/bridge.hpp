@@ -8,11 +8,6 @@
 
 namespace runner {
 
-// What a Python function raised. Another worker wouldn't do better, unless memory was short.
-struct PythonError : PointError {
-  using PointError::PointError;
-};
-
 // What host.py provides. Each returns null, or JSON that is valid until the next call.
 struct PythonHost {
   const char* (*command)(const char* json) = nullptr;

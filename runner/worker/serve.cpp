@@ -68,8 +68,7 @@ Reply answer(Device& device, const Request& request, bool& is_final) {
   } catch (const PointError& error) {
     device.stop_tracing();
     reply.measurement = unmeasured(error.status, error.what());
-    is_final =
-        dynamic_cast<const PythonError*>(&error) != nullptr || dynamic_cast<const GateTimedOut*>(&error) != nullptr;
+    is_final = dynamic_cast<const FinalError*>(&error) != nullptr;
   } catch (const TraceUnavailable& error) {
     reply.measurement = unmeasured(Status::failed, error.what());
     reply.is_unavailable = true;
