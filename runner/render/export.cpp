@@ -127,11 +127,10 @@ void print_run_as_json(const StoredRun& run, const std::vector<size_t>& points) 
 }
 
 void print_run_as_csv(const StoredRun& run, const std::vector<size_t>& points) {
-  const auto row_of = [&](const StoredPoint& point) {
+  const auto row_of = [&](const StoredPoint& point, const Json& params) {
     Json fields{{"experiment", run.record.experiment}, {"run_id", run.record.run_id}};
-    const Json params = Json::parse(point.record.params);
     for (const Column& column : run.columns) {
-      if (column.kind == Column::Kind::parameter) fields[column_name(column.name)] = params.value(column.name, Json());
+      if (column.kind == Column::Kind::parameter) fields[column_name(column.name)] = params.at(column.name);
     }
     fields.update(result_fields(point.record, run.record.predicted));
     fields.update(metric_fields(run, point));
@@ -141,14 +140,18 @@ void print_run_as_csv(const StoredRun& run, const std::vector<size_t>& points) {
     }
     return fields;
   };
-  // A blank point gives the headings, so that a program can read a table without rows too.
-  StoredPoint blank;
-  blank.record.params = "{}";
-  blank.metrics.resize(run.columns.size());
   Table table;
-  add_row(table, row_of(blank));
-  for (const size_t place : points) add_row(table, row_of(run.points[place]));
-  table.rows.erase(table.rows.begin());
+  for (const size_t place : points)
+    add_row(table, row_of(run.points[place], Json::parse(run.points[place].record.params)));
+  if (points.empty()) {
+    // A blank point gives the headings, so that a program can read a table without rows too.
+    StoredPoint blank;
+    blank.metrics.resize(run.columns.size());
+    Json params;
+    for (const Column& column : run.columns) params[column.name] = nullptr;
+    add_row(table, row_of(blank, params));
+    table.rows.clear();
+  }
   print(render(table, Format::csv));
 }
 
