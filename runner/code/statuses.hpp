@@ -17,6 +17,9 @@ struct StatusType {
   [[nodiscard]] bool is_error(int64_t status) const { return library == "NPP" ? status < 0 : status != 0; }
 };
 
+// Stands for the result type of a built library's function, if its `name` doesn't give one.
+constexpr const char* unknown_result = "?";
+
 // Looks up a function's return type. Null if it isn't a known status type.
 const StatusType* find_status_type(std::string_view type);
 

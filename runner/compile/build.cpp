@@ -243,8 +243,7 @@ BuildResult build_functions(const Recipe& recipe, const Toolchain& tools) {
   BuildResult result =
       build_by(built_from, tools, true, [&](Built& built) { build_shared_object(built_from, tools, built); });
   for (size_t i = 0; i < result.compiled.routines.size(); ++i) {
-    if (recipe.file.form() == CodeForm::shared_library)
-      result.compiled.routines[i].signature.name = bare_name(recipe.routines[i]);
+    if (recipe.file.form() == CodeForm::shared_library) name_imported(result.compiled.routines[i], recipe.routines[i]);
   }
   return result;
 }

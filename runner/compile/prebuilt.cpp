@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "runner/code/names.hpp"
+#include "runner/code/statuses.hpp"
 #include "runner/compile/cubin.hpp"
 #include "runner/compile/ptx.hpp"
 #include "runner/compile/target.hpp"
@@ -13,6 +14,28 @@ namespace {
 
 std::string without_blanks(const std::string& text) { return joined(split(text, " "), ""); }
 
+// The length of the result type at the start of a function's name, as in "cudaError_t scale(float*)". 0 if it has none.
+size_t result_length(std::string_view name) {
+  const std::string_view head = name.substr(0, name.find_first_of("<("));
+  const size_t last = head.find_last_of(" *&", head.find_last_not_of(' '));
+  return last == std::string::npos ? 0 : last + 1;
+}
+
+std::string without_result(const std::string& name) { return name.substr(result_length(name)); }
+
+// What `Routine::returns` is for a library's function of this name.
+std::string result_of(const std::string& name) {
+  const std::string type(trimmed(name.substr(0, result_length(name))));
+  if (type.empty()) return unknown_result;
+  if (type == "CUresult") return "cudaError_enum";  // as the compiler calls it
+  return type == "void" ? "" : type;
+}
+
+// Whether the name is a function's with its parameters. Only a template's symbol has the result type too.
+bool spells_out(const std::string& name, const std::string& symbol) {
+  return without_blanks(without_result(demangled(symbol))) == without_blanks(name);
+}
+
 // Finds the one symbol that a name refers to. A template may be named without its arguments, since their demangled form
 // is hard to guess: an unsigned 256 is written 256u.
 std::string find_symbol(std::string_view noun, const std::string& name, const Words& symbols, const std::string& path) {
@@ -21,10 +44,8 @@ std::string find_symbol(std::string_view noun, const std::string& name, const Wo
   Words by_bare_name;
   for (const std::string& symbol : symbols) {
     if (symbol == name) return symbol;
-    known.push_back(source_name(symbol));
-    if (without_blanks(known.back()) == without_blanks(name) ||
-        without_blanks(demangled(symbol)) == without_blanks(name))
-      exact.push_back(symbol);
+    known.push_back(without_result(source_name(symbol)));
+    if (without_blanks(known.back()) == without_blanks(name) || spells_out(name, symbol)) exact.push_back(symbol);
     if (bare_name(known.back()) == name) by_bare_name.push_back(symbol);
   }
   Words& matches = exact.empty() ? by_bare_name : exact;
@@ -69,7 +90,7 @@ void load_prebuilt(const Recipe& recipe, const Toolchain& tools, Built& built) {
                                 tools.compute_capability));
   }
   for (const std::string& name : recipe.routines)
-    built.symbols.push_back(find_symbol("kernel", name, kernels_in(cubin), path));
+    built.symbols.push_back(find_symbol("kernel", without_result(name), kernels_in(cubin), path));
   for (const std::string& name : recipe.variables)
     built.symbols.push_back(find_symbol("variable", name, variables_in(cubin), path));
 }
@@ -86,11 +107,14 @@ Recipe declaring_functions(Recipe recipe) {
   const bool uses_cuda = bytes.find("libcu") != std::string::npos || bytes.find(".nv_fatbin") != std::string::npos;
   std::string source = "#include <stddef.h>\n#include <stdint.h>\n";
   source += uses_cuda ? "#include <cuda_runtime.h>\n" : "typedef struct CUstream_st* cudaStream_t;\n";
+  // All status types are returned alike, so the library's headers aren't needed.
+  source += "enum runner_status_type : int {};\n";
   for (size_t i = 0; i < recipe.routines.size(); ++i) {
-    const std::string name = recipe.routines[i];
+    const std::string name = without_result(recipe.routines[i]);
+    const char* result = find_status_type(result_of(recipe.routines[i])) != nullptr ? "runner_status_type" : "void";
     const size_t open = name.find('(');
-    const bool is_exact = std::ranges::any_of(
-        exported, [&](const std::string& symbol) { return without_blanks(demangled(symbol)) == without_blanks(name); });
+    const bool is_exact =
+        std::ranges::any_of(exported, [&](const std::string& symbol) { return spells_out(name, symbol); });
     const std::string symbol = find_symbol("function", is_exact ? name : name.substr(0, open), exported, file.path);
     const bool is_mangled = demangled(symbol) != symbol;
     if (!is_mangled && open == std::string::npos) {
@@ -100,13 +124,18 @@ Recipe declaring_functions(Recipe recipe) {
                       name));
     }
     recipe.routines[i] = fmt::format("runner_imported_{}", i);
-    source += fmt::format("void {}{} asm(\"{}\");\n", recipe.routines[i],
+    source += fmt::format("{} {}{} asm(\"{}\");\n", result, recipe.routines[i],
                           is_mangled ? declared_parameters(symbol) : name.substr(open), symbol);
   }
   file.libraries.insert(file.libraries.begin(), file.path);
   file.inline_source = source;
   file.first_line = 1;
   return recipe;
+}
+
+void name_imported(Routine& function, const std::string& name) {
+  function.signature.name = bare_name(without_result(name));
+  function.returns = result_of(name);
 }
 
 // This matters because an untyped whole number would reach a float parameter as an integer's bits.

@@ -14,6 +14,8 @@ void load_prebuilt(const Recipe& recipe, const Toolchain& tools, Built& built);
 // For functions of a shared library: a recipe whose source only declares them, under other names, and links with that
 // library. Throws CompileError.
 Recipe declaring_functions(Recipe recipe);
+// Gives a function that was compiled from such a recipe the name and the result type that the user wrote.
+void name_imported(Routine& function, const std::string& name);
 
 // Fills in the types of a kernel's parameters, as far as its mangled symbol or its PTX reveals them.
 void infer_types(Routine& kernel, const std::string& ptx);

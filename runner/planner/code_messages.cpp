@@ -53,11 +53,18 @@ void report_warnings(const CodeDeclaration& code, const std::vector<FirstUse>& u
   }
   if (!lines.empty())
     diagnostics.warning(code.span, fmt::format("compiling '{}' gave warnings", code.name), joined(lines, "\n"));
-  if (ignored.empty()) return;
-  diagnostics.warning(code.origin_span,
-                      fmt::format("the {} that '{}' returns is ignored; to fail a point, throw an exception or return "
-                                  "the status type of CUDA or of one of NVIDIA's libraries",
-                                  ignored, code.name));
+  if (ignored == unknown_result) {
+    diagnostics.warning(code.origin_span,
+                        fmt::format("a library doesn't tell what '{0}' returns, so an error status would go unnoticed; "
+                                    "start its 'name' with the type, such as cudaError_t or void",
+                                    code.name));
+  } else if (!ignored.empty()) {
+    diagnostics.warning(
+        code.origin_span,
+        fmt::format("the {} that '{}' returns is ignored; to fail a point, throw an exception or return "
+                    "the status type of CUDA or of one of NVIDIA's libraries",
+                    ignored, code.name));
+  }
 }
 
 }  // namespace

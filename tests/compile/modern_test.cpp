@@ -2,9 +2,11 @@
 #include <cmath>
 
 #include "kernels/fill_pattern.hpp"
+#include "runner/code/statuses.hpp"
 #include "runner/device/model/model_device.hpp"
 #include "runner/expression/elements.hpp"
 #include "runner/plan/contents.hpp"
+#include "runner/support/library.hpp"
 #include "tests/compile/checking.hpp"
 #include "tests/support/experiments.hpp"
 
@@ -195,6 +197,40 @@ TEST_CASE("a library's function gets its parameters from its symbol, its name or
   CHECK(checked("plain", "x, {f32: 2}").code == 0);
   CHECK_HAS(checked("plain", "x, 2").err, "give each number its type");
   CHECK_HAS(checked("plane", "x").err, "no function named 'plane'");
+}
+
+TEST_CASE("a library's function has its status checked if its name starts with the type") {
+  Workspace folder;
+  folder.write("lib.cpp", R"(extern "C" int plain(int status) { return status; }
+namespace ns { int typed(int status) { return status; } }
+template <class T> int generic(T status) { return status; }
+template int generic(int);
+)");
+  REQUIRE(folder.run_other({"g++", "-shared", "-fPIC", "lib.cpp", "-o", "lib.so"}).code == 0);
+  const auto calling = [&](const std::string& name) {
+    return "functions: {f: {file: " + folder.path("lib.so").string() + ", name: '" + name +
+           "'}}\nsteps: {call: f, args: [{i32: 7}]}\n";
+  };
+  const Library library(folder.path("lib.so"));
+  for (const auto& [name, owner] : {std::pair{"cudaError_t plain", "CUDA"},
+                                    {"CUresult  plain (int)", "the CUDA driver"},
+                                    {"cublasStatus_t ns::typed", "cuBLAS"},
+                                    {"cutlass::Status generic<int>", "CUTLASS"}}) {
+    const std::string text = calling(name);
+    CAPTURE(text);
+    const Plan plan = plan_of(text);
+    const Routine& function = plan.code.at(0).routine;
+    const StatusType* type = find_status_type(function.returns);
+    CHECK((type != nullptr ? type->library : "") == owner);
+    const std::string file = std::string(owner) + ".so";
+    folder.write(file, *plan.modules.at(0).binary);
+    int status = 7;
+    std::array<void*, 1> arguments{&status};
+    CHECK(Library(folder.path(file)).function<int64_t(void**)>(function.symbol.c_str())(arguments.data()) == 7);
+  }
+  CHECK_HAS(warnings_of(calling("plain")), "a library doesn't tell what 'f' returns");
+  CHECK_HAS(warnings_of(calling("const char *plain")), "the const char * that 'f' returns is ignored");
+  CHECK(warnings_of(calling("void plain")).empty());
 }
 
 }  // namespace

@@ -115,5 +115,18 @@ verify: {buffer: x, against: {buffer: expected}}
 )");
 }
 
+TEST_CASE("an error status from a built library fails the point") {
+  Workspace folder;
+  folder.write("lib.cpp", "extern \"C\" int echo(int status) { return status; }\n");
+  REQUIRE(folder.run_other({"g++", "-shared", "-fPIC", "lib.cpp", "-o", "lib.so"}).code == 0);
+  const Finished done = folder.run_text(R"(sweep: {code: [0, 1]}
+functions: {f: {file: lib.so, name: cudaError_t echo}}
+steps: {call: f, args: [{i32: code}]}
+measure: {samples: 3}
+)");
+  CHECK(folder.query("SELECT status FROM test ORDER BY code") == "ok\nfailed");
+  CHECK_HAS(done.out, "in 'echo', CUDA gave an error: invalid argument (code 1)");
+}
+
 }  // namespace
 }  // namespace runner::test
