@@ -4,6 +4,7 @@
 // NVRTC doesn't report which headers it read. So where the user's headers are all known, they are passed to it as text,
 // and it can open only the toolkit's.
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 
 #include <fmt/format.h>
@@ -46,7 +47,6 @@ Words nvrtc_options(const CodeFile& file, const Target& target, bool opens_files
   Words options = early_defines(file);
   options.emplace_back("--pre-include=prelude.h");
   for (const std::string& folder : opens_files ? include_folders(file) : Words()) options.push_back("-I" + folder);
-  if (!opens_files) options.emplace_back("--no-source-include");
   // To nvcc these two concern host code alone. NVRTC refuses them.
   std::ranges::copy_if(target.other_options, std::back_inserter(options),
                        [](const std::string& option) { return option != "-O2" && option != "-O3"; });
@@ -57,6 +57,20 @@ Words nvrtc_options(const CodeFile& file, const Target& target, bool opens_files
   // Its own cache starts the driver, and has no log to give.
   if (version >= 1209) options.emplace_back("--no-cache");
   return options;
+}
+
+// NVRTC looks beside a header for what that includes, as the toolkit's headers need. For one that was passed as text,
+// it takes the header's name for its path. Returns whether it would so find a file that nvcc wouldn't.
+bool would_find_stray_header(const OwnHeaders& headers) {
+  for (const auto& [name, path] : headers.path_of_name) {
+    for (const auto& [other_name, other_path] : headers.path_of_name) {
+      std::error_code missing;
+      if (!path.empty() && other_path.empty() &&
+          exists(std::filesystem::path(name).parent_path() / other_name, missing))
+        return true;
+    }
+  }
+  return false;
 }
 
 std::string without_terminator(std::string text) {
@@ -100,7 +114,8 @@ void build_with_nvrtc(const Recipe& recipe, const OwnHeaders& headers, const std
   const Words addresses = address_expressions(recipe, true);
   for (const std::string& address : addresses) nvrtc.add_name(program, address.c_str());
   const Target target = choose_target(recipe.file.options, tools.compute_capability);
-  const Words options = nvrtc_options(recipe.file, target, !built.inputs_complete, tools, major * 100 + minor);
+  Words options = nvrtc_options(recipe.file, target, !built.inputs_complete, tools, major * 100 + minor);
+  if (built.inputs_complete && would_find_stray_header(headers)) options.emplace_back("--no-source-include");
   const nvrtcResult result = nvrtc.compile(program, static_cast<int>(options.size()), c_strings(options).data());
   built.log = without_terminator(nvrtc_output(program, nvrtc.log_size, nvrtc.log));
   if (result != NVRTC_SUCCESS) throw CompileError("", built.log);

@@ -138,6 +138,19 @@ steps: {launch: k, grid: 1, block: 1, args: [x]}
   CHECK(plan.code.size() == 2);
 }
 
+TEST_CASE("NVRTC finds what the toolkit's headers include, and no header that nvcc wouldn't") {
+  Workspace folder;
+  const std::string source = "#include <cooperative_groups.h>\n#include <mma.h>\n__global__ void k(float*) {}";
+  CHECK(check_text(folder, launching(source, "[x]", "compiler: nvrtc")).code == 0);
+  folder.write("src/k.cu", "#include \"near.h\"\n__global__ void k() {}\n");
+  folder.write("src/near.h", "#include \"stray.h\"\n");
+  folder.write("stray.h", "\n");
+  CHECK_HAS(
+      check_text(folder, "kernels: {k: {file: src/k.cu, compiler: nvrtc}}\nsteps: {launch: k, grid: 1, block: 1}\n")
+          .err,
+      "cannot open source file \"stray.h\"");
+}
+
 TEST_CASE("a result that isn't a known status is said to be ignored") {
   const auto calling = [](const std::string& source) {
     return warnings_of("functions: {f: {source: \"" + source + "\"}}\nsteps: {call: f}\n");
