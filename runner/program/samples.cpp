@@ -79,10 +79,10 @@ Measurement ProgramSamples::measurement(StopReason reason) const {
   summarize_clock(on_clock_us(), {}, 1, measurement);
   measurement.stop_reason = reason;
   measurement.state = State::fresh;
-  // A loss of NaN is a result of the program's, and no failure. It leaves the metric without a value.
+  // A loss of NaN is a result of the program's, and no failure. But a median mustn't hide it from an expectation.
   for (const auto& [name, values] : metrics_) {
-    if (std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
-      measurement.figures.values[name] = median(values);
+    const auto odd = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
+    measurement.figures.values[name] = odd != values.end() ? *odd : median(values);
   }
   return measurement;
 }

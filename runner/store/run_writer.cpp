@@ -1,5 +1,7 @@
 #include "runner/store/run_writer.hpp"
 
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "runner/store/point_rows.hpp"
@@ -163,7 +165,8 @@ void RunWriter::add_samples(int64_t point_id, const std::string& metric, std::sp
 }
 
 void RunWriter::add_metric(int64_t point_id, const std::string& name, double value) {
-  write_row(store_, statements_->metric, point_id, name, value);
+  // SQLite has no NaN, and JSON no infinity.
+  if (std::isfinite(value)) write_row(store_, statements_->metric, point_id, name, value);
 }
 
 void RunWriter::add_reference(int64_t point_id, const std::string& name, double median_us, double copying_us) {

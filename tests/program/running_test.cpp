@@ -39,6 +39,19 @@ expect: loss < 0.5
   CHECK_HAS(done.err, "going on without a trace: the program never started CUDA");
 }
 
+TEST_CASE("a metric that is NaN or infinite in any sample fails an expectation of it") {
+  for (const std::string word : {"nan", "-nan", "inf"}) {
+    Workspace folder("scripted_runner");
+    const Finished done = folder.run_text(
+        script_file(folder, "if [ $1 = 2 ] && mkdir once; then echo loss " + word + "; else echo loss 0.01; fi",
+                    "  read: {loss: 'loss (\\S+)'}\nmeasure: {samples: 3, warmup: 0}\nmetrics: {twice: 2 * "
+                    "loss}\nexpect: loss < 0.1\n"));
+    CHECK(done.code == 1);
+    CHECK_HAS(done.out, "loss = " + word);
+    CHECK(folder.query("SELECT status, loss, twice FROM test") == "ok|0.01|0.02\nok||");
+  }
+}
+
 TEST_CASE("a command is split as a shell would, and no shell sees a parameter") {
   Workspace folder("scripted_runner");
   folder.write("app.sh", R"(for word; do printf '[%s]' "$word"; done > words; echo "$SETTING" >> words)");
