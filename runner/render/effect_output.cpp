@@ -61,6 +61,15 @@ std::string effect_sentence(const Effect& effect, const ShownParameters& paramet
   return text;
 }
 
+const char* why_unknown(const Effects& effects) {
+  if (effects.is_blind) {
+    return "the model doesn't look inside your code. It takes a step's 'estimate', or else the least time for its "
+           "'bytes' and 'flops'";
+  }
+  return effects.lacks_intervals ? "with under 6 samples, only a large difference can be told from noise"
+                                 : "too few points differ in that alone";
+}
+
 }  // namespace
 
 Words effect_lines(const Effects& effects, const ShownParameters& parameters, bool predicted) {
@@ -93,13 +102,9 @@ Words effect_lines(const Effects& effects, const ShownParameters& parameters, bo
         "  {} {} matter{}.", in_words(idle), idle.size() > 1 ? "don't" : "doesn't",
         noise > notable_noise ? fmt::format(", as far as intervals of ±{:.0f}% can tell", noise * 100) : ""));
   }
-  if (lines.empty() && (!effects.is_blind || unknown.empty())) return lines;
-  if (!unknown.empty()) {
-    lines.push_back(fmt::format("  Not known for {}: {}.", in_words(unknown),
-                                effects.is_blind ? "the model doesn't look inside your code. It takes a step's "
-                                                   "'estimate', or else the least time for its 'bytes' and 'flops'"
-                                                 : "too few points differ in that alone"));
-  }
+  if (lines.empty() && (!(effects.is_blind || effects.lacks_intervals) || unknown.empty())) return lines;
+  if (!unknown.empty())
+    lines.push_back(fmt::format("  Not known for {}: {}.", in_words(unknown), why_unknown(effects)));
   lines.insert(lines.begin(),
                fmt::format("What matters for {}{}, with the rest equal{}:", predicted ? "predicted " : "", effects.of,
                            effects.is_sample ? " (among the points tried; an axis may matter more)" : ""));

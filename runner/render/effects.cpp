@@ -90,6 +90,21 @@ Cell pooled(std::span<const Cell> replicates) {
   return cell;
 }
 
+// The reach to assume if the run was measured, but no point has an interval. One point's few samples may agree by luck,
+// so this is the mean over the points.
+std::optional<double> reach_without_intervals(const StoredRun& run) {
+  double sum = 0;
+  double count = 0;
+  for (const StoredPoint& point : run.points) {
+    const PointRecord& record = point.record;
+    if (record.ci_low_us) return std::nullopt;
+    if (!record.min_us || !record.median_us) continue;
+    sum += assumed_reach(record.samples, *record.min_us, *record.median_us);
+    ++count;
+  }
+  return count > 0 ? std::optional(std::log1p(sum / count)) : std::nullopt;
+}
+
 std::vector<Cell> cells_of(const StoredRun& run, const std::vector<StoredAxis>& axes, bool of_objective) {
   std::vector<Cell> singles;
   std::vector<double> reaches;
@@ -101,7 +116,7 @@ std::vector<Cell> cells_of(const StoredRun& run, const std::vector<StoredAxis>& 
     singles.push_back(*cell);
   }
   // A point with too few samples for an interval is taken to be as noisy as the others.
-  const double typical_reach = reaches.empty() ? 0 : median(reaches);
+  const double typical_reach = reaches.empty() ? reach_without_intervals(run).value_or(0) : median(reaches);
   for (Cell& cell : singles) cell.reach = cell.reach < 0 ? typical_reach : cell.reach;
   std::ranges::stable_sort(singles, {}, &Cell::key);
   std::vector<Cell> cells;
@@ -346,9 +361,11 @@ Effects effects_of(const StoredRun& run, const ShownParameters& parameters) {
   effects.is_blind = run.record.predicted && std::ranges::any_of(run.points, [&](const StoredPoint& point) {
                        return std::ranges::any_of(point.kernels, is_own);
                      });
+  effects.lacks_intervals = !of_objective && reach_without_intervals(run).has_value();
   for (size_t axis = 0; axis < axes.size(); ++axis) {
     Effect& effect = effects.axes.emplace_back(AxisComparison(cells, axes[axis], axis).effect(effects.is_sample));
-    if (effects.is_blind && effect.verdict == Effect::Verdict::none) effect.verdict = Effect::Verdict::unknown;
+    if ((effects.is_blind || effects.lacks_intervals) && effect.verdict == Effect::Verdict::none)
+      effect.verdict = Effect::Verdict::unknown;
   }
   return effects;
 }

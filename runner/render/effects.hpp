@@ -13,7 +13,7 @@ struct Effect {
     steady,     // `worst` is clearly worse than `best` in most settings
     sometimes,  // the axis matters in some settings, or in opposite directions
     none,       // its values are within each other's intervals
-    unknown,    // too few points differ in this axis alone, or the model can't tell them apart
+    unknown,    // too few points differ in this axis alone, or the model or the samples can't tell them apart
   };
 
   std::string axis;
@@ -33,9 +33,10 @@ struct Effect {
 };
 
 struct Effects {
-  std::string of = "time";  // what is compared: the time, or else the objective of `best`
-  bool is_sample = false;   // the run has only some points of its space, so an axis may matter more than it shows
-  bool is_blind = false;    // it is a prediction for the user's code, so no axis is known not to matter
+  std::string of = "time";       // what is compared: the time, or else the objective of `best`
+  bool is_sample = false;        // the run has only some points of its space, so an axis may matter more than it shows
+  bool is_blind = false;         // it is a prediction for the user's code, so no axis is known not to matter
+  bool lacks_intervals = false;  // its points have too few samples, with the same result
   std::vector<Effect> axes;
 };
 

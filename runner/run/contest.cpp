@@ -85,7 +85,12 @@ std::optional<Estimate> Contest::first_estimate(uint32_t position) {
 // The first reading is left out once there are repeats, since it is the one that luck has picked.
 std::optional<Estimate> Contest::latest_estimate(uint32_t position) {
   const std::vector<Outcome>& repeats = repeats_of(position);
-  if (repeats.empty()) return first_estimate(position);
+  if (repeats.empty()) {
+    // Repeats show their noise by their scatter. A lone reading without an interval mustn't pass for exact.
+    Outcome first = first_outcome(position);
+    if (!first.interval_us) first.interval_us = first.assumed_interval_us;
+    return estimate_with(position, first);
+  }
   std::vector<Estimate> estimates;
   for (const Outcome& repeat : repeats) {
     if (repeat.status != Status::ok) return std::nullopt;

@@ -7,6 +7,7 @@
 
 #include "runner/run/rows.hpp"
 #include "runner/schedule/clock.hpp"
+#include "runner/support/median.hpp"
 
 namespace runner {
 namespace {
@@ -103,6 +104,13 @@ Outcome outcome_of(const Measurement& measurement) {
   outcome.state = measurement.state;
   outcome.median_us = measurement.median_us;
   outcome.interval_us = measurement.interval_us;
+  // A search stops early only at a point that is far behind.
+  if (!outcome.interval_us && measurement.min_us && measurement.median_us &&
+      measurement.stop_reason != StopReason::slow) {
+    const double median_us = *measurement.median_us;
+    const double reach = assumed_reach(std::ssize(measurement.series.at(0).samples_us), *measurement.min_us, median_us);
+    outcome.assumed_interval_us = {median_us * (1 - reach), median_us * (1 + reach)};
+  }
   for (const Series& series : measurement.series) outcome.medians_us.emplace_back(series.name, series.median_us);
   outcome.rates = measurement.rates;
   outcome.figures = measurement.figures;

@@ -15,6 +15,7 @@ struct Outcome {
   State state = State::automatic;
   std::optional<double> median_us, overlap;
   std::optional<Interval> interval_us;
+  std::optional<Interval> assumed_interval_us;  // if the samples are too few for a real one
   std::optional<int64_t> concurrency;
   std::vector<std::pair<std::string, double>> medians_us;
   std::map<std::string, double> rates;

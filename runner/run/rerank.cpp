@@ -8,6 +8,7 @@
 
 #include "runner/run/ranking.hpp"
 #include "runner/support/failure.hpp"
+#include "runner/support/median.hpp"
 
 namespace runner {
 namespace {
@@ -51,7 +52,9 @@ std::optional<Estimate> stored_estimate(const StoredPoint& point, bool has_objec
   const PointRecord& record = point.record;
   if (!record.median_us) return std::nullopt;
   const double time_us = *record.median_us;
-  return Estimate{time_us / 1e6, record.ci_low_us.value_or(time_us) / 1e6, record.ci_high_us.value_or(time_us) / 1e6};
+  const double reach = record.min_us ? assumed_reach(record.samples, *record.min_us, time_us) : 0;
+  return Estimate{time_us / 1e6, record.ci_low_us.value_or(time_us * (1 - reach)) / 1e6,
+                  record.ci_high_us.value_or(time_us * (1 + reach)) / 1e6};
 }
 
 // The points of one problem.

@@ -49,6 +49,23 @@ TEST_CASE("a difference within wide intervals is no effect") {
   CHECK_HAS(effect_words(run), "a doesn't matter, as far as intervals of ±20% can tell.");
 }
 
+TEST_CASE("with too few samples for intervals, only a difference beyond their noise is an effect") {
+  const auto matters = [](int64_t samples, double least_share, double slower_us) {
+    StoredRun run = run_over({"a"});
+    for (const double median_us : {100.0, slower_us}) {
+      PointRecord& record = add_timed(run, {median_us}, median_us).record;
+      record.ci_low_us = record.ci_high_us = std::nullopt;
+      record.samples = samples;
+      record.min_us = least_share * median_us;
+    }
+    return effect_of(run, "a").at("matters");
+  };
+  CHECK(matters(1, 1, 180) == "unknown");
+  CHECK(matters(1, 1, 300) == "yes");
+  CHECK(matters(3, 0.95, 111) == "unknown");
+  CHECK(matters(3, 0.995, 111) == "yes");
+}
+
 TEST_CASE("a value that 'where' allows only in slow settings has no worse effect for it") {
   StoredRun run = run_over({"n", "tile"});
   for (const int n : {1, 1000}) {
