@@ -220,6 +220,7 @@ int check_command(const Options& options, const Gpus& gpus) {
   filters.seed = 0;
   const auto sweeps = prepare_sweeps(files, filters, device);
   if (!sweeps) return bad_input;
+  note_unseen_by_check(options.fail_on);
   bool anything_failed = false;
   for (const Sweep& sweep : *sweeps) {
     if (&sweep != sweeps->data() && options.format == Format::csv) print("\n");

@@ -13,7 +13,9 @@ void CodeTable::add(const std::vector<CodeUse>& uses, const std::string& point) 
   const auto text = [](const std::optional<int64_t>& number) { return number ? std::to_string(*number) : ""; };
   for (const CodeUse& use : uses) {
     const KernelRecord kernel = kernel_record(use);
-    if (!kernel.registers || !known_.emplace(kernel.name, kernel.code_hash).second) continue;
+    if (!kernel.registers ||
+        !known_.emplace(kernel.name, kernel.code_hash, kernel.shared_bytes, kernel.occupancy).second)
+      continue;
     rows_.emplace_back(kernel.local_bytes.value_or(0),
                        Words{kernel.name, text(kernel.registers), text(kernel.spill_bytes), text(kernel.local_bytes),
                              text(kernel.shared_bytes),
@@ -40,7 +42,7 @@ void CodeTable::print_as(Format format) const {
   print("\n" + render(table, format));
   if (rows.size() <= most_rows) return;
   print("\n");
-  print_prose(fmt::format("These are {} of {} variants, those with most local memory first. --format json has all.",
+  print_prose(fmt::format("These are {} of {} rows, those with most local memory first. --format json has all.",
                           most_rows, rows.size()),
               format);
 }

@@ -42,6 +42,15 @@ bool report_unchecked(const Words& codes, const Experiment& experiment, Gaps gap
   return true;
 }
 
+void note_unseen_by_check(const Words& codes) {
+  Words unseen;
+  for (const Rule& rule : all_rules()) {
+    const bool reads_plan = rule.needs == Rule::Needs::plan && (rule.examine != nullptr || rule.examine_run != nullptr);
+    if (!reads_plan && contains(codes, rule.code)) unseen.emplace_back(rule.code);
+  }
+  if (!unseen.empty()) print_note(fmt::format("warning: --fail-on: only a run can find {}", in_words(unseen)));
+}
+
 void FailOn::add_point(const std::vector<FindingRecord>& findings) {
   for (const std::string& code : codes_) {
     if (std::ranges::count(findings, code, &FindingRecord::code) > 0) ++points_[code];

@@ -16,6 +16,9 @@ Words parse_finding_codes(const Words& lists);
 // standard error.
 bool report_unchecked(const Words& codes, const Experiment& experiment, Gaps gaps);
 
+// Warns of the codes that `runner check` can never find.
+void note_unseen_by_check(const Words& codes);
+
 // Counts the points of one experiment that have any of the codes.
 class FailOn {
  public:

@@ -239,12 +239,13 @@ BuildResult build_kernels(const Recipe& recipe, const Toolchain& tools, Attempt 
 
 BuildResult build_functions(const Recipe& recipe, const Toolchain& tools) {
   if (recipe.file.form() == CodeForm::python) return {describe_python(recipe), Standing::final, std::nullopt};
-  const Recipe built_from = recipe.file.form() == CodeForm::shared_library ? declaring_functions(recipe) : recipe;
-  BuildResult result =
-      build_by(built_from, tools, true, [&](Built& built) { build_shared_object(built_from, tools, built); });
-  for (size_t i = 0; i < result.compiled.routines.size(); ++i) {
-    if (recipe.file.form() == CodeForm::shared_library) name_imported(result.compiled.routines[i], recipe.routines[i]);
-  }
+  const auto build_from = [&](const Recipe& source) {
+    return build_by(source, tools, true, [&](Built& built) { build_shared_object(source, tools, built); });
+  };
+  if (recipe.file.form() != CodeForm::shared_library) return build_from(recipe);
+  const Imports imports = imports_of(recipe);
+  BuildResult result = build_from(imports.recipe);
+  imports.rename(result.compiled);
   return result;
 }
 
@@ -258,6 +259,8 @@ BuildResult build(const Recipe& recipe, const Toolchain& tools, Attempt attempt)
                      }) > 0;
   BuildResult result;
   try {
+    if (recipe.file.path.ends_with(".a") || recipe.file.path.ends_with(".o"))
+      throw CompileError(recipe.file.path + " can't be loaded; give its source, or link it into a shared library");
     with_warnings = ready_for_linking(std::move(with_warnings));
     result = recipe.file.on_host ? build_functions(with_warnings, tools) : build_kernels(with_warnings, tools, attempt);
   } catch (const std::exception& error) {

@@ -16,22 +16,43 @@ std::string without_blanks(const std::string& text) { return joined(split(text, 
 
 // The length of the result type at the start of a function's name, as in "cudaError_t scale(float*)". 0 if it has none.
 size_t result_length(std::string_view name) {
-  const std::string_view head = name.substr(0, name.find_first_of("<("));
-  const size_t last = head.find_last_of(" *&", head.find_last_not_of(' '));
-  return last == std::string::npos ? 0 : last + 1;
+  size_t length = 0;
+  int depth = 0;
+  for (size_t at = 0; at + 1 < name.size() && (depth > 0 || name[at] != '('); ++at) {
+    depth += static_cast<int>(name[at] == '<') - static_cast<int>(name[at] == '>');
+    const bool ends_type = name[at] == ' ' || name[at] == '*' || name[at] == '&';
+    if (depth == 0 && ends_type && is_name_character(name[at + 1])) length = at + 1;
+  }
+  return length;
 }
 
 std::string without_result(const std::string& name) { return name.substr(result_length(name)); }
 
-// What `Routine::returns` is for a library's function of this name.
-std::string result_of(const std::string& name) {
-  const std::string type(trimmed(name.substr(0, result_length(name))));
-  if (type.empty()) return unknown_result;
-  if (type == "CUresult") return "cudaError_enum";  // as the compiler calls it
-  return type == "void" ? "" : type;
+std::string result_of(const std::string& name) { return std::string(trimmed(name.substr(0, result_length(name)))); }
+
+// A name may be a declaration that was pasted from a header.
+std::string without_framing(const std::string& name) {
+  return std::string(trimmed(replace_all(name.substr(0, name.find(';')), "extern \"C\"", "")));
 }
 
-// Whether the name is a function's with its parameters. Only a template's symbol has the result type too.
+// What `Routine::returns` is for a library's function. Only a template's symbol tells the type.
+std::string returned_by(const std::string& name, const std::string& symbol) {
+  std::string type = result_of(demangled(symbol));
+  if (type.empty()) type = result_of(name);
+  if (type.empty()) return unknown_result;
+  if (type == "void") return "";
+  if (type == "CUresult") return "cudaError_enum";  // as the compiler calls it
+  if (type.ends_with('*') || type.ends_with('&') || type == "bool" || find_element_type(type) ||
+      find_status_type(type) != nullptr)
+    return type;
+  // A struct may be returned through a hidden first argument, which would shift all the others.
+  throw CompileError(fmt::format(
+      "'{}' returns {}, but a library's function can return only a status, a number, a pointer or void. Call it from "
+      "a source file, with the library under 'libraries'",
+      bare_name(without_result(name)), type));
+}
+
+// Whether the name is a function's with its parameters.
 bool spells_out(const std::string& name, const std::string& symbol) {
   return without_blanks(without_result(demangled(symbol))) == without_blanks(name);
 }
@@ -67,6 +88,12 @@ std::string declared_parameters(const std::string& symbol) {
   return fmt::format("({})", joined(types));
 }
 
+// A C++ library also exports the standard templates that it uses, which would crowd out its own names in a message.
+bool is_standard(const std::string& symbol) {
+  const std::string name = without_result(demangled(symbol));
+  return name.starts_with("std::") || name.starts_with("__gnu_cxx::");
+}
+
 }  // namespace
 
 bool is_prebuilt(const CodeFile& file) { return file.form() == CodeForm::device_code; }
@@ -95,13 +122,13 @@ void load_prebuilt(const Recipe& recipe, const Toolchain& tools, Built& built) {
     built.symbols.push_back(find_symbol("variable", name, variables_in(cubin), path));
 }
 
-Recipe declaring_functions(Recipe recipe) {
+Imports imports_of(Recipe recipe) {
   CodeFile& file = recipe.file;
   const std::string bytes = read_file(file.path).value_or("");
   if (!bytes.starts_with("\177ELF\2")) throw CompileError(file.path + " isn't a shared library");
   Words exported;
   for (const Elf::Symbol& symbol : Elf(bytes).symbols) {
-    if (symbol.is_function && !symbol.section.empty() && !contains(exported, symbol.name))
+    if (symbol.is_function && !symbol.section.empty() && !is_standard(symbol.name) && !contains(exported, symbol.name))
       exported.push_back(symbol.name);
   }
   const bool uses_cuda = bytes.find("libcu") != std::string::npos || bytes.find(".nv_fatbin") != std::string::npos;
@@ -109,9 +136,10 @@ Recipe declaring_functions(Recipe recipe) {
   source += uses_cuda ? "#include <cuda_runtime.h>\n" : "typedef struct CUstream_st* cudaStream_t;\n";
   // All status types are returned alike, so the library's headers aren't needed.
   source += "enum runner_status_type : int {};\n";
-  for (size_t i = 0; i < recipe.routines.size(); ++i) {
-    const std::string name = without_result(recipe.routines[i]);
-    const char* result = find_status_type(result_of(recipe.routines[i])) != nullptr ? "runner_status_type" : "void";
+  std::vector<Imports::Function> functions;
+  for (std::string& routine : recipe.routines) {
+    const std::string declared = without_framing(routine);
+    const std::string name = without_result(declared);
     const size_t open = name.find('(');
     const bool is_exact =
         std::ranges::any_of(exported, [&](const std::string& symbol) { return spells_out(name, symbol); });
@@ -123,19 +151,25 @@ Recipe declaring_functions(Recipe recipe) {
                       "{{i32: n}}, or give a 'name' with them: \"{0}(float*, int)\"",
                       name));
     }
-    recipe.routines[i] = fmt::format("runner_imported_{}", i);
-    source += fmt::format("{} {}{} asm(\"{}\");\n", result, recipe.routines[i],
-                          is_mangled ? declared_parameters(symbol) : name.substr(open), symbol);
+    routine = fmt::format("runner_imported_{}", functions.size());
+    functions.push_back({bare_name(name), returned_by(declared, symbol)});
+    source += fmt::format("{} {}{} asm(\"{}\");\n",
+                          find_status_type(functions.back().returns) != nullptr ? "runner_status_type" : "void",
+                          routine, is_mangled ? declared_parameters(symbol) : name.substr(open), symbol);
   }
   file.libraries.insert(file.libraries.begin(), file.path);
   file.inline_source = source;
   file.first_line = 1;
-  return recipe;
+  return {std::move(recipe), std::move(functions)};
 }
 
-void name_imported(Routine& function, const std::string& name) {
-  function.signature.name = bare_name(without_result(name));
-  function.returns = result_of(name);
+void Imports::rename(Compiled& compiled) const {
+  for (size_t i = 0; i < functions.size(); ++i) {
+    compiled.error = replace_all(compiled.error, "'" + recipe.routines[i] + "'", "'" + functions[i].name + "'");
+    if (i >= compiled.routines.size()) continue;
+    compiled.routines[i].signature.name = functions[i].name;
+    compiled.routines[i].returns = functions[i].returns;
+  }
 }
 
 // This matters because an untyped whole number would reach a float parameter as an integer's bits.

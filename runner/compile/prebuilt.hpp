@@ -11,11 +11,21 @@ bool is_prebuilt(const CodeFile& file);
 // Fills in `built` from the recipe's file, assembling it if it is PTX. Throws CompileError.
 void load_prebuilt(const Recipe& recipe, const Toolchain& tools, Built& built);
 
-// For functions of a shared library: a recipe whose source only declares them, under other names, and links with that
-// library. Throws CompileError.
-Recipe declaring_functions(Recipe recipe);
-// Gives a function that was compiled from such a recipe the name and the result type that the user wrote.
-void name_imported(Routine& function, const std::string& name);
+// Functions of a shared library, which are called through a source that only declares them, under other names.
+struct Imports {
+  struct Function {
+    std::string name, returns;
+  };
+
+  Recipe recipe;  // compiles that source, and links it with the library
+  std::vector<Function> functions;
+
+  // Puts the functions' own names and result types into what the recipe gave.
+  void rename(Compiled& compiled) const;
+};
+
+// Throws CompileError.
+Imports imports_of(Recipe recipe);
 
 // Fills in the types of a kernel's parameters, as far as its mangled symbol or its PTX reveals them.
 void infer_types(Routine& kernel, const std::string& ptx);

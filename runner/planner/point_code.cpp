@@ -102,7 +102,8 @@ Recipe PointCode::recipe_of(size_t slot, const ArgumentSpecs& given) {
     for (const Expr& argument : *code.template_arguments) arguments.push_back(code_text(argument, resources_.scope()));
     name.insert(std::min(name.find('('), name.size()), fmt::format("<{}>", joined(arguments)));
   }
-  if (recipe.file.form() == CodeForm::shared_library && !name.ends_with(')')) name += parameters_for(given, resources_);
+  if (recipe.file.form() == CodeForm::shared_library && name.find('(') == std::string::npos)
+    name += parameters_for(given, resources_);
   recipe.routines.push_back(std::move(name));
   recipe.variables = variables_set_by(siblings_of(recipe.file));
   return recipe;

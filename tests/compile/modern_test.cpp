@@ -38,6 +38,26 @@ TEST_CASE("a tensor map that breaks a rule of TMA is refused with the rule") {
             "is i32, but a tensor map");
 }
 
+TEST_CASE("a kernel that is empty on a GPU that skips its points isn't blamed for that") {
+  Workspace folder;
+  REQUIRE(folder.run({"init", "tma_copy"}).code == 0);
+  const Finished done = folder.run({"check", "tma_copy.yaml", "--device", "sm_86"});
+  CHECK_HAS(done.out, "would be skipped");
+  CHECK_LACKS(done.out, "same_code");
+}
+
+TEST_CASE("check lists each occupancy of a kernel, and says which findings it can't look for") {
+  Workspace folder;
+  const Finished done = check_text(folder, R"(sweep: {kb: [1, 48]}
+kernels: {k: {source: "__global__ void k() {}"}}
+steps: {launch: k, grid: 1, block: 128, shared: kb * 1KiB}
+)",
+                                   {"--device", "sm_86", "--fail-on", "race,bank_conflicts,launch_bound"});
+  CHECK_HAS(done.out, "100%  kb=1");
+  CHECK_HAS(done.out, "17%  kb=48");
+  CHECK_HAS(done.err, "only a run can find bank_conflicts and launch_bound");
+}
+
 TEST_CASE("a struct of one field needs no list, even if it is as large as a tensor map") {
   const Plan plan = plan_of(R"(kernels:
   k: {source: "struct alignas(128) S { float* p; }; __global__ void k(S s) { *s.p = 1; }"}
@@ -203,8 +223,9 @@ TEST_CASE("a library's function has its status checked if its name starts with t
   Workspace folder;
   folder.write("lib.cpp", R"(extern "C" int plain(int status) { return status; }
 namespace ns { int typed(int status) { return status; } }
-template <class T> int generic(T status) { return status; }
-template int generic(int);
+namespace cutlass { enum class Status {}; }
+template <class T> cutlass::Status generic(T status) { return cutlass::Status(status); }
+template cutlass::Status generic(int);
 )");
   REQUIRE(folder.run_other({"g++", "-shared", "-fPIC", "lib.cpp", "-o", "lib.so"}).code == 0);
   const auto calling = [&](const std::string& name) {
@@ -213,9 +234,9 @@ template int generic(int);
   };
   const Library library(folder.path("lib.so"));
   for (const auto& [name, owner] : {std::pair{"cudaError_t plain", "CUDA"},
-                                    {"CUresult  plain (int)", "the CUDA driver"},
+                                    {"extern \"C\" CUresult  plain (int status);", "the CUDA driver"},
                                     {"cublasStatus_t ns::typed", "cuBLAS"},
-                                    {"cutlass::Status generic<int>", "CUTLASS"}}) {
+                                    {"generic<int>", "CUTLASS"}}) {
     const std::string text = calling(name);
     CAPTURE(text);
     const Plan plan = plan_of(text);
@@ -231,6 +252,11 @@ template int generic(int);
   CHECK_HAS(warnings_of(calling("plain")), "a library doesn't tell what 'f' returns");
   CHECK_HAS(warnings_of(calling("const char *plain")), "the const char * that 'f' returns is ignored");
   CHECK(warnings_of(calling("void plain")).empty());
+  CHECK_HAS(errors_of(calling("Big plain")), "'plain' returns Big, but");
+  CHECK_HAS(errors_of(calling("std::pair<int, int> ns::typed")), "'ns::typed' returns std::pair<int, int>, but");
+  CHECK_HAS(errors_of(calling("void plain(itn)")), "'plain' doesn't compile");
+  folder.write("lib.a", "!<arch>\n");
+  CHECK_HAS(errors_of(replace_all(calling("plain"), "lib.so", "lib.a")), "link it into a shared library");
 }
 
 }  // namespace

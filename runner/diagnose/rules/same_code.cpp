@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "runner/device/device_info.hpp"
 #include "runner/diagnose/rule.hpp"
 
 namespace runner::rules::same_code {
@@ -44,15 +45,19 @@ void examine_run(const RunEvidence& evidence, std::vector<RunFinding>& found) {
         names.push_back(experiment.parameters[parameter].name);
     }
     if (names.empty()) continue;
+    std::vector<uint32_t> positions;
+    for (uint32_t position = 0; position < sweep.points.size(); ++position) {
+      // A kernel is often left empty for the GPUs that can't run its point.
+      if (variant_at(sweep, position, declaration) != nullptr && !limit_exceeded(sweep.plan(position), evidence.device))
+        positions.push_back(position);
+    }
+    if (positions.empty()) continue;
     found.push_back({{step_id_at(code.span), code.span.line(),
                       fmt::format("'{}' (line {}) compiles to the same bytes for every value of '{}'.", code.name,
                                   code.span.line(), joined(names, "' and '")),
                       code.defines.empty() ? "Check that the code uses its template arguments."
                                            : "Check that the code uses the macro, and how it is spelt."},
-                     {}});
-    for (uint32_t position = 0; position < sweep.points.size(); ++position) {
-      if (variant_at(sweep, position, declaration) != nullptr) found.back().positions.push_back(position);
-    }
+                     std::move(positions)});
   }
 }
 
