@@ -46,16 +46,17 @@ class CommandLine {
     const Words traced(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
     arguments.erase(dashes, arguments.end());
     std::ranges::reverse(arguments);
+    constexpr const char* needs_dashes = "put the command after two dashes: runner trace -- ./app";
     try {
       app_.parse(arguments);
     } catch (const CLI::ParseError& error) {
+      if (app_.got_subcommand("trace") && traced.empty() && error.get_exit_code() != 0) throw UsageError(needs_dashes);
       if (error.get_exit_code() != 0) throw UsageError(fmt::format("{}; see 'runner --help'", error.what()));
       app_.exit(error);
       return false;
     }
     if (options_.command == Command::trace) {
-      if (traced.empty() || !options_.files.empty())
-        throw UsageError("put the command after two dashes: runner trace -- ./app");
+      if (traced.empty() || !options_.files.empty()) throw UsageError(needs_dashes);
       options_.files = traced;
     }
     read_format();

@@ -19,6 +19,12 @@ void load_clock(Experiment& experiment, const Node& node) {
   if (!contains(clocks, clock)) {
     if (experiment.find(word, Symbol::Kind::timer) != nullptr)
       throw InputError(node.span, fmt::format("'{}' is a time only if its entry of 'read' has a 'unit'", word));
+    if (clock == "cpu" || clock == "issue") {
+      throw InputError(
+          node.span,
+          fmt::format("'{0}' is recorded beside the clock, and can't be it; use '{0}' in 'metrics', 'expect' or 'best'",
+                      clock));
+    }
     if (experiment.find(word, Symbol::Kind::parameter) != nullptr) {
       throw InputError(node.span, "an experiment has one clock, so 'clock' can't depend on an axis");
     }

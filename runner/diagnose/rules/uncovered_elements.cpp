@@ -14,7 +14,7 @@ void examine(const Evidence& evidence, Findings& findings) {
         finding_at(*site.operation,
                    fmt::format("{} has {} for n = {}, so it leaves out {}.", step_title(evidence.plan, *site.operation),
                                counted(covered, "thread"), n, counted(n - covered, "element")),
-                   "Give 'threads' in place of 'grid', or round the blocks up with ceil_div(n, block)."));
+                   "Give a thread to each element: 'threads: n', or 'grid: ceil_div(n, block)'."));
   }
 }
 

@@ -30,7 +30,8 @@ def make_revisions(options: argparse.Namespace, folder: Path) -> list[Revision]:
     commits = {name: commit_named(root, name) for name in (options.a, options.b) if name is not None}
     for name, commit in commits.items():
         if not commit:
-            raise UsageError(f"{name!r} is no revision of {root}; if the clone is shallow, fetch it first")
+            advice = "give two revisions as A B" if ".." in name else "check its name, or fetch it first"
+            raise UsageError(f"{name!r} is no revision of {root}; {advice}")
     run_options = [*([f"--device={options.device}"] if options.device else []), *filter_arguments(options)]
     builds = binary.builds_program(str(file), filter_arguments(options))
     revisions = []

@@ -194,6 +194,8 @@ def matching(sweeps: list[Sweep], reference: str | None) -> list[Sweep]:
         raise UsageError(f"the store has no run {reference}; 'runner runs' lists them")
     known = listed(repr(f"{key}={value}") for sweep in reversed(sweeps) for key, value in sweep.tags.items())
     hint = f"the store has {known}" if known else "give a run's number, or tag runs with --tag KEY=VALUE"
+    if reference.endswith(".db"):
+        hint = f"to name a run in that store, write {reference}:RUN"
     raise UsageError(f"no run has the {'commit or ' if is_hash else ''}tag {reference!r}; {hint}")
 
 
