@@ -52,7 +52,7 @@ def blocks(language):
 
 @pytest.mark.parametrize("text", blocks("yaml"))
 def test_yaml_passes_check(run, tmp_path, text):
-    shutil.copy(ROOT / "experiments/own_kernel/matmul.cu", tmp_path)
+    shutil.copytree(ROOT / "experiments/own_kernel", tmp_path / "own_kernel")
     for name, source in SOURCES.items():
         (tmp_path / name).write_text(source, encoding="latin-1")
     keys = re.findall(r"^(\w+):", text, re.M)
