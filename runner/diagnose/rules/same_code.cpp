@@ -47,9 +47,9 @@ void examine_run(const RunEvidence& evidence, std::vector<RunFinding>& found) {
     if (names.empty()) continue;
     std::vector<uint32_t> positions;
     for (uint32_t position = 0; position < sweep.points.size(); ++position) {
+      if (variant_at(sweep, position, declaration) == nullptr || !sweep.points[position].can_run) continue;
       // A kernel is often left empty for the GPUs that can't run its point.
-      if (variant_at(sweep, position, declaration) != nullptr && !limit_exceeded(sweep.plan(position), evidence.device))
-        positions.push_back(position);
+      if (!limit_exceeded(sweep.plan(position), evidence.device)) positions.push_back(position);
     }
     if (positions.empty()) continue;
     found.push_back({{step_id_at(code.span), code.span.line(),
