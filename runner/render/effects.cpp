@@ -105,7 +105,8 @@ std::optional<double> reach_without_intervals(const StoredRun& run) {
   return count > 0 ? std::optional(std::log1p(sum / count)) : std::nullopt;
 }
 
-std::vector<Cell> cells_of(const StoredRun& run, const std::vector<StoredAxis>& axes, bool of_objective) {
+std::vector<Cell> cells_of(const StoredRun& run, const std::vector<StoredAxis>& axes, bool of_objective,
+                           double default_reach) {
   std::vector<Cell> singles;
   std::vector<double> reaches;
   for (size_t point = 0; point < run.points.size(); ++point) {
@@ -116,7 +117,7 @@ std::vector<Cell> cells_of(const StoredRun& run, const std::vector<StoredAxis>& 
     singles.push_back(*cell);
   }
   // A point with too few samples for an interval is taken to be as noisy as the others.
-  const double typical_reach = reaches.empty() ? reach_without_intervals(run).value_or(0) : median(reaches);
+  const double typical_reach = reaches.empty() ? default_reach : median(reaches);
   for (Cell& cell : singles) cell.reach = cell.reach < 0 ? typical_reach : cell.reach;
   std::ranges::stable_sort(singles, {}, &Cell::key);
   std::vector<Cell> cells;
@@ -352,7 +353,8 @@ Effects effects_of(const StoredRun& run, const ShownParameters& parameters) {
   const bool of_objective = compares_objective(run);
   if (of_objective) effects.of = run.problems[0].expression;
   const std::vector<StoredAxis> axes = varying_axes(run, parameters);
-  const std::vector<Cell> cells = cells_of(run, axes, of_objective);
+  const std::optional<double> assumed = reach_without_intervals(run);
+  const std::vector<Cell> cells = cells_of(run, axes, of_objective, assumed.value_or(0));
   effects.is_sample =
       run.record.status != "complete" || std::ranges::any_of(run.problems, [](const ProblemRecord& problem) {
         return !problem.space || problem.tried < *problem.space;
@@ -361,7 +363,7 @@ Effects effects_of(const StoredRun& run, const ShownParameters& parameters) {
   effects.is_blind = run.record.predicted && std::ranges::any_of(run.points, [&](const StoredPoint& point) {
                        return std::ranges::any_of(point.kernels, is_own);
                      });
-  effects.lacks_intervals = !of_objective && reach_without_intervals(run).has_value();
+  effects.lacks_intervals = !of_objective && assumed.has_value();
   for (size_t axis = 0; axis < axes.size(); ++axis) {
     Effect& effect = effects.axes.emplace_back(AxisComparison(cells, axes[axis], axis).effect(effects.is_sample));
     if ((effects.is_blind || effects.lacks_intervals) && effect.verdict == Effect::Verdict::none)

@@ -61,14 +61,15 @@ std::optional<double> Contest::objective_with(uint32_t position, const Outcome& 
   return std::nullopt;
 }
 
-// The range is what the objective would be at the ends of the time's confidence interval.
-std::optional<Estimate> Contest::estimate_with(uint32_t position, const Outcome& outcome) {
+// The range is what the objective would be at the ends of the time's interval.
+std::optional<Estimate> Contest::estimate_with(uint32_t position, const Outcome& outcome,
+                                               const std::optional<Interval>& interval_us) {
   const auto value = outcome.status == Status::ok ? objective_with(position, outcome) : std::nullopt;
   if (!value || !std::isfinite(*value)) return std::nullopt;
   Estimate estimate{*value, *value, *value};
   const double median_us = outcome.median_us.value_or(0);
-  if (!outcome.interval_us || median_us <= 0) return estimate;
-  for (const double end_us : {outcome.interval_us->low, outcome.interval_us->high}) {
+  if (!interval_us || median_us <= 0) return estimate;
+  for (const double end_us : {interval_us->low, interval_us->high}) {
     if (end_us <= 0) continue;
     const double there =
         objective_with(position, slowed(*sweep_.experiment, outcome, end_us / median_us)).value_or(*value);
@@ -79,7 +80,8 @@ std::optional<Estimate> Contest::estimate_with(uint32_t position, const Outcome&
 }
 
 std::optional<Estimate> Contest::first_estimate(uint32_t position) {
-  return estimate_with(position, first_outcome(position));
+  const Outcome& first = first_outcome(position);
+  return estimate_with(position, first, first.interval_us);
 }
 
 // The first reading is left out once there are repeats, since it is the one that luck has picked.
@@ -87,14 +89,13 @@ std::optional<Estimate> Contest::latest_estimate(uint32_t position) {
   const std::vector<Outcome>& repeats = repeats_of(position);
   if (repeats.empty()) {
     // Repeats show their noise by their scatter. A lone reading without an interval mustn't pass for exact.
-    Outcome first = first_outcome(position);
-    if (!first.interval_us) first.interval_us = first.assumed_interval_us;
-    return estimate_with(position, first);
+    const Outcome& first = first_outcome(position);
+    return estimate_with(position, first, first.interval_us ? first.interval_us : first.assumed_interval_us);
   }
   std::vector<Estimate> estimates;
   for (const Outcome& repeat : repeats) {
     if (repeat.status != Status::ok) return std::nullopt;
-    if (const auto estimate = estimate_with(position, repeat)) estimates.push_back(*estimate);
+    if (const auto estimate = estimate_with(position, repeat, repeat.interval_us)) estimates.push_back(*estimate);
   }
   // An `if` on the results must hold in most turns.
   return 2 * estimates.size() > repeats.size() ? std::optional(pooled(estimates)) : std::nullopt;

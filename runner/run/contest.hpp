@@ -52,7 +52,8 @@ class Contest {
   [[nodiscard]] const Outcome& first_outcome(uint32_t position) const { return outcome_at(outcomes_, position); }
   [[nodiscard]] const std::vector<Outcome>& repeats_of(uint32_t position) const;
   std::optional<double> objective_with(uint32_t position, const Outcome& outcome);
-  std::optional<Estimate> estimate_with(uint32_t position, const Outcome& outcome);
+  std::optional<Estimate> estimate_with(uint32_t position, const Outcome& outcome,
+                                        const std::optional<Interval>& interval_us);
   std::optional<Estimate> latest_estimate(uint32_t position);
   std::vector<Entrant> entrants(PointIndex problem, bool use_repeats);
   void hold_heat(PointIndex problem, std::vector<Standing> leaders, const MeasureAgain& measure_again);
