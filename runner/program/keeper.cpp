@@ -15,7 +15,6 @@
 #include <unistd.h>
 
 #include "runner/program/descendants.hpp"
-#include "runner/program/output_reader.hpp"
 #include "runner/support/interrupt.hpp"
 #include "runner/support/wire.hpp"
 #include "runner/worker/channel.hpp"

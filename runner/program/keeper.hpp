@@ -4,6 +4,7 @@
 // its orphans. It kills them all when the command ends, when its time is up, and when the runner stops or dies.
 #pragma once
 
+#include "runner/program/output_reader.hpp"
 #include "runner/support/process.hpp"
 
 namespace runner {
@@ -26,7 +27,7 @@ struct Ended {
   int status = 0;         // as waitpid gives it
   uint64_t start_ns = 0;  // since 1970
   double wall_us = 0, cpu_us = 0;
-  std::vector<std::optional<std::string>> matches;
+  std::vector<LastMatches> matches;
   std::string tail;  // of its output
 };
 

@@ -1,7 +1,6 @@
 #include "runner/program/output_reader.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace runner {
 namespace {
@@ -35,23 +34,23 @@ void OutputReader::add(size_t stream, std::string_view bytes) {
     if (c != '\n' && c != '\r') {
       line += c;
     } else if (!line.empty()) {
-      end_line(line);
+      end_line(stream);
       line.clear();
     }
   }
   if (line.size() <= 2 * longest_line) return;
-  end_line(line);
+  end_line(stream);
   line.erase(0, line.size() - longest_line);
 }
 
 void OutputReader::finish() {
-  for (std::string& line : unfinished_) end_line(std::exchange(line, ""));
+  for (size_t stream = 0; stream < unfinished_.size(); ++stream) end_line(stream);
 }
 
-void OutputReader::end_line(std::string_view coloured) {
-  const std::string line = without_colours(coloured);
+void OutputReader::end_line(size_t stream) {
+  const std::string line = without_colours(unfinished_.at(stream));
   for (size_t i = 0; i < patterns_.size(); ++i) {
-    if (const auto found = patterns_[i].last_in(line)) matches_[i] = *found;
+    if (const auto found = patterns_[i].last_in(line)) matches_[i].at(stream) = *found;
   }
 }
 

@@ -9,6 +9,10 @@
 
 namespace runner {
 
+// A pattern's group in the last line that matched, on standard output and on standard error. The two are kept apart,
+// since the order in which they arrive isn't the order in which the program printed them.
+using LastMatches = std::array<std::optional<std::string>, 2>;
+
 class OutputReader {
  public:
   explicit OutputReader(const Words& patterns);
@@ -17,17 +21,17 @@ class OutputReader {
   void add(size_t stream, std::string_view bytes);
   void finish();
 
-  // For each pattern, its group in the last line that matched.
-  [[nodiscard]] const std::vector<std::optional<std::string>>& matches() const { return matches_; }
+  // One entry for each pattern.
+  [[nodiscard]] const std::vector<LastMatches>& matches() const { return matches_; }
   // The last lines.
   [[nodiscard]] std::string tail() const;
   [[nodiscard]] size_t bytes() const { return bytes_; }
 
  private:
-  void end_line(std::string_view coloured);
+  void end_line(size_t stream);
 
   std::vector<Pattern> patterns_;
-  std::vector<std::optional<std::string>> matches_;
+  std::vector<LastMatches> matches_;
   std::array<std::string, 2> unfinished_;
   std::string tail_;
   size_t bytes_ = 0;

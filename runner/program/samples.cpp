@@ -17,22 +17,37 @@ namespace {
                    ended.tail.empty() ? cause : fmt::format("{}. Its output ends with:\n{}", cause, ended.tail));
 }
 
-double number_for(const Reading& reading, const std::optional<std::string>& match, const Ended& ended) {
+std::string quoted_match(const std::string& match) { return "'" + printable(valid_utf8(match.substr(0, 60))) + "'"; }
+
+std::string only_match(const Reading& reading, const LastMatches& matches, const Ended& ended) {
+  const auto& [on_output, on_error] = matches;
+  if (on_output && on_error && trimmed(*on_output) != trimmed(*on_error)) {
+    fail_point(Status::failed,
+               fmt::format("the pattern of '{}' found {} on standard output and {} on standard error, and which came "
+                           "last can't be told; make it match on one of them only",
+                           reading.name, quoted_match(*on_output), quoted_match(*on_error)),
+               ended);
+  }
+  const std::optional<std::string>& match = on_output ? on_output : on_error;
   if (!match) {
     fail_point(
         Status::failed,
         fmt::format("no line of the program's output matches '{}', the pattern of '{}'", reading.pattern, reading.name),
         ended);
   }
-  std::string_view text = trimmed(*match);
+  return *match;
+}
+
+double number_for(const Reading& reading, const std::string& match, const Ended& ended) {
+  std::string_view text = trimmed(match);
   if (text.starts_with('+')) text.remove_prefix(1);
   double number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   const bool is_fit = !reading.unit_us || (std::isfinite(number * *reading.unit_us) && number >= 0);
   if (error == std::errc() && end == text.end() && is_fit) return number;
   fail_point(Status::failed,
-             fmt::format("the pattern of '{}' found '{}', which isn't a {}", reading.name,
-                         printable(valid_utf8(match->substr(0, 60))), reading.unit_us ? "time" : "number"),
+             fmt::format("the pattern of '{}' found {}, which isn't a {}", reading.name, quoted_match(match),
+                         reading.unit_us ? "time" : "number"),
              ended);
 }
 
@@ -63,7 +78,7 @@ void ProgramSamples::add(const Launching& launching, const Ended& ended) {
   for (const double time_us : {ended.wall_us, ended.cpu_us}) (series++)->samples_us.push_back(time_us);
   for (size_t i = 0; i < readings_.size(); ++i) {
     const Reading& reading = readings_[i];
-    const double number = number_for(reading, ended.matches.at(i), ended);
+    const double number = number_for(reading, only_match(reading, ended.matches.at(i), ended), ended);
     (reading.unit_us ? (series++)->samples_us : metrics_[reading.name]).push_back(number * reading.unit_us.value_or(1));
   }
 }

@@ -39,6 +39,16 @@ expect: loss < 0.5
   CHECK_HAS(done.err, "going on without a trace: the program never started CUDA");
 }
 
+TEST_CASE("a pattern that matches on both streams must find the same number") {
+  Workspace folder("scripted_runner");
+  for (const std::string script : {"echo took 9; echo took 1; echo took $1 >&2", "echo took $1 >&2; echo took 1"}) {
+    const Finished done =
+        folder.run_text(script_file(folder, script, "  read: {t: 'took (\\S+)'}\n" + std::string(once)));
+    CHECK(folder.query("SELECT status, t FROM test") == "ok|1.0\nfailed|");
+    CHECK_HAS(done.out, "found '1' on standard output and '2' on standard error");
+  }
+}
+
 TEST_CASE("a metric that is NaN or infinite in any sample fails an expectation of it") {
   for (const std::string word : {"nan", "-nan", "inf"}) {
     Workspace folder("scripted_runner");

@@ -43,7 +43,7 @@ TEST_CASE("each setting of the axes that best doesn't name has its own winner") 
 
 TEST_CASE("a lone sample doesn't rule a candidate out") {
   Workspace folder("scripted_runner");
-  folder.write("app.sh", "if [ $1 = 1 ] && mkdir once; then echo 18; else echo $(($1 * 2 + 8)); fi\n");
+  folder.write("app.sh", "if [ $1 = 1 ] && mkdir once 2>/dev/null; then echo 18; else echo $(($1 * 2 + 8)); fi\n");
   const Json best = best_of(folder, R"yaml(sweep: {a: [1, 2, 3]}
 program: {run: "sh app.sh {a}", read: {step: {pattern: '(.+)', unit: ms}}}
 measure: {clock: step, samples: 1, warmup: 0, trace: false}
