@@ -18,6 +18,18 @@ size_t start_of_parameters(std::string_view text) {
   return std::string_view::npos;
 }
 
+// The length of the result type at the start of a function's name. 0 if it has none.
+size_t result_length(std::string_view name) {
+  size_t length = 0;
+  int depth = 0;
+  for (size_t at = 0; at + 1 < name.size() && (depth > 0 || name[at] != '('); ++at) {
+    depth += static_cast<int>(name[at] == '<') - static_cast<int>(name[at] == '>');
+    const bool ends_type = name[at] == ' ' || name[at] == '*' || name[at] == '&';
+    if (depth == 0 && ends_type && is_name_character(name[at + 1])) length = at + 1;
+  }
+  return length;
+}
+
 }  // namespace
 
 std::string source_name(const std::string& symbol) {
@@ -57,6 +69,10 @@ std::string plain_name(const std::string& name) {
   const std::string bare = bare_name(name);
   return bare.substr(bare.rfind(':') + 1);
 }
+
+std::string without_result(const std::string& name) { return name.substr(result_length(name)); }
+
+std::string result_of(const std::string& name) { return std::string(trimmed(name.substr(0, result_length(name)))); }
 
 std::string no_such(std::string_view noun, const std::string& name, const std::string& path, const Words& known) {
   Words bare;

@@ -17,6 +17,9 @@ Words parameter_types(const std::string& symbol);
 std::string bare_name(const std::string& name);
 // The same without namespaces either: "reduce".
 std::string plain_name(const std::string& name);
+// The two parts of "cudaError_t scale(float*)": "scale(float*)", and "cudaError_t". A name need have no result type.
+std::string without_result(const std::string& name);
+std::string result_of(const std::string& name);
 
 // The message for a name that isn't in a file: "no kernel named 'x' in a.cu, which has y, z".
 std::string no_such(std::string_view noun, const std::string& name, const std::string& path, const Words& known);

@@ -14,22 +14,6 @@ namespace {
 
 std::string without_blanks(const std::string& text) { return joined(split(text, " "), ""); }
 
-// The length of the result type at the start of a function's name, as in "cudaError_t scale(float*)". 0 if it has none.
-size_t result_length(std::string_view name) {
-  size_t length = 0;
-  int depth = 0;
-  for (size_t at = 0; at + 1 < name.size() && (depth > 0 || name[at] != '('); ++at) {
-    depth += static_cast<int>(name[at] == '<') - static_cast<int>(name[at] == '>');
-    const bool ends_type = name[at] == ' ' || name[at] == '*' || name[at] == '&';
-    if (depth == 0 && ends_type && is_name_character(name[at + 1])) length = at + 1;
-  }
-  return length;
-}
-
-std::string without_result(const std::string& name) { return name.substr(result_length(name)); }
-
-std::string result_of(const std::string& name) { return std::string(trimmed(name.substr(0, result_length(name)))); }
-
 // A name may be a declaration that was pasted from a header.
 std::string without_framing(const std::string& name) {
   return std::string(trimmed(replace_all(name.substr(0, name.find(';')), "extern \"C\"", "")));

@@ -84,6 +84,16 @@ bool read_as_ptx(const std::string& bytes) {
   return !kernel.signature.parameters.empty();
 }
 
+bool read_as_declaration(const std::string& bytes) {
+  const std::string type = result_of(bytes);
+  const std::string rest = without_result(bytes);
+  ensure(bytes.ends_with(rest) && trimmed(bytes.substr(0, bytes.size() - rest.size())) == type,
+         "a declaration is its result type and the rest");
+  ensure(result_of(rest).empty(), "the whole result type is taken off");
+  ensure(rest.empty() == bytes.empty(), "a name is left");
+  return !type.empty() && !plain_name(rest).empty() && rest.ends_with(')');
+}
+
 // As what a compiler printed, and as its options.
 bool read_as_compiler_text(const std::string& bytes) {
   ensure(split(first_lines(bytes), "\n").size() <= 20, "an error shows twenty lines at most");
@@ -140,7 +150,8 @@ bool read_other_files(const std::string& bytes) {
   write_file(path, bytes);
   const bool has_kernels = !scan_source(bytes).kernels.empty();
   return std::ranges::max({has_kernels, read_as_npy(path), read_as_cubin(bytes), read_as_ptx(bytes),
-                           read_as_compiler_text(bytes), read_as_model(path), read_as_trace(folder.path(), bytes)});
+                           read_as_declaration(bytes), read_as_compiler_text(bytes), read_as_model(path),
+                           read_as_trace(folder.path(), bytes)});
 }
 
 }  // namespace runner::fuzz

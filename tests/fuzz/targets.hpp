@@ -13,7 +13,7 @@ namespace runner::fuzz {
 
 bool read_expression(const std::string& bytes);
 bool read_experiment(const std::string& bytes);
-// As a .npy file, a cubin, PTX, C++ source, a compiler's output and options, and a model file.
+// As a .npy file, a cubin, PTX, C++ source, a declaration, a compiler's output and options, and a model file.
 bool read_other_files(const std::string& bytes);
 
 // By the names of their folders of seeds.
