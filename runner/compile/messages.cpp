@@ -81,8 +81,7 @@ std::string unfitness_in(const std::string& log) {
       R"((?:'(\S+)' )?uses too much (.+) \((0x[0-9a-f]{1,15}) bytes, (0x[0-9a-f]{1,15}) max\))");
   for (const std::string& line : split(log, "\n")) {
     if (!line.starts_with("ptxas") && !line.starts_with("nvlink")) continue;
-    if (says(line, "specified by .target is higher") || says(line, "cannot be compiled for architecture") ||
-        says(line, "cannot be compiled to future architecture"))
+    if (says(line, "specified by .target is higher") || (says(line, ".target") && says(line, "cannot be compiled")))
       return "its PTX is for another architecture than this GPU's";
     std::smatch parts;
     if (line.size() > 4000 || !says(line, "uses too much") || !std::regex_search(line, parts, too_much)) continue;

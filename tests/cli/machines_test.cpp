@@ -152,9 +152,9 @@ cases:
                       {"--device", device});
   };
   const std::string wgmma = R"(source: '__global__ void k() { asm volatile("wgmma.fence.sync.aligned;"); }')";
-  for (const Finished& done :
-       {beside_plain("sm_86", "{source: '__global__ void __cluster_dims__(2) k() {}'}"),
-        beside_plain("sm_86", "{" + wgmma + "}"), beside_plain("sm_100", "{" + wgmma + ", options: [-arch=sm_90a]}")}) {
+  for (const Finished& done : {beside_plain("sm_86", "{source: '__global__ void __cluster_dims__(2) k() {}'}"),
+                               beside_plain("sm_86", "{" + wgmma + "}"), beside_plain("sm_120", "{" + wgmma + "}"),
+                               beside_plain("sm_100", "{" + wgmma + ", options: [-arch=sm_90a]}")}) {
     CHECK_MESSAGE(done.code == 0, done.err);
     CHECK_HAS(done.out, "lacks");
   }
