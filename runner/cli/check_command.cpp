@@ -178,10 +178,8 @@ void print_as_csv(const Sweep& sweep, const DeviceInfo& device, const Options& o
 void print_summary(const Sweep& sweep, const DeviceInfo& device, const Options& options, PlanFindings& plan_findings) {
   constexpr size_t most_causes = 10;
   const auto line = [&](std::string_view text) { print(render_line(text, options.format)); };
-  const std::string needs = fmt::format("; needs up to {} of device memory and {} of host memory",
-                                        format_bytes(sweep.most_device_bytes), format_bytes(sweep.most_host_bytes));
-  line(fmt::format("{}, {} to measure{}", count_text(sweep), sweep.distinct_plans,
-                   sweep.experiment->program ? "" : needs));
+  const auto point_text = [&](size_t position) { return sweep.space.describe(sweep.points[position].index); };
+  size_t to_measure = 0;
   std::map<std::pair<Status, std::string>, int64_t> obstacles;
   FindingList findings;
   CodeTable code;
@@ -191,15 +189,18 @@ void print_summary(const Sweep& sweep, const DeviceInfo& device, const Options& 
       std::pair cause(obstacle->status, obstacle->error);
       if (obstacles.size() >= most_causes && !obstacles.contains(cause)) cause.second = "other causes";
       ++obstacles[cause];
+    } else if (sweep.points[position].measured_at == position) {
+      ++to_measure;
     }
-    findings.add_point(plan_findings.of(position, plan),
-                       [&] { return sweep.space.describe(sweep.points[position].index); });
-    if (plan.code.empty() && !options.list_steps) continue;
-    const std::string point = sweep.space.describe(sweep.points[position].index);
-    code.add(code_uses(plan, device), point);
-    if (!options.list_steps) continue;
-    if (!point.empty()) line(point);
-    for (const std::string& step : step_lines(plan)) line("  " + step);
+    findings.add_point(plan_findings.of(position, plan), [&] { return point_text(position); });
+    if (!plan.code.empty()) code.add(code_uses(plan, device), point_text(position));
+  }
+  const std::string needs = fmt::format("; needs up to {} of device memory and {} of host memory",
+                                        format_bytes(sweep.most_device_bytes), format_bytes(sweep.most_host_bytes));
+  line(fmt::format("{}, {} to measure{}", count_text(sweep), to_measure, sweep.experiment->program ? "" : needs));
+  for (size_t position = 0; options.list_steps && position < sweep.points.size(); ++position) {
+    if (const std::string point = point_text(position); !point.empty()) line(point);
+    for (const std::string& step : step_lines(sweep.plan(position))) line("  " + step);
   }
   for (const auto& [cause, count] : obstacles) {
     print_problem(

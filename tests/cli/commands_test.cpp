@@ -74,11 +74,14 @@ TEST_CASE("check needs no GPU and writes no store") {
   folder.write("test.yaml", clean_with("[64, 256]", "[64, 2048]"));
   const Finished done = folder.run({"check", "test.yaml", "--steps"});
   CHECK(done.code == 0);
-  CHECK_HAS(done.out, "test: 4 points, 4 to measure; needs up to 32.0 KiB of device memory");
+  CHECK_HAS(done.out, "test: 4 points, 2 to measure; needs up to 32.0 KiB of device memory");
   CHECK_HAS(done.out, "n=4096, block=64\n  line 6: launch scale<<<64, 64>>>(x, y, 4096, 0.5) in default\n");
   CHECK_HAS(done.out, "would be skipped (2 points)");
   CHECK_HAS(done.err, "assuming --device model:h100");
   CHECK_FALSE(std::filesystem::exists(folder.path("results.db")));
+  // Equal plans share a measurement.
+  folder.write("test.yaml", "sweep: {n: [1, 2, 3]}\nsteps: {launch: empty, grid: 'min(n, 2)', block: 1}\n");
+  CHECK_HAS(folder.run({"check", "test.yaml"}).out, "3 points, 2 to measure");
 }
 
 TEST_CASE("a file of single launches gets a hint until it names a clock") {
