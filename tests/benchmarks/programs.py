@@ -36,6 +36,8 @@ def size(bench: Harness) -> None:
     program = float(re.findall(r"trace_shapes: (\S+) s", done.out)[0])
     figure = f"{done.seconds - program:.1f} s and {done.peak_mb:.0f} MB, after the program's {program:.1f} s"
     bench.judge("a million operations", figure, "15 s and 500 MB", done.seconds - program <= 15 and done.peak_mb <= 500)
+    alone = bench.run(["./shapes", "many", "1000000"]).seconds
+    print(f"  the program takes {alone:.2f} s without the tracer, so each launch takes {program - alone:.1f} µs longer")
     done = bench.run([runner, "trace", "--db", "cut.db", "--", "./shapes", "many", "2100000"])
     figure = f"{done.seconds:.1f} s in all, and {done.peak_mb:.0f} MB"
     bench.judge("past the limit", figure, "it says so", "it was cut" in done.out)

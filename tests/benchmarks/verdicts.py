@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import permutations
@@ -113,11 +113,21 @@ def ab_of_slower_kernel(bench: Harness, suite: Suite, share: float) -> None:
     bench.judge("ab of twelve kernel points", figure, "under 10 s", max(seconds) < 10)
 
 
+def show_drift(runs: list[list[Json]]) -> None:
+    times: dict[str, list[float]] = defaultdict(list)
+    for points in runs:
+        for point in points:
+            times[str(point["params"])].append(point["median_us"])
+    print(f"    Each point's median over {len(runs)} processes, and how far its times strayed from that:")
+    for params, values in times.items():
+        median = statistics.median(values)
+        print(f"    {median:9.1f} µs {min(values) / median - 1:+7.1%} {max(values) / median - 1:+7.1%}  {params}")
+
+
 def single_runs(bench: Harness, suite: Suite, share: float) -> None:
     # Each run has a tag of its own, so that none is a repeat of another.
     tags = [f"run={number}" for number in range(round(20 * share) + 1)]
-    for tag in tags:
-        suite.start("single.db", *FILES, "--tag", tag)
+    show_drift([suite.points("single.db", *FILES, "--tag", tag) for tag in tags])
     pairs = [pair for pair in permutations(tags, 2) if abs(tags.index(pair[0]) - tags.index(pair[1])) in (1, 7)]
     wrong = sum(changes_in(suite.points("single.db", "compare", *pair), "slower") for pair in pairs)
     bench.judge(f"{len(pairs)} comparisons of single unchanged runs", f"{wrong} points slower", "none", wrong == 0)
