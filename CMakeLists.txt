@@ -26,7 +26,7 @@ if(NOT CMAKE_CUDA_ARCHITECTURES)
   list(APPEND CMAKE_CUDA_ARCHITECTURES ${newest})
 endif()
 
-project(runner VERSION 0.1.0 LANGUAGES CXX CUDA)
+project(runner VERSION 0.2.0 LANGUAGES CXX CUDA)
 
 option(RUNNER_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(RUNNER_TESTS "Build the tests and benchmarks" ON)
